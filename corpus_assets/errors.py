@@ -1,0 +1,16 @@
+"""Errors whose message is meant for the user, who sees it without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class CorpusError(Exception):
+    """Says what went wrong and what to do about it."""
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(wrong.lower(), by_lower, n=1):
+        return f"Did you mean `{by_lower[nearest[0]]}`?"
+    return f"Choose from: {', '.join(by_lower.values())}." if by_lower else ""

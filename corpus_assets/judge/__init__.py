@@ -1,0 +1,1 @@
+"""The two judges, vLLM and embedded, and the cache of their verdicts."""

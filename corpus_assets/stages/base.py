@@ -1,0 +1,124 @@
+"""The two shapes of a stage. Storage, resuming and Dagster follow from the shape."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from corpus_assets.recipe.categories import Category
+from corpus_assets.recipe.settings import Settings
+from corpus_assets.store.manifest import Check, Counts
+
+if TYPE_CHECKING:
+    from corpus_assets.judge.session import JudgeSession
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that a stage measures. It becomes a pandera column and a row in the UI."""
+
+    dtype: Any
+    description: str
+    nullable: bool = False
+    unique: bool = False
+    between: tuple[float, float] | None = None
+    one_of: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a stage may know besides its documents."""
+
+    language: str
+    category: Category
+    # Only for stages with `uses_judge`, which run in the process that holds the session.
+    judges: "JudgeSession | None" = None
+
+
+class Stage(Settings):
+    """Per shard: measure the texts, then decide from the measurements alone.
+
+    Measurements are kept, so moving a bound measures nothing twice. Two columns have a meaning
+    of their own. `text`, with `chars`, replaces the document's text where it is not null. `error`
+    marks a document that could not be measured, and is measured again by the next build.
+    """
+
+    kind: ClassVar[str]
+    # Raise it when the same settings come to give other results.
+    version: ClassVar[int] = 1
+    columns: ClassVar[Mapping[str, Column]]
+    uses_judge: ClassVar[bool] = False
+    check_names: ClassVar[tuple[str, ...]] = ()
+
+    def describe(self) -> str:
+        """What the stage does with these settings, in Markdown. It goes into the exports."""
+        raise NotImplementedError
+
+    def source_columns(self) -> set[str]:
+        """The source's own columns that the stage needs, which arrive as `source.NAME`."""
+        return set()
+
+    def measuring(self, context: Context) -> Any:
+        """Everything but the text that measurements depend on, as JSON data."""
+        return None
+
+    def deciding(self) -> Any:
+        """Everything but the measurements that decisions depend on, as JSON data."""
+        return self.model_dump(mode="json")
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """A row of `columns` for each document, in the same order."""
+        raise NotImplementedError
+
+    def decide(self, measured: pl.DataFrame) -> pl.DataFrame:
+        """`reason` and `detail` for each row. A null reason keeps the document."""
+        return decisions(measured, [])
+
+    def checks(self, counts: Counts) -> list[Check]:
+        """The stage's own checks of a partition, one for each of `check_names`."""
+        return []
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What a corpus-wide stage fits on: the measurements of every document that reached it."""
+
+    rows: int
+    # Yields the named columns shard by shard, in the same order on every call.
+    scan: Callable[[list[str]], Iterator[pl.DataFrame]]
+    # Each `source_file`, in source order, with the data set that it belongs to.
+    datasets: Mapping[str, str]
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Fit:
+    table: pl.DataFrame
+    checks: list[Check] = field(default_factory=list)
+
+
+class CorpusStage(Stage):
+    """Corpus-wide: measure each partition, fit once over all, then decide each partition."""
+
+    summary_name: ClassVar[str]
+    fit_name: ClassVar[str]
+    fit_columns: ClassVar[Mapping[str, Column]]
+    fit_check_names: ClassVar[tuple[str, ...]] = ()
+
+    def fit(self, corpus: Corpus) -> Fit:
+        raise NotImplementedError
+
+    def apply(self, measured: pl.DataFrame, fitted: pl.LazyFrame) -> pl.DataFrame:
+        """As `decide`, given the fitted table. It may add `duplicate_of` and its key."""
+        raise NotImplementedError
+
+
+def decisions(measured: pl.DataFrame, drops: list[tuple[str, pl.Expr, pl.Expr]]) -> pl.DataFrame:
+    """Gives each row the first of the (reason, condition, detail) whose condition holds."""
+    reason = detail = pl.lit(None, pl.String)
+    for name, condition, words in reversed(drops):
+        reason = pl.when(condition).then(pl.lit(name)).otherwise(reason)
+        detail = pl.when(condition).then(words).otherwise(detail)
+    return measured.with_columns(reason=reason, detail=detail).select("reason", "detail")

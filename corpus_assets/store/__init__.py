@@ -1,0 +1,1 @@
+"""Shards, manifests and the ledger."""

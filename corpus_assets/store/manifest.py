@@ -1,0 +1,115 @@
+"""The records that say what is in the store. A manifest is written last, and stands for a result."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import xxhash
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+
+def fingerprint(*parts: Any) -> str:
+    """Names a result by what made it."""
+    return xxhash.xxh3_128_hexdigest(to_json(parts))
+
+
+class File(BaseModel):
+    path: str  # below the output folder
+    size: int
+    checksum: str
+
+
+class Counts(BaseModel):
+    rows_in: int = 0
+    rows_out: int = 0
+    chars_in: int = 0
+    chars_out: int = 0
+    reasons: dict[str, int] = {}
+    changed: int = 0
+    # Documents that could not be measured. They are among `reasons`, and are tried again.
+    pending: int = 0
+
+    @property
+    def dropped(self) -> int:
+        return sum(self.reasons.values())
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        sums: Counter[str] = Counter()
+        reasons: Counter[str] = Counter()
+        for part in parts:
+            sums.update(part.model_dump(exclude={"reasons"}))
+            reasons.update(part.reasons)
+        commonest = sorted(reasons.items(), key=lambda item: (-item[1], item[0]))
+        return cls(**sums, reasons=dict(commonest))
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+    blocking: bool
+    message: str
+
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and not self.passed
+
+
+class Layer(BaseModel):
+    """What one stage wrote beside one shard."""
+
+    stage: str
+    measuring: str  # the fingerprint of the measurements, which may cover more documents
+    measurements: File
+    columns: list[str]
+    decisions: File | None = None
+
+
+class Shard(BaseModel):
+    """A table of documents, and the layers of the stages that it has been through."""
+
+    documents: File
+    layers: list[Layer] = []
+    counts: Counts  # of the last stage
+
+    @property
+    def files(self) -> list[File]:
+        beside = [file for layer in self.layers for file in (layer.measurements, layer.decisions)]
+        return [self.documents, *filter(None, beside)]
+
+    @property
+    def version(self) -> str:
+        """Changes when the documents, their measurements or their fates do."""
+        layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
+        return fingerprint(self.documents, layers)
+
+    @property
+    def text_version(self) -> str:
+        """Changes when a text may have."""
+        edits = [layer.measuring for layer in self.layers if "text" in layer.columns]
+        return fingerprint(self.documents, edits)
+
+
+class Sample(BaseModel):
+    id: str
+    text: str | None
+    reason: str | None
+    detail: str | None
+
+
+class Manifest(BaseModel):
+    """The result of one step, for one partition or for the whole corpus."""
+
+    # The fingerprint of each thing that the result depends on, under the words that name it.
+    made_from: dict[str, str] = {}
+    shards: list[Shard] = []
+    files: list[File] = []
+    counts: Counts = Counts()
+    checks: list[Check] = []
+    samples: list[Sample] = []
+    figures: dict[str, int] = {}
+
+    @property
+    def version(self) -> str:
+        return fingerprint([shard.version for shard in self.shards], self.files, self.figures)
