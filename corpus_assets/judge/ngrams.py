@@ -1,0 +1,166 @@
+"""Hashed TF-IDF features of a text's opening: n-grams of its wording and of its shape.
+
+Stored weights depend on every detail here, so a change needs a new `quality.FORMAT`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+# The same for a text and for its cut copy, and a bound on the cost of a huge one.
+EXCERPT_CHARS = 700
+WORDING_BUCKETS = 1 << 17
+SHAPE_BUCKETS = 1 << 15
+BUCKETS = WORDING_BUCKETS + SHAPE_BUCKETS
+# In columns of a terminal, which makes the longest n-gram five letters or two Han characters.
+GRAM_WIDTH = 5
+# The length of the shape vector, where that of the wording is 1.
+SHAPE_NORM = 0.45
+
+_NEWLINE, _SPACE, _DIGIT, _UPPER, _LOWER, _HAN = map(ord, "\n 0Aa字")
+
+
+class Features(NamedTuple):
+    """A sparse matrix in CSR form, a row for each text."""
+
+    values: np.ndarray
+    buckets: np.ndarray
+    offsets: np.ndarray
+
+
+def excerpts(texts: pl.Series) -> pl.Series:
+    return texts.cast(pl.String).fill_null("").str.strip_chars_start().str.slice(0, EXCERPT_CHARS)
+
+
+def features(texts: pl.Series, idf: np.ndarray) -> Features:
+    openings = excerpts(texts)
+    codes = np.frombuffer("".join(openings.to_list()).encode("utf-32-le"), np.int32)
+    lengths = openings.str.len_chars().to_numpy().astype(np.int64)
+    return Features(*_features(codes, lengths, idf.astype(np.float32, copy=False)))
+
+
+@njit(cache=True, nogil=True)
+def dot(
+    values: np.ndarray, buckets: np.ndarray, offsets: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Sums each row in order, so that no result depends on the rest of the batch."""
+    sums = np.zeros(len(offsets) - 1)
+    for row in range(len(sums)):
+        total = 0.0
+        for at in range(offsets[row], offsets[row + 1]):
+            total += np.float64(values[at]) * weights[buckets[at]]
+        sums[row] = total
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _symbols(code: int) -> tuple[int, int]:
+    """What a code point counts as in the wording, and in the shape."""
+    # Some sites write all their digits and Latin letters at full width.
+    if 0xFF10 <= code <= 0xFF19 or 0xFF21 <= code <= 0xFF3A or 0xFF41 <= code <= 0xFF5A:
+        code -= 0xFEE0
+    if 0x61 <= code <= 0x7A or 0xC0 <= code < 0x2000:
+        return code, _LOWER
+    if 0x41 <= code <= 0x5A:
+        return code + 0x20, _UPPER
+    if 0x30 <= code <= 0x39:
+        return _DIGIT, _DIGIT
+    if 0x3400 <= code <= 0x9FFF:
+        return code, _HAN
+    if code == _NEWLINE:
+        return _NEWLINE, _NEWLINE
+    if code in (0x09, 0x0D, 0x20, 0xA0, 0x3000):
+        return _SPACE, _SPACE
+    return code, code
+
+
+@njit(cache=True, nogil=True)
+def _spell(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The wording and the shape: `Up  12%!` gives `up 00%!` and `Aa 0%!`."""
+    wording = np.empty(len(codes), np.int32)
+    shape = np.empty(len(codes), np.int32)
+    letters = marks = gap = 0
+    for code in codes:
+        letter, mark = _symbols(code)
+        # Indents and blank lines tell of the source, not of the text.
+        if letter in (_SPACE, _NEWLINE):
+            gap = _NEWLINE if gap == _NEWLINE else letter
+            continue
+        if gap and letters:
+            wording[letters] = shape[marks] = gap
+            letters += 1
+            marks += 1
+        gap = 0
+        wording[letters] = letter
+        letters += 1
+        if not marks or shape[marks - 1] != mark:
+            shape[marks] = mark
+            marks += 1
+    return wording[:letters], shape[:marks]
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    symbols: np.ndarray,
+    wide: int,
+    first: int,
+    size: int,
+    counts: np.ndarray,
+    buckets: np.ndarray,
+    end: int,
+) -> int:
+    """Counts n-grams in `size` buckets from `first`, and lists each new one from `end` on."""
+    for start in range(len(symbols)):
+        state = np.uint64(0)
+        width = 0
+        for at in range(start, len(symbols)):
+            width += wide if symbols[at] >= 0x2E80 else 1
+            if width > GRAM_WIDTH:
+                break
+            state = (state + np.uint64(symbols[at] + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(29)
+            bucket = first + (np.int64(state >> np.uint64(32)) & (size - 1))
+            # Written always and kept if new: a branch here would often be mispredicted.
+            buckets[end] = bucket
+            end += counts[bucket] == 0
+            counts[bucket] += 1
+    return end
+
+
+@njit(cache=True, nogil=True)
+def _weigh(
+    buckets: np.ndarray, counts: np.ndarray, idf: np.ndarray, norm: float, values: np.ndarray
+) -> None:
+    """Fills `values` with TF-IDF of the given norm, and clears the counts."""
+    squares = 0.0
+    for at, bucket in enumerate(buckets):
+        count = counts[bucket]
+        counts[bucket] = 0
+        value = idf[bucket] * (1.0 if count == 1 else 1.0 + np.log(np.float64(count)))
+        values[at] = value
+        squares += value * value
+    if squares:
+        values *= np.float32(norm / np.sqrt(squares))
+
+
+@njit(cache=True, nogil=True)
+def _features(
+    codes: np.ndarray, lengths: np.ndarray, idf: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    buckets = np.empty(2 * GRAM_WIDTH * len(codes) + 1, np.int32)
+    values = np.empty(len(buckets), np.float32)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    counts = np.zeros(BUCKETS, np.uint16)
+    read = 0
+    for row, length in enumerate(lengths):
+        wording, shape = _spell(codes[read : read + length])
+        read += length
+        start = offsets[row]
+        middle = _count(wording, 2, 0, WORDING_BUCKETS, counts, buckets, start)
+        end = _count(shape, 1, WORDING_BUCKETS, SHAPE_BUCKETS, counts, buckets, middle)
+        _weigh(buckets[start:middle], counts, idf, 1.0, values[start:middle])
+        _weigh(buckets[middle:end], counts, idf, SHAPE_NORM, values[middle:end])
+        offsets[row + 1] = end
+    return values[: offsets[-1]], buckets[: offsets[-1]], offsets

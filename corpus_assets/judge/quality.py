@@ -1,0 +1,121 @@
+"""The quality model: a linear classifier for each language over hashed n-grams, and its file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.judge import ngrams
+
+SHIPPED = Path(__file__).parent / "weights" / "quality.safetensors"
+FORMAT = 1
+# A few words are too few n-grams to go by, so the score fades to 0 below this length.
+SHORT_CHARS = 80
+
+_HEADER = "corpus_assets.quality"
+_RETRAIN = "`corpus judge train LABELS --output FILE`"
+# Features take up to 56 KB a text.
+_BATCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """One language's model. The arrays hold float32 numbers that float16 stores exactly."""
+
+    idf: np.ndarray
+    weights: np.ndarray
+    bias: float
+    threshold: float = 0.5
+    high: float = 0.5
+
+    def score(self, texts: pl.Series) -> np.ndarray:
+        texts = ngrams.excerpts(texts)
+        logits = np.empty(len(texts))
+        for start in range(0, len(texts), _BATCH):
+            batch = ngrams.features(texts.slice(start, _BATCH), self.idf)
+            logits[start : start + _BATCH] = ngrams.dot(*batch, self.weights)
+        lengths = texts.str.strip_chars_end().str.len_chars().to_numpy()
+        return np.minimum(lengths / SHORT_CHARS, 1) / (1 + np.exp(-logits - self.bias))
+
+
+@dataclass(frozen=True, eq=False)
+class QualityModel:
+    classifiers: dict[str, Classifier]
+
+    @classmethod
+    def load(cls, path: Path | str) -> "QualityModel":
+        if not Path(path).is_file():
+            raise CorpusError(f"There is no quality model at {path}. Make one with {_RETRAIN}.")
+        try:
+            with safe_open(path, framework="numpy") as file:
+                header = json.loads((file.metadata() or {})[_HEADER])
+                if header["format"] != FORMAT:
+                    raise CorpusError(
+                        f"The quality model {path} has format {header['format']}, and this "
+                        f"version reads format {FORMAT}. Train it again with {_RETRAIN}."
+                    )
+                return cls(
+                    {
+                        language: Classifier(
+                            idf=_table(file.get_tensor(f"{language}.idf")),
+                            weights=_table(file.get_tensor(f"{language}.weights")),
+                            **{key: float(numbers[key]) for key in ("bias", "threshold", "high")},
+                        )
+                        for language, numbers in dict(header["languages"]).items()
+                    }
+                )
+        except OSError as error:
+            raise CorpusError(f"Cannot read the quality model {path}: {error}") from error
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise CorpusError(
+                f"{path} is not a quality model, or is damaged. Make one with {_RETRAIN}."
+            ) from error
+
+    def save(self, path: Path | str) -> None:
+        tensors, languages = {}, {}
+        for language, one in self.classifiers.items():
+            tensors[f"{language}.idf"] = one.idf.astype(np.float16)
+            tensors[f"{language}.weights"] = one.weights.astype(np.float16)
+            languages[language] = {"bias": one.bias, "threshold": one.threshold, "high": one.high}
+        # One entry, because safetensors writes several in a random order.
+        header = json.dumps({"format": FORMAT, "languages": languages}, sort_keys=True)
+        try:
+            Path(path).write_bytes(save(tensors, metadata={_HEADER: header}))
+        except OSError as error:
+            raise CorpusError(f"Cannot write the quality model {path}: {error}") from error
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted(self.classifiers)
+
+    def score(self, texts: pl.Series, language: str) -> np.ndarray:
+        """From 0 to 1: how likely a text is to be worth keeping, going by its opening."""
+        return self._classifier(language).score(texts)
+
+    def threshold(self, language: str) -> float:
+        """The default score from which a text is kept."""
+        return self._classifier(language).threshold
+
+    def high(self, language: str) -> float:
+        """The score from which a kept text is graded high rather than medium."""
+        return self._classifier(language).high
+
+    def _classifier(self, language: str) -> Classifier:
+        if language not in self.classifiers:
+            raise CorpusError(
+                f"The quality model knows {' and '.join(self.languages)}, but not {language}. "
+                f"Train one on labels that include {language} with {_RETRAIN}."
+            )
+        return self.classifiers[language]
+
+
+def _table(tensor: np.ndarray) -> np.ndarray:
+    # The kernel does not check its indexes.
+    if tensor.shape != (ngrams.BUCKETS,) or not np.isfinite(tensor).all():
+        raise ValueError("expected a finite number for each bucket")
+    return tensor.astype(np.float32)

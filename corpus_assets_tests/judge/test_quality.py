@@ -1,0 +1,185 @@
+"""The n-gram kernel against a plain restatement, the shipped weights, and the model's file."""
+
+import itertools
+import json
+import math
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import save_file
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.judge import ngrams
+from corpus_assets.judge.quality import FORMAT, SHIPPED, QualityModel
+
+PROSE = {
+    "english": (
+        "The river rose by two metres after a week of rain, and engineers opened the old sluice "
+        "for the first time since 1998. The gate was built to divert water into the meadows east "
+        "of the town, where it can spread without reaching any houses. Officials said that the "
+        "scheme had worked as it was designed to, although several farms lost their winter crops. "
+        "A report published last year found that floods of this size have become more common, "
+        "partly because the hills upstream were drained for grazing. The council is expected to "
+        "decide in March whether to restore the marshes, which would hold back more of the water. "
+        "Researchers who studied the valley say that it would cost less than raising the walls. "
+        "The work would take about six years."
+    ),
+    "chinese": (
+        "连续一周的降雨使河水上涨了两米，水利部门昨天开启了多年未用的分洪闸。据介绍，这座闸门建于"
+        "上世纪九十年代，可以把洪水引入城东的低洼草地，从而减轻下游居民区的压力。专家表示，近年来"
+        "同等规模的洪水明显增多，主要原因是上游湿地面积减少，土壤的蓄水能力随之下降。研究显示，恢"
+        "复湿地的费用低于加高堤防，而且有利于改善水质。目前，当地政府正在评估有关方案，预计明年三"
+        "月作出决定。"
+    ),
+}
+JUNK = [
+    ("english", "Buy now! Best cheap watches, FREE shipping! Call us today for your quote! " * 5),
+    ("english", "Home\nAbout Us\nProducts\nContact\nLogin\nMy Cart (0)\nSitemap\nPrivacy\n" * 4),
+    ("chinese", "厂家直销，价格优惠！欢迎新老客户来电咨询订购！联系电话：0000-0000000 " * 4),
+    ("chinese", "首页\n产品中心\n关于我们\n联系方式\n登录 | 注册\n第1页 第2页 下一页>>\n" * 4),
+]
+IDF = np.random.default_rng(0).uniform(1, 3, ngrams.BUCKETS).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return QualityModel.load(SHIPPED)
+
+
+def plain_bucket(gram, size):
+    state = 0
+    for char in gram:
+        state = (state + ord(char) + 1) * 0x9E3779B97F4A7C15 % 2**64
+        state ^= state >> 29
+    return (state >> 32) % size
+
+
+def plain_features(text):
+    # Python, unlike Unicode, counts the separators U+001C to U+001F as white space.
+    text = re.sub(r"^[^\S\x1c-\x1f]+", "", text)[:700]
+    text = re.sub("[０-９Ａ-Ｚａ-ｚ]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text)
+    text = re.sub("[\t\n\r \xa0\u3000]+", lambda gap: "\n" if "\n" in gap[0] else " ", text)
+    text = re.sub("[0-9]", "0", text).strip(" \n")
+    wording = re.sub("[A-Z]", lambda letter: letter[0].lower(), text)
+    for pattern, mark in [("[a-z\xc0-\u1fff]", "a"), ("[A-Z]", "A"), ("[\u3400-\u9fff]", "字")]:
+        text = re.sub(pattern, mark, text)
+    shape = "".join(mark for mark, _ in itertools.groupby(text))
+
+    row = {}
+    for symbols, wide, first, size, norm in [
+        (wording, 2, 0, ngrams.WORDING_BUCKETS, 1),
+        (shape, 1, ngrams.WORDING_BUCKETS, ngrams.SHAPE_BUCKETS, ngrams.SHAPE_NORM),
+    ]:
+        grams = [symbols[at : at + n] for n in range(1, 6) for at in range(len(symbols) - n + 1)]
+        counts = Counter(
+            first + plain_bucket(gram, size)
+            for gram in grams
+            if sum(wide if char >= "\u2e80" else 1 for char in gram) <= 5
+        )
+        values = {at: float(IDF[at]) * (1 + math.log(count)) for at, count in counts.items()}
+        length = math.hypot(*values.values())
+        row |= {at: value * norm / length for at, value in values.items()}
+    return row
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.text() | st.text("aZ9ａＺ９é字文。! \n\r\t\xa0\u3000\x00\x1c😀"), max_size=4))
+@example([" \n" + PROSE["english"], "", PROSE["chinese"] * 5, "!?" * 400])
+def test_the_kernel_agrees_with_plain_python(texts):
+    values, buckets, offsets = ngrams.features(pl.Series(texts, dtype=pl.String), IDF)
+    for text, (start, end) in zip(texts, itertools.pairwise(offsets), strict=True):
+        expected = plain_features(text)
+        assert sorted(buckets[start:end]) == sorted(expected)
+        np.testing.assert_allclose(
+            values[start:end], [expected[at] for at in buckets[start:end]], rtol=1e-5
+        )
+
+
+@pytest.mark.parametrize("language", PROSE)
+def test_prose_is_kept(model, language):
+    [score] = model.score(pl.Series([PROSE[language]]), language)
+    assert model.threshold(language) < score <= 1
+    assert 0 < model.threshold(language) < model.high(language) < 1
+
+
+@pytest.mark.parametrize(("language", "text"), JUNK)
+def test_advertisements_and_menus_are_dropped(model, language, text):
+    assert model.score(pl.Series([text]), language)[0] < model.threshold(language)
+
+
+@pytest.mark.parametrize("language", PROSE)
+def test_next_to_nothing_is_dropped(model, language):
+    scores = model.score(pl.Series([None, "", " \n" * 500, PROSE[language][:12]]), language)
+    assert scores[:3].tolist() == [0, 0, 0]
+    assert scores[3] < model.threshold(language)
+    assert model.score(pl.Series([]), language).shape == (0,)
+
+
+def test_cutting_a_text_hardly_moves_its_score(model):
+    text = PROSE["english"]
+    cuts = [text * 30_000, text[:700], text[: text.rindex(".", 0, 700) + 1]]
+    huge, cut, at_sentence = model.score(pl.Series(cuts), "english")
+    assert huge == cut
+    assert at_sentence == pytest.approx(cut, abs=0.05)
+
+
+def test_a_score_does_not_depend_on_the_batch(model):
+    texts = pl.Series([PROSE["english"][start:] for start in range(300)])
+    alone = [model.score(texts.slice(at, 1), "english")[0] for at in range(len(texts))]
+    assert model.score(texts, "english").tolist() == alone
+
+
+def test_an_unknown_language_names_the_fix(model):
+    assert model.languages == ["chinese", "english"]
+    with pytest.raises(CorpusError, match=r"not french.*corpus judge train"):
+        model.score(pl.Series(["Bonjour"]), "french")
+
+
+def test_saving_gives_back_the_same_small_file(model, tmp_path):
+    model.save(tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == SHIPPED.read_bytes()
+    assert SHIPPED.stat().st_size < 2_000_000
+    with pytest.raises(CorpusError, match="Cannot write"):
+        model.save(tmp_path / "no" / "folder")
+
+
+def test_a_missing_or_damaged_file_is_refused(tmp_path):
+    path = tmp_path / "model"
+    with pytest.raises(CorpusError, match="no quality model"):
+        QualityModel.load(path)
+    for content in [b"", b"some notes", SHIPPED.read_bytes()[:5000]]:
+        path.write_bytes(content)
+        with pytest.raises(CorpusError, match="not a quality model"):
+            QualityModel.load(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        (None, "not a quality model"),
+        ({"format": FORMAT + 1}, "Train it again"),
+        ({"format": FORMAT, "languages": {"x": {"bias": 0, "threshold": 0, "high": 0}}}, "damaged"),
+    ],
+)
+def test_a_foreign_file_is_refused(tmp_path, header, message):
+    metadata = header and {"corpus_assets.quality": json.dumps(header)}
+    save_file({"x.idf": np.ones(3), "x.weights": np.ones(3)}, tmp_path / "model", metadata)
+    with pytest.raises(CorpusError, match=message):
+        QualityModel.load(tmp_path / "model")
+
+
+def test_scoring_imports_neither_sklearn_nor_torch():
+    script = """
+import sys, polars
+from corpus_assets.judge import quality, topic
+quality.QualityModel.load(quality.SHIPPED).score(polars.Series(["text"]), "english")
+assert not {"sklearn", "torch", "transformers"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
