@@ -12,7 +12,6 @@ from safetensors.numpy import save
 from corpus_assets.errors import CorpusError
 from corpus_assets.judge import ngrams
 
-SHIPPED = Path(__file__).parent / "weights" / "quality.safetensors"
 FORMAT = 1
 # A few words are too few n-grams to go by, so the score fades to 0 below this length.
 SHORT_CHARS = 80

@@ -8,23 +8,25 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from corpus_assets.recipe.categories import Category
-from corpus_assets.recipe.settings import Settings
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.settings import Settings, Share
 from corpus_assets.store.manifest import Check, Counts
+from corpus_assets.store.schemas import DECISIONS, Columns
 
 if TYPE_CHECKING:
     from corpus_assets.judge.session import JudgeSession
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column that a stage measures. It becomes a pandera column and a row in the UI."""
+# A reason, the condition that gives it, and the detail for the ledger.
+Drop = tuple[str, pl.Expr, pl.Expr]
 
-    dtype: Any
-    description: str
-    nullable: bool = False
-    unique: bool = False
-    between: tuple[float, float] | None = None
-    one_of: tuple[str, ...] | None = None
+
+class KeepRate(Settings):
+    """The share of a partition that a stage is expected to keep."""
+
+    min: Share = 0.1
+    max: Share = 1.0
+    blocking: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,16 @@ class Context:
 
     language: str
     category: Category
+    folder: Path  # the recipe's
+    verdicts: Path
     # Only for stages with `uses_judge`, which run in the process that holds the session.
-    judges: "JudgeSession | None" = None
+    session: "JudgeSession | None" = None
+
+    @property
+    def judges(self) -> "JudgeSession":
+        if self.session is None:
+            raise RuntimeError("Only a stage with `uses_judge` has the judges.")
+        return self.session
 
 
 class Stage(Settings):
@@ -48,17 +58,21 @@ class Stage(Settings):
     kind: ClassVar[str]
     # Raise it when the same settings come to give other results.
     version: ClassVar[int] = 1
-    columns: ClassVar[Mapping[str, Column]]
+    # The documents' columns that `measure` is given, and the columns that it returns.
+    reads: ClassVar[tuple[str, ...]] = ("text",)
+    columns: ClassVar[Columns]
     uses_judge: ClassVar[bool] = False
     check_names: ClassVar[tuple[str, ...]] = ()
+
+    keep_rate: KeepRate = KeepRate()
 
     def describe(self) -> str:
         """What the stage does with these settings, in Markdown. It goes into the exports."""
         raise NotImplementedError
 
-    def source_columns(self) -> set[str]:
-        """The source's own columns that the stage needs, which arrive as `source.NAME`."""
-        return set()
+    def source_columns(self) -> dict[str, bool]:
+        """The source's own columns that the stage reads, and whether each has to exist."""
+        return {}
 
     def measuring(self, context: Context) -> Any:
         """Everything but the text that measurements depend on, as JSON data."""
@@ -66,13 +80,17 @@ class Stage(Settings):
 
     def deciding(self) -> Any:
         """Everything but the measurements that decisions depend on, as JSON data."""
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", exclude={"keep_rate"})
+
+    def checking(self) -> Any:
+        """The settings that only checks depend on."""
+        return self.keep_rate
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         """A row of `columns` for each document, in the same order."""
         raise NotImplementedError
 
-    def decide(self, measured: pl.DataFrame) -> pl.DataFrame:
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         """`reason` and `detail` for each row. A null reason keeps the document."""
         return decisions(measured, [])
 
@@ -86,8 +104,10 @@ class Corpus:
     """What a corpus-wide stage fits on: the measurements of every document that reached it."""
 
     rows: int
+    # The stage with each partition's overrides.
+    settings: Mapping[Partition, Any]
     # Yields the named columns shard by shard, in the same order on every call.
-    scan: Callable[[list[str]], Iterator[pl.DataFrame]]
+    scan: Callable[[list[str]], Iterator[tuple[Partition, pl.DataFrame]]]
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path
@@ -104,19 +124,20 @@ class CorpusStage(Stage):
 
     summary_name: ClassVar[str]
     fit_name: ClassVar[str]
-    fit_columns: ClassVar[Mapping[str, Column]]
+    fit_columns: ClassVar[Columns]
+    applied_columns: ClassVar[Columns] = DECISIONS
     fit_check_names: ClassVar[tuple[str, ...]] = ()
 
     def fit(self, corpus: Corpus) -> Fit:
         raise NotImplementedError
 
-    def apply(self, measured: pl.DataFrame, fitted: pl.LazyFrame) -> pl.DataFrame:
-        """As `decide`, given the fitted table. It may add `duplicate_of` and its key."""
+    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+        """As `decide`, given the fitted table. Returns `applied_columns`."""
         raise NotImplementedError
 
 
-def decisions(measured: pl.DataFrame, drops: list[tuple[str, pl.Expr, pl.Expr]]) -> pl.DataFrame:
-    """Gives each row the first of the (reason, condition, detail) whose condition holds."""
+def decisions(measured: pl.DataFrame, drops: list[Drop]) -> pl.DataFrame:
+    """Gives each row the first of the drops whose condition holds."""
     reason = detail = pl.lit(None, pl.String)
     for name, condition, words in reversed(drops):
         reason = pl.when(condition).then(pl.lit(name)).otherwise(reason)

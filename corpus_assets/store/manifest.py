@@ -1,4 +1,4 @@
-"""The records that say what is in the store. A manifest is written last, and stands for a result."""
+"""The records that say what is in the store. A manifest is written after its files."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -34,6 +34,11 @@ class Counts(BaseModel):
     def dropped(self) -> int:
         return sum(self.reasons.values())
 
+    def passed_on(self) -> "Counts":
+        """The counts of a next step that changes nothing."""
+        rows, chars = self.rows_out, self.chars_out
+        return Counts(rows_in=rows, rows_out=rows, chars_in=chars, chars_out=chars)
+
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         sums: Counter[str] = Counter()
@@ -65,6 +70,10 @@ class Layer(BaseModel):
     columns: list[str]
     decisions: File | None = None
 
+    @property
+    def files(self) -> list[File]:
+        return [self.measurements, *filter(None, [self.decisions])]
+
 
 class Shard(BaseModel):
     """A table of documents, and the layers of the stages that it has been through."""
@@ -75,8 +84,13 @@ class Shard(BaseModel):
 
     @property
     def files(self) -> list[File]:
-        beside = [file for layer in self.layers for file in (layer.measurements, layer.decisions)]
-        return [self.documents, *filter(None, beside)]
+        return [self.documents, *(file for layer in self.layers for file in layer.files)]
+
+    def with_layer(self, layer: Layer, counts: Counts) -> "Shard":
+        return Shard(documents=self.documents, layers=[*self.layers, layer], counts=counts)
+
+    def passed_on(self) -> "Shard":
+        return self.model_copy(update={"counts": self.counts.passed_on()})
 
     @property
     def version(self) -> str:

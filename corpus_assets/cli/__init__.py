@@ -1,0 +1,83 @@
+"""The `corpus` command. Each subcommand is imported only when it runs, so `--help` is quick."""
+
+import argparse
+import importlib
+import io
+import sys
+from pathlib import Path
+
+from corpus_assets.errors import CorpusError
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number from 1")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="corpus", description="Turns raw Chinese and English text into training corpora."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(
+        name: str, about: str, under: argparse._SubParsersAction = commands
+    ) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = under.add_parser(name, help=about, description=about)
+        added.set_defaults(module=name)
+        return added
+
+    init = command("init", "Write a recipe that runs as it is.")
+    init.add_argument("folder", type=Path, metavar="FOLDER")
+    templates = sorted(path.parent.name for path in TEMPLATES.glob("*/recipe.yaml"))
+    init.add_argument("--template", choices=templates, default="industry")
+    init.add_argument(
+        "--from",
+        dest="files",
+        nargs="+",
+        action="extend",
+        metavar="FILES",
+        help="your files, folders or patterns, in place of the sample text",
+    )
+
+    build = command("build", "Materialize what is out of date, and show the funnel.")
+    build.add_argument("recipe", type=Path, metavar="RECIPE")
+    for dimension in ("category", "language"):
+        build.add_argument(f"--{dimension}", action="append", help="only this one; may be repeated")
+    build.add_argument("--until", metavar="STAGE", help="stop after this stage")
+    build.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
+
+    status = command("status", "Show each stage's counts, and what is out of date and why.")
+    status.add_argument("recipe", type=Path, metavar="RECIPE")
+    status.add_argument("--json", dest="as_json", action="store_true")
+
+    ui = command("ui", "Serve the Dagster UI and run its daemon, on loopback.")
+    ui.add_argument("recipes", type=Path, nargs="+", metavar="RECIPE")
+    ui.add_argument("--port", type=_positive, default=3000)
+
+    judge = command("judge", "Work on the judge.").add_subparsers(metavar="COMMAND", required=True)
+    train = command("train", "Train the embedded judge's quality model on your labels.", judge)
+    train.add_argument("labels", type=Path, metavar="LABELS", help="rows with `text` and `keep`")
+    train.add_argument("--output", type=Path, default=Path("quality.safetensors"), metavar="FILE")
+    train.add_argument("--encoding", default="utf-8", help="of a file without a byte-order mark")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # messages quote Chinese, whatever the locale
+            stream.reconfigure(errors="backslashreplace")
+    options = vars(_parser().parse_args(arguments))
+    try:
+        return importlib.import_module(f"corpus_assets.cli.{options.pop('module')}").run(**options)
+    except BrokenPipeError:
+        return 141
+    except (CorpusError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped. What was finished is kept.", file=sys.stderr)
+        return 130

@@ -1,0 +1,60 @@
+"""`corpus init`: copies a template, or fits its recipe to the user's own files."""
+
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+import yaml
+
+from corpus_assets.cli import TEMPLATES
+from corpus_assets.errors import CorpusError
+from corpus_assets.recipe.places import shown
+
+
+def run(folder: Path, template: str, files: list[str] | None) -> int:
+    origin, folder = TEMPLATES / template, folder.absolute()
+    names = ["recipe.yaml"] if files else [path.name for path in origin.iterdir()]
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise CorpusError(f"{shown(folder / taken[0])} exists. Choose another folder.")
+    recipe = (origin / "recipe.yaml").read_text(encoding="utf-8")
+    if files:
+        recipe = _fitted(recipe, files, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        if (origin / name).is_dir():
+            shutil.copytree(origin / name, folder / name, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(origin / name, folder / name)
+    (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
+    written = shown(folder / "recipe.yaml")
+    print(f"Wrote {written}{'' if files else ', with model-written sample text'}.")
+    print(f"Next: corpus build {written}")
+    return 0
+
+
+def _fitted(recipe: str, files: list[str], folder: Path) -> str:
+    from corpus_assets.cli.display import printable
+    from corpus_assets.sources.inspection import inspect_files
+    from corpus_assets.stages.rules import SCORES
+
+    found = inspect_files(files, folder)
+    for path, why in found.skipped.items():
+        print(printable(f"Skipped {shown(path)}: {why}"))
+    if not found.sources:
+        raise CorpusError(f"Nothing can be read in {' '.join(files)}.")
+    for key, value in (("sources", found.sources), ("categories", found.categories)):
+        dumped = yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=1000)
+        block = f"{key}:\n{textwrap.indent(dumped, '  ')}"
+        # A top-level key's block ends at the first empty line.
+        recipe = re.sub(rf"^{key}:.*\n(?:.+\n)*", block.replace("\\", "\\\\"), recipe, flags=re.M)
+    lacking = [name for name in SCORES if name not in found.columns]
+    for key in lacking + ["on_null"] * (len(lacking) == len(SCORES)):
+        recipe = re.sub(rf"^ +{key}:.*\n", "", recipe, flags=re.M)
+    return _without_overrides(recipe, found.categories)
+
+
+def _without_overrides(recipe: str, categories: list[str]) -> str:
+    """Takes out the overrides for categories that the recipe no longer has."""
+    override = re.compile(r"^( +)- where: \{category: (\w+).*\n(?:\1 .*\n)*", re.M)
+    return override.sub(lambda match: match[0] if match[2] in categories else "", recipe)

@@ -1,0 +1,56 @@
+"""`corpus status`: each step's counts and state, from the manifests alone."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from corpus_assets.cli import display
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.steps.base import Step
+from corpus_assets.steps.pipeline import Pipeline
+
+
+def run(recipe: Path, as_json: bool) -> int:
+    pipeline = Pipeline(load_recipe(recipe))
+    pipeline.check()
+    everything = [(step, partition) for step in pipeline.steps for partition in step.partitions]
+    if as_json:
+        stages = [_record(pipeline, *each) for each in everything]
+        print(json.dumps({"name": pipeline.recipe.name, "stages": stages}, indent=2))
+        return 0
+    unfed = {each for each in pipeline.recipe.partitions if not pipeline.documents.has_files(each)}
+    rows = [
+        _row(pipeline, step, partition) for step, partition in everything if partition not in unfed
+    ]
+    display.show_table(
+        ["stage", "partition", "state", "in", "out", "dropped", "notes"], rows, {"in", "out"}
+    )
+    if unfed:
+        print(f"Not shown: {len(unfed)} partitions without source files.")
+    return 0
+
+
+def _record(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[str, Any]:
+    state = pipeline.state(step, partition)
+    record: dict[str, Any] = {
+        "stage": step.name,
+        "category": partition and partition.category,
+        "language": partition and partition.language,
+        "state": state.kind,
+        "why": state.why,
+    }
+    if manifest := state.manifest:
+        checks = [check.model_dump() for check in manifest.checks]
+        record |= manifest.counts.model_dump() | manifest.figures | {"checks": checks}
+    return record
+
+
+def _row(pipeline: Pipeline, step: Step, partition: Partition | None) -> list[str]:
+    state = pipeline.state(step, partition)
+    figures, notes = ["", "", ""], [state.why or ""]
+    if manifest := state.manifest:
+        counts = manifest.counts
+        figures = [f"{counts.rows_in:,}", f"{counts.rows_out:,}", display.reasons(counts)]
+        notes += [c.message for c in manifest.checks if not c.passed and state.kind == "fresh"]
+    return [step.name, str(partition or "all"), state.kind, *figures, " ".join(notes).strip()]

@@ -1,0 +1,42 @@
+"""`corpus ui`: Dagster's webserver and daemon, on the instance that `corpus build` writes to."""
+
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+
+from corpus_assets import tether
+from corpus_assets.errors import CorpusError
+from corpus_assets.orchestration.home import dagster_home
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.places import shown
+
+HOST = "127.0.0.1"  # the UI has no login
+
+
+def run(recipes: list[Path], port: int) -> int:
+    loaded = [load_recipe(path) for path in recipes]
+    home = dagster_home(loaded[0].folder)
+    if not os.environ.get("DAGSTER_HOME") and len({recipe.folder for recipe in loaded}) > 1:
+        print(
+            f"Showing the runs in {shown(home)}. Recipes in other folders keep theirs apart: "
+            "set DAGSTER_HOME for `build` and `ui` to have them in one place."
+        )
+    try:
+        socket.create_server((HOST, port)).close()
+    except (OSError, OverflowError):
+        raise CorpusError(f"Port {port} is not free. Choose another with --port.") from None
+    paths = os.pathsep.join(str(recipe.path) for recipe in loaded)
+    command = [sys.executable, "-m", "dagster", "dev", "-m", "corpus_assets.definitions"]
+    command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+    print(f"The UI is starting at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    environment = os.environ | {"DAGSTER_HOME": str(home), "CORPUS_RECIPES": paths}
+    server = tether.start(command, env=environment, cwd=home)
+    try:
+        return server.wait()
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        tether.stop(server)

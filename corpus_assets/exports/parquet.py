@@ -1,0 +1,30 @@
+"""Plain Parquet, for any loader."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+
+from corpus_assets.exports.base import Export
+from corpus_assets.exports.files import write_parquet
+from corpus_assets.store.schemas import Column, Columns, dtypes
+
+
+class Parquet(Export):
+    kind: ClassVar = "parquet"
+    folder: ClassVar = "parquet"
+    pattern: ClassVar = "*.parquet"
+    columns: ClassVar[Columns] = {
+        "id": Column(pl.String, "The source's id, or else the key"),
+        "text": Column(pl.String, "The document"),
+        "category": Column(pl.String, "The category's slug"),
+        "language": Column(pl.String, "chinese or english"),
+    }
+    reads: ClassVar = dtypes(columns)
+
+    def describe(self) -> str:
+        return "Parquet with `id`, `text`, `category` and `language`."
+
+    def write(self, rows: Iterator[pl.DataFrame], folder: Path) -> None:
+        write_parquet(rows, dtypes(self.columns), folder, "part", self.file_bytes)

@@ -1,0 +1,61 @@
+"""Verdicts, stored as they arrive in immutable files, so that concurrent runs cannot clash."""
+
+import threading
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from pydantic_core import from_json, to_json
+
+from corpus_assets.store.files import write_whole
+
+FLUSH_SECONDS = 1.0
+
+
+def key_of(text: str) -> str:
+    return xxhash.xxh3_128_hexdigest(text.encode())
+
+
+class VerdictCache:
+    """One folder holds the answers to one question: a prompt, schema, model and sampling."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.added = 0
+        self._known: dict[str, bytes] = {}
+        self._unsaved: list[bytes] = []
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+        # Names sort by time, and the first verdict stored for a text stands.
+        for path in sorted(folder.glob("*.jsonl")):
+            for line in path.read_bytes().splitlines():
+                with suppress(ValueError, KeyError, TypeError):  # a damaged line is asked again
+                    self._known.setdefault(from_json(line)["key"], line)
+
+    def get(self, key: str) -> Any:
+        line = self._known.get(key)
+        return line and from_json(line)["verdict"]
+
+    def put(self, key: str, verdict: Any) -> None:
+        with self._lock:
+            if key in self._known:
+                return
+            self._known[key] = to_json({"key": key, "verdict": verdict})
+            self._unsaved.append(self._known[key])
+            self.added += 1
+            if self._timer is None:
+                self._timer = threading.Timer(FLUSH_SECONDS, self.flush)
+                self._timer.start()
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+            if self._unsaved:
+                name = f"{time.time_ns():020}-{uuid.uuid4().hex[:12]}.jsonl"
+                write_whole(self.folder / name, b"\n".join(self._unsaved) + b"\n")
+                self._unsaved = []

@@ -1,0 +1,1 @@
+"""The Dagster side: assets, resources, the instance and the runs of `corpus build`."""

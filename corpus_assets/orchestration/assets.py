@@ -1,0 +1,101 @@
+"""Turns recipes into Dagster definitions: an asset, with its checks, for each step."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.orchestration import resources as default
+from corpus_assets.orchestration.metadata import check_result, column_schema, metadata_of
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.model import Recipe
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.steps.base import PartitionStep, Runtime, Step
+from corpus_assets.steps.pipeline import Pipeline
+
+
+def build_definitions(
+    recipes: Sequence[Recipe | str | Path], resources: Mapping[str, Any] | None = None
+) -> dg.Definitions:
+    loaded = [each if isinstance(each, Recipe) else load_recipe(each) for each in recipes]
+    names = [_identifier(recipe.name) for recipe in loaded]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise CorpusError(f"Two recipes are named `{repeated[0]}`. Change one's `name`.")
+    with warnings.catch_warnings():
+        # Partitioned checks are a preview, which is why Dagster's version is held.
+        warnings.simplefilter("ignore", dg.PreviewWarning)
+        assets = [_asset(recipe, step) for recipe in loaded for step in Pipeline(recipe).steps]
+    return dg.Definitions(
+        assets=assets,
+        resources={"runner": default.runner, "vllm": default.vllm, **(resources or {})},
+        # Steps spread their own shards over the cores; a process for each would only cost time.
+        executor=dg.in_process_executor,
+    )
+
+
+def _identifier(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def asset_key(step: Step) -> dg.AssetKey:
+    return dg.AssetKey([_identifier(step.site.recipe.name), _identifier(step.name)])
+
+
+def partition_key(partition: Partition | None) -> dg.MultiPartitionKey | None:
+    return partition and dg.MultiPartitionKey(partition._asdict())
+
+
+def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
+    key, partitions = asset_key(step), None
+    if isinstance(step, PartitionStep):
+        partitions = dg.MultiPartitionsDefinition(
+            {
+                "category": dg.StaticPartitionsDefinition(list(recipe.categories)),
+                "language": dg.StaticPartitionsDefinition(recipe.languages),
+            }
+        )
+
+    @dg.asset(
+        key=key,
+        group_name=key.path[0],
+        description=step.description,
+        deps=[asset_key(each) for each in step.upstream],
+        partitions_def=partitions,
+        pool=step.pool,
+        metadata={"dagster/column_schema": column_schema(step.columns)} if step.columns else None,
+        # A check blocks only where its result has the severity of an error.
+        check_specs=[
+            dg.AssetCheckSpec(name, asset=key, blocking=True, partitions_def=partitions)
+            for name in step.check_names
+        ],
+        required_resource_keys={"runner", "vllm"},
+    )
+    def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        yield from _materialize(context, recipe, step.name)
+
+    return asset
+
+
+def _materialize(context: dg.AssetExecutionContext, recipe: Recipe, name: str) -> Iterator[Any]:
+    runner: default.Runner = context.resources.runner
+    runtime = Runtime(runner.engine, context.resources.vllm, runner.progress)
+    try:
+        pipeline = runner.pipeline(recipe)
+        step, partition = pipeline.step(name), None
+        if isinstance(step, PartitionStep):
+            partition = Partition(**context.multi_partition_key.keys_by_dimension)
+        manifest = pipeline.materialize(step, partition, runtime)
+    except (CorpusError, OSError) as error:
+        raise dg.Failure(str(error), allow_retries=False) from error
+    results = [check_result(check) for check in manifest.checks]
+    if len(results) < len(step.check_names):  # the schema failed, so nothing was published
+        yield from results
+        raise dg.Failure(manifest.checks[0].message, allow_retries=False)
+    yield dg.MaterializeResult(
+        metadata=metadata_of(manifest, partition is not None),
+        data_version=dg.DataVersion(manifest.version),
+        check_results=results,
+    )

@@ -1,0 +1,17 @@
+"""Where the Dagster instance of `corpus build` and `corpus ui` lives."""
+
+import os
+from pathlib import Path
+
+from corpus_assets.store.files import write_whole
+
+SETTINGS = Path(__file__).parent / "dagster.yaml"
+
+
+def dagster_home(recipe_folder: Path) -> Path:
+    """DAGSTER_HOME, or `.dagster` beside the recipe. A new one gets our settings."""
+    home = Path(os.environ.get("DAGSTER_HOME") or recipe_folder / ".dagster").expanduser().resolve()
+    if not (home / "dagster.yaml").exists() and not (home / "history").exists():
+        write_whole(home / "dagster.yaml", SETTINGS.read_bytes())
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    return home

@@ -1,0 +1,56 @@
+"""A manifest as the UI shows it. Text goes into tables, which render no markup."""
+
+from typing import Any
+
+import dagster as dg
+
+from corpus_assets.store.manifest import Check, Manifest
+from corpus_assets.store.schemas import Columns
+
+
+def column_schema(columns: Columns) -> dg.TableSchema:
+    return dg.TableSchema(
+        [
+            dg.TableColumn(
+                name,
+                str(column.dtype),
+                column.description,
+                dg.TableColumnConstraints(nullable=column.nullable, unique=column.unique),
+            )
+            for name, column in columns.items()
+        ]
+    )
+
+
+def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:
+    counts = manifest.counts
+    kept = [{"id": s.id, "text": s.text} for s in manifest.samples if s.reason is None]
+    tables: dict[str, list[dict[str, Any]]] = {
+        "reasons": [{"reason": reason, "rows": rows} for reason, rows in counts.reasons.items()],
+        "kept_samples": kept,
+        "dropped_samples": [sample.model_dump() for sample in manifest.samples if sample.reason],
+        "files": [{"path": file.path, "bytes": file.size} for file in manifest.files[:50]],
+    }
+    return {
+        f"dagster/{'partition_' if partitioned else ''}row_count": counts.rows_out,
+        **counts.model_dump(include={"rows_in", "rows_out", "chars_in", "chars_out"}),
+        "rows_dropped": counts.dropped,
+        **({"rows_changed": counts.changed} if counts.changed else {}),
+        **manifest.figures,
+        **{name: _table(rows) for name, rows in tables.items() if rows},
+    }
+
+
+def _table(rows: list[dict[str, Any]]) -> dg.TableMetadataValue:
+    types = {name: "int" if isinstance(value, int) else "string" for name, value in rows[0].items()}
+    schema = dg.TableSchema.from_name_type_dict(types)
+    return dg.MetadataValue.table([dg.TableRecord(row) for row in rows], schema)
+
+
+def check_result(check: Check) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name=check.name,
+        passed=check.passed,
+        severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+        metadata={"message": dg.MetadataValue.text(check.message)},
+    )

@@ -1,0 +1,198 @@
+"""Loads a recipe and refuses a wrong one. Nothing here reads a source or imports Dagster."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, ConfigDict, Field, create_model, field_validator
+
+from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.exports.registry import EXPORTS
+from corpus_assets.recipe.categories import BUILT_IN, GENERAL, Category
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.recipe.partitions import Language, Partition, Selector
+from corpus_assets.recipe.places import Place, Places, read_yaml
+from corpus_assets.recipe.settings import OneOrMore, Settings
+from corpus_assets.recipe.source import Source
+from corpus_assets.stages.registry import STAGES
+
+T = TypeVar("T")
+FIXED_STEPS = ("documents", "ledger", "export")
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
+        raise ValueError(f"`{name}` names an asset: use English letters, digits, `_` and `-`.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+
+
+class _Top(Settings):
+    name: Name
+    output: str | None = Field(None, min_length=1)
+    languages: OneOrMore[Language] = Field(["chinese", "english"], min_length=1)
+    categories: OneOrMore[Any] | None = Field(None, min_length=1)
+    tokenizer: str | None = None
+    seed: int = 0
+    sources: OneOrMore[Any] = Field(min_length=1)
+    stages: list[Any] | None = None
+    exports: OneOrMore[Any] = ["parquet"]
+
+    @field_validator("output")
+    @classmethod
+    def _local(cls, output: str | None) -> str | None:
+        if output and "://" in output:
+            raise ValueError("must be a local folder.")
+        return output
+
+
+class _Override(Settings):
+    model_config = ConfigDict(extra="allow")
+    where: Selector
+
+
+class _Entry(Settings):
+    """The keys that every stage takes."""
+
+    name: Name | None = None
+    only: Selector = Selector()
+    overrides: list[_Override] = []
+
+
+def load_recipe(path: str | Path) -> Recipe:
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked recipe keeps the link's folder
+    if path.is_dir():
+        path /= "recipe.yaml"
+    data, places = read_yaml(path)
+    if not isinstance(data, dict):
+        raise CorpusError(f"{path.name} is not a recipe. `corpus init FOLDER` writes one.")
+    top = places.validate(_Top, data, (), {})
+    languages: list[str] = list(dict.fromkeys(top.languages))
+    listed = top.categories and _categories(top.categories, places)
+    context = {"folder": path.parent, "languages": languages, "categories": listed or BUILT_IN}
+    sources = [
+        places.validate(Source, entry, ("sources", index), context)
+        for index, entry in enumerate(top.sources)
+    ]
+    categories = context["categories"] = listed or _implied_categories(sources)
+    partitions = [Partition(slug, language) for slug in categories for language in languages]
+    stages = [
+        _stage(entry, ("stages", index), partitions, places, context)
+        for index, entry in enumerate(top.stages or [])
+    ]
+    exports = []
+    for index, entry in enumerate(top.exports):
+        export, settings, place = _kind(entry, EXPORTS, ("exports", index), places)
+        exports.append(places.validate(export, settings, place, context))
+    recipe = Recipe(
+        places=places,
+        name=top.name,
+        output=(path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve(),
+        languages=languages,
+        categories=categories,
+        tokenizer=top.tokenizer,
+        seed=top.seed,
+        sources=sources,
+        stages=stages,
+        exports=exports,
+    )
+    _check_names(recipe)
+    return recipe
+
+
+def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
+    found = {}
+    for index, entry in enumerate(entries):
+        for slug, given in entry.items() if isinstance(entry, dict) else [(entry, None)]:
+            slug = str(slug)
+            place: Place = ("categories", slug)
+            if place not in places.lines:
+                place = ("categories", index)
+            if not re.fullmatch(r"\w[\w-]*", slug):
+                raise places.error(place, f"`{slug}` may hold only letters, digits, `_` and `-`.")
+            if slug not in BUILT_IN and not isinstance(given, dict):
+                raise places.error(
+                    place,
+                    f"`{slug}` is not a built-in category. {suggest(slug, BUILT_IN)} To define "
+                    f"your own, write `{slug}: {{name: NAME, description: TOPIC}}`.",
+                )
+            if isinstance(given, dict) and "description" not in given and slug in BUILT_IN:
+                given = BUILT_IN[slug].model_dump() | given
+            elif isinstance(given, dict):
+                given = {"name": BUILT_IN[slug].name if slug in BUILT_IN else slug} | given
+            found[slug] = places.validate(Category, given or BUILT_IN[slug], place, {})
+    return found
+
+
+def _implied_categories(sources: list[Source]) -> dict[str, Category]:
+    """Without `categories`: those that the sources name, or all if the data is to name them."""
+    slugs = set()
+    for source in sources:
+        if isinstance(source.category, str):
+            slugs.add(source.category)
+        elif source.category or re.search(r"\{category\}|IndustryCorpus2", source.path):
+            return dict(BUILT_IN)
+        else:
+            slugs.add(GENERAL)
+    return {slug: category for slug, category in BUILT_IN.items() if slug in slugs}
+
+
+def _kind(entry: Any, kinds: Mapping[str, T], place: Place, places: Places) -> tuple[T, Any, Place]:
+    """Splits `- rules` or `- rules: {...}` into the class, its settings and their place."""
+    if isinstance(entry, dict) and len(entry) != 1:
+        raise places.error(
+            place, f"expected one name, got {list(entry)}. Indent the settings under the name."
+        )
+    name, settings = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)
+    if str(name) not in kinds:
+        raise places.error(place, f"`{name}` is not known. {suggest(str(name), kinds)}")
+    return kinds[name], {} if settings is None else settings, (*place, name)
+
+
+def _stage(
+    raw: Any, place: Place, partitions: list[Partition], places: Places, context: dict
+) -> StageEntry:
+    stage, settings, place = _kind(raw, STAGES, place, places)
+    # One model for both kinds of key, so that a misspelt `overrides` gets its suggestion too.
+    both = create_model("Both", __base__=(stage, _Entry))
+    entry: _Entry = places.validate(both, settings, place, context)  # type: ignore[assignment]
+    own = {key: value for key, value in settings.items() if key not in _Entry.model_fields}
+    for index, override in enumerate(entry.overrides):
+        merged = _merged(own, override.model_extra or {})
+        places.validate(stage, merged, (*place, "overrides", index), context)
+    by_partition = {}
+    for partition in filter(entry.only.matches, partitions):
+        changes = [
+            each.model_extra or {} for each in entry.overrides if each.where.matches(partition)
+        ]
+        merged = reduce(_merged, changes, own)
+        by_partition[partition] = places.validate(stage, merged, place, context)
+    base = places.validate(stage, own, place, context)
+    return StageEntry(entry.name or stage.kind, base, by_partition)
+
+
+def _merged(base: dict, changes: dict) -> dict:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both_nested else value
+    return merged
+
+
+def _check_names(recipe: Recipe) -> None:
+    taken = set(FIXED_STEPS)
+    for index, export in enumerate(recipe.exports):
+        if export.kind in taken:
+            raise recipe.places.error(("exports", index), f"`{export.kind}` is listed twice.")
+        taken.add(export.kind)
+    for index, entry in enumerate(recipe.stages):
+        for name in entry.step_names:
+            if name.replace("-", "_") in taken:
+                problem = f"the name `{name}` is taken. Give this stage another `name`."
+                raise recipe.places.error(("stages", index), problem)
+            taken.add(name.replace("-", "_"))

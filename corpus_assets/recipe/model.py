@@ -1,0 +1,65 @@
+"""A loaded recipe, with each stage's settings resolved for every partition."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_assets.exports.base import Export
+from corpus_assets.recipe.categories import Category
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.places import Places
+from corpus_assets.recipe.source import Source
+from corpus_assets.stages.base import CorpusStage, Stage
+
+
+@dataclass(frozen=True)
+class StageEntry:
+    name: str
+    base: Stage  # before overrides
+    by_partition: dict[Partition, Stage]  # without the partitions that `only` leaves out
+
+    @property
+    def step_names(self) -> list[str]:
+        """The stage's assets: one, or a corpus-wide stage's summary, fit and application."""
+        if not isinstance(self.base, CorpusStage):
+            return [self.name]
+        prefix = "" if self.name == self.base.kind else f"{self.name}_"
+        return [prefix + self.base.summary_name, prefix + self.base.fit_name, self.name]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    places: Places
+    name: str
+    output: Path
+    languages: list[str]
+    categories: dict[str, Category]
+    tokenizer: str | None
+    seed: int
+    sources: list[Source]
+    stages: list[StageEntry]
+    exports: list[Export]
+
+    @property
+    def path(self) -> Path:
+        return self.places.path
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def partitions(self) -> list[Partition]:
+        return [Partition(c, language) for c in self.categories for language in self.languages]
+
+    @property
+    def warnings(self) -> list[str]:
+        kinds = [entry.base.kind for entry in self.stages]
+        if "dedup" not in kinds:
+            return []
+        after = self.stages[len(kinds) - kinds[::-1].index("dedup") :]
+        return [
+            f"`{entry.name}` edits text after the last `dedup`, so duplicates can reappear. "
+            "Move it before `dedup`."
+            for entry in after
+            if "text" in entry.base.columns
+        ]

@@ -1,0 +1,83 @@
+"""Writes `dataset_info.json`, `DATA_CLEANING.md` and the dataset card."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import polars as pl
+import yaml
+
+from corpus_assets.report.facts import Facts
+from corpus_assets.store.schemas import dtypes
+
+LANGUAGE_CODES = {"chinese": "zh", "english": "en"}
+FEATURE_TYPES = {pl.String: "string", pl.Float64: "float64", pl.Int64: "int64", pl.Boolean: "bool"}
+
+
+def documents_of(facts: Facts) -> dict[str, str]:
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("corpus_assets.report"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {"n": "{:,}".format, "share": _share, "text": _as_text}
+    by_dataset: Counter[str] = Counter()
+    for file, dataset in facts.datasets.items():
+        by_dataset[dataset] += facts.by_file[file]
+    values = {"facts": facts, "recipe": facts.recipe, "by_dataset": by_dataset}
+    card = templates.get_template("README.md.jinja").render(values)
+    return {
+        "dataset_info.json": json.dumps(facts.dataset_info(), ensure_ascii=False, indent=2) + "\n",
+        "DATA_CLEANING.md": templates.get_template("DATA_CLEANING.md.jinja").render(values),
+        "README.md": f"---\n{yaml.safe_dump(_header(facts), sort_keys=False)}---\n\n{card}",
+    }
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "–"
+
+
+def _as_text(value: Any) -> str:
+    """Names and messages come from users' files, and must not become markup."""
+    escaped = re.sub(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(str(value).split()))
+    return escaped.replace("&", "&amp;").replace("&amp; ", "& ").replace("<", "&lt;")
+
+
+def _header(facts: Facts) -> dict[str, Any]:
+    """What `datasets.load_dataset` reads. Declared types spare it guessing from nulls."""
+    configs, infos = [], []
+    for export in facts.recipe.exports:
+        configs.append(
+            {"config_name": export.kind, "data_files": f"{export.folder}/{export.pattern}"}
+        )
+        schema = pl.DataFrame(schema=dtypes(export.columns)).select(export.shape).schema
+        infos.append({"config_name": export.kind, "features": _features(schema)})
+    configs.append({"config_name": "ledger", "data_files": "ledger/*.parquet"})
+    configs[0]["default"] = True  # type: ignore[assignment]
+    return {
+        "pretty_name": facts.recipe.name,
+        "language": [LANGUAGE_CODES[language] for language in facts.recipe.languages],
+        "task_categories": ["text-generation"],
+        "configs": configs,
+        "dataset_info": infos,
+    }
+
+
+def _features(schema: pl.Schema) -> list[dict[str, Any]]:
+    def inside(dtype: Any) -> Any:
+        nested = isinstance(dtype, pl.Struct)
+        return (
+            _features(pl.Schema(dtype.to_schema())) if nested else FEATURE_TYPES[dtype.base_type()]
+        )
+
+    return [
+        {"name": name, "list": inside(dtype.inner)}
+        if isinstance(dtype, pl.List)
+        else {"name": name, "struct" if isinstance(dtype, pl.Struct) else "dtype": inside(dtype)}
+        for name, dtype in schema.items()
+    ]

@@ -1,0 +1,127 @@
+"""Gathers a finished build's figures from its manifests."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.store.manifest import Check, Counts, Manifest
+
+DEDUP_REASONS = {
+    "by_id": "duplicate_id",
+    "by_text": "duplicate_text",
+    "near": "duplicate_near",
+    "empty": "empty",
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    recipe: Recipe
+    manifests: Mapping[tuple[str, Partition | None], Manifest]
+    datasets: Mapping[str, str]
+    by_quality: Counter[str]
+    by_file: Counter[str]
+
+    @classmethod
+    def gather(
+        cls,
+        recipe: Recipe,
+        datasets: Mapping[str, str],
+        manifests: Mapping[tuple[str, Partition | None], Manifest],
+        kept: Iterable[pl.DataFrame],
+    ) -> "Facts":
+        facts = cls(recipe, manifests, datasets, Counter(), Counter())
+        for frame in kept:
+            grades = frame.get_column(
+                "quality", default=pl.repeat("unjudged", len(frame), eager=True)
+            )
+            facts.by_quality.update(dict(grades.fill_null("unjudged").value_counts().iter_rows()))
+            facts.by_file.update(dict(frame["source_file"].value_counts().iter_rows()))
+        return facts
+
+    @property
+    def stage_names(self) -> list[str]:
+        return ["documents", *(entry.name for entry in self.recipe.stages)]
+
+    def counts(self, stage: str, partitions: Iterable[Partition] | None = None) -> Counts:
+        chosen = self.recipe.partitions if partitions is None else partitions
+        return Counts.total(self.manifests[stage, each].counts for each in chosen)
+
+    def kept(self, partitions: Iterable[Partition] | None = None) -> Counts:
+        return self.counts(self.stage_names[-1], partitions)
+
+    def figure(self, stage: str, name: str) -> int:
+        return sum(
+            self.manifests[stage, each].figures.get(name, 0) for each in self.recipe.partitions
+        )
+
+    @property
+    def filled(self) -> list[Partition]:
+        """The partitions that had any input."""
+        return [each for each in self.recipe.partitions if self.counts("documents", [each]).rows_in]
+
+    @property
+    def warnings(self) -> list[tuple[str, Partition | None, Check]]:
+        return [
+            (step, partition, check)
+            for (step, partition), manifest in self.manifests.items()
+            for check in manifest.checks
+            if not check.passed
+        ]
+
+    def variants(self, entry: StageEntry) -> list[tuple[str, str]]:
+        """Each description of the stage, after the partitions that it holds for."""
+        groups = defaultdict(list)
+        for partition in self.filled:
+            stage = entry.by_partition.get(partition)
+            groups[stage.describe() if stage else "Not applied."].append(partition)
+        if len(groups) <= 1:
+            return [("", next(iter(groups), entry.base.describe()))]
+        return [(self._in_words(partitions), words) for words, partitions in groups.items()]
+
+    def _in_words(self, partitions: list[Partition]) -> str:
+        phrases = []
+        for language in self.recipe.languages:
+            mine = [each.category for each in partitions if each.language == language]
+            others = [
+                e.category for e in self.filled if e.language == language and e not in partitions
+            ]
+            if mine and not others:
+                phrases.append(language.title())
+            elif len(mine) > len(others):
+                phrases.append(f"{language.title()}, except {', '.join(others)}")
+            elif mine:
+                phrases.append(f"{language.title()}, {', '.join(mine)}")
+        return "; ".join(phrases)
+
+    def dataset_info(self) -> dict[str, Any]:
+        recipe = self.recipe
+
+        def totals(name_of: Any) -> dict[str, int]:
+            sums: Counter[str] = Counter()
+            for partition in recipe.partitions:
+                sums[name_of(partition)] += self.kept([partition]).rows_out
+            return dict(sums)
+
+        dedups = [self.counts(entry.name) for entry in recipe.stages if entry.base.kind == "dedup"]
+        removed = Counts.total(dedups).reasons
+        return {
+            "name": recipe.name,
+            "seed": recipe.seed,
+            "records_read": self.counts("documents").rows_in,
+            "rows_passed_over": self.figure("documents", "rows_passed_over"),
+            "total": self.kept().rows_out,
+            "characters": self.kept().chars_out,
+            "dedup": {name: removed.get(reason, 0) for name, reason in DEDUP_REASONS.items()},
+            "by_quality": dict(sorted(self.by_quality.items())),
+            "by_language": totals(lambda each: each.language),
+            "by_slug": totals(lambda each: each.category),
+            "by_category": totals(lambda each: recipe.categories[each.category].name),
+            "by_input_file": {file: self.by_file[file] for file in self.datasets},
+            "stages": {name: self.counts(name).model_dump() for name in self.stage_names},
+        }

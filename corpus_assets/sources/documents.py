@@ -1,0 +1,159 @@
+"""Turns records into documents: gives each its key and partition, and applies `where`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
+from corpus_assets.recipe.source import Condition, FromColumn, Source
+from corpus_assets.sources.fields import Wanted, as_text
+from corpus_assets.sources.files import SourceFile
+from corpus_assets.sources.frames import FRAME_CHARS, read_frames
+from corpus_assets.stages.base import Drop, decisions
+from corpus_assets.store.schemas import DOCUMENTS, carried
+from corpus_assets.text.hashes import hash_of, hexadecimal, keys
+from corpus_assets.text.language import detect
+from corpus_assets.text.numbers import number
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Files that are read as one task, all of one entry and for the same partitions."""
+
+    files: list[SourceFile]
+    source: Source
+    partitions: list[Partition]
+    category_spellings: dict[str, str]  # for a category that comes from a column
+    carry: list[str]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def file_identity(self) -> Any:
+        return [(f.reached, f.label, f.below, f.format, f.size, f.changed) for f in self.files]
+
+    @property
+    def identity(self) -> Any:
+        """All that the documents depend on."""
+        parts = {"text", "id", "encoding", "category", "language", "where"}
+        settings = self.source.model_dump(mode="json", include=parts)
+        return self.file_identity, settings, self.partitions, self.category_spellings, self.carry
+
+
+def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
+    """Frames with the `documents` columns, and `home`: the index of the row's partition."""
+    waiting: list[pl.DataFrame] = []
+    size = 0.0
+    # Small files wait for each other: a query costs far more than a row.
+    for frame in _located(reading):
+        waiting.append(frame)
+        if (size := size + frame.estimated_size()) >= FRAME_CHARS:
+            yield _documents(pl.concat(waiting, rechunk=True), reading)
+            waiting, size = [], 0
+    if waiting:
+        yield _documents(pl.concat(waiting, rechunk=True), reading)
+
+
+def _located(reading: Reading) -> Iterator[pl.DataFrame]:
+    wanted = Wanted.of(reading.source, reading.carry)
+    for file in reading.files:
+        position = 0
+        for frame in read_frames(
+            file.path, file.below, file.format, reading.source.encoding, wanted
+        ):
+            bucket = pl.col(carried("quality_bucket"))
+            yield frame.with_columns(
+                bucket.fill_null(pl.lit(file.quality_bucket, pl.String)),
+                pl.col("id").fill_null(file.below) if file.format == "text" else "id",
+                source_file=pl.lit(file.label),
+                path_hash=pl.lit(hash_of(file.reached), pl.UInt64),
+                position=pl.int_range(position, position + len(frame)),
+            )
+            position += len(frame)
+
+
+def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    key = keys(frame["path_hash"], frame["position"])
+    given_id = pl.col("id").str.strip_chars().replace("", None)
+    frame = frame.with_columns(key, id=given_id.fill_null(hexadecimal(key)))
+    frame = frame.with_columns(category=_category(reading), language=_language(frame, reading))
+
+    place = "row" if reading.files[0].format == "parquet" else "line"
+    cause = pl.format(place + " {}: {}", "line", "detail")
+    cause = pl.when(reason="unreadable_file").then("detail").otherwise(cause)
+    drops = decisions(frame, list(_drops(reading)))
+    frame = frame.with_columns(
+        reason=pl.col("reason").fill_null(drops["reason"]),
+        detail=cause.fill_null(drops["detail"]),
+        chars=pl.col("text").str.len_chars().cast(pl.Int64).fill_null(0),
+    )
+    return frame.with_columns(text=pl.when(pl.col("reason").is_null()).then("text")).select(
+        *DOCUMENTS, *map(carried, reading.carry), home=_home(reading)
+    )
+
+
+def _category(reading: Reading) -> pl.Expr:
+    if not isinstance(route := reading.source.category, FromColumn):
+        return pl.lit(reading.files[0].category)
+    named = pl.col(carried(route.column)).str.strip_chars().str.to_lowercase()
+    return named.replace_strict(reading.category_spellings, default=None, return_dtype=pl.String)
+
+
+def _language(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
+    if fixed := reading.files[0].language:
+        return pl.lit(fixed)
+    if isinstance(route := reading.source.language, FromColumn):
+        code = pl.col(carried(route.column)).str.to_lowercase().str.extract(r"([^\s_-]+)")
+        return code.replace_strict(LANGUAGE_SPELLINGS, default=None, return_dtype=pl.String)
+    # A text without letters is in no language. It goes to the first, whose rules decide on it.
+    found = pl.lit(detect(frame["text"])).fill_null(reading.partitions[0].language)
+    return pl.when(pl.col("text").is_not_null()).then(found.replace("other", None))
+
+
+def _drops(reading: Reading) -> Iterator[Drop]:
+    def value_of(name: str) -> pl.Expr:
+        value = pl.col(carried(name)).str.head(80).fill_null("null")
+        return pl.concat_str(pl.lit(f"{name} is "), value)
+
+    source = reading.source
+    for name, condition in source.where.items():
+        yield "not_selected", ~_meets(pl.col(carried(name)), condition), value_of(name)
+    if isinstance(source.category, FromColumn):
+        yield "other_category", pl.col("category").is_null(), value_of(source.category.column)
+    listed = pl.col("language").is_in([partition.language for partition in reading.partitions])
+    words = pl.format("detected as {}", pl.col("language").fill_null("neither Chinese nor English"))
+    if isinstance(source.language, FromColumn):
+        words = value_of(source.language.column)
+    yield "other_language", ~listed.fill_null(False), words
+
+
+def _meets(column: pl.Expr, condition: Condition) -> pl.Expr:
+    tests = []
+    if (values := condition.one_of) is not None:
+        plain = [str(value) if hasattr(value, "isoformat") else value for value in values]
+        words = [(as_text(value) or "").strip().lower() for value in plain]
+        numbers = [float(value) for value in values if isinstance(value, int | float)]
+        as_words = column.fill_null("").str.strip_chars().str.to_lowercase().is_in(words)
+        tests.append(
+            as_words | number(column).is_in(pl.Series(numbers, dtype=pl.Float64).implode())
+        )
+    if condition.min is not None:
+        tests.append(number(column) >= condition.min)
+    if condition.max is not None:
+        tests.append(number(column) <= condition.max)
+    return pl.all_horizontal(tests).fill_null(False)
+
+
+def _home(reading: Reading) -> pl.Expr:
+    """A record that belongs to no partition is counted in the first that it could be in."""
+    first = reading.partitions[0]
+    languages = [partition.language for partition in reading.partitions]
+    language = pl.when(pl.col("language").is_in(languages)).then("language")
+    category = pl.col("category").fill_null(first.category)
+    name = pl.concat_str(category, language.fill_null(first.language), separator="/")
+    indexes = {str(partition): index for index, partition in enumerate(reading.partitions)}
+    return name.replace_strict(indexes, return_dtype=pl.Int32)

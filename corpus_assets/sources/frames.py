@@ -1,0 +1,162 @@
+"""Reads a file of any format as small frames of one schema, with a row for each bad record too."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from corpus_assets.recipe.source import Format
+from corpus_assets.sources import streams
+from corpus_assets.sources.csv_records import MissingHeaderError, csv_records
+from corpus_assets.sources.fields import Wanted, as_text, in_dict, names_in, path_to
+from corpus_assets.sources.json_records import json_records
+from corpus_assets.sources.parquet_frames import parquet_columns, parquet_frames
+from corpus_assets.sources.streams import BrokenFileError, Problem, Records, unreadable
+
+FRAME_CHARS = 2**21
+FRAME_ROWS = 2**14
+BROKEN = (
+    BrokenFileError,
+    OSError,
+    UnicodeError,
+    RecursionError,
+    pa.ArrowInvalid,
+    pa.ArrowNotImplementedError,
+    pl.exceptions.ComputeError,
+)
+PROBLEMS = ("unreadable", "unreadable_file", "too_large")
+
+
+def read_frames(
+    path: Path, name: str, format: Format, encoding: str, wanted: Wanted
+) -> Iterator[pl.DataFrame]:
+    if format == "parquet":
+        frames = parquet_frames(path, wanted)
+    else:
+        frames = _framed(_records(path, name, format, encoding, wanted), wanted)
+    line = 0
+    try:
+        for frame in frames:
+            line = frame["line"][-1]
+            yield _refusing_large(frame)
+    except BROKEN as error:
+        # The system's message would bring the absolute path into the exports.
+        cause = getattr(error, "strerror", None) or str(error).strip().replace(str(path), name)
+        cause = f"unreadable after line {line}: {cause}" if line else cause
+        row = {"line": line + 1, "reason": "unreadable_file", "detail": cause}
+        yield pl.DataFrame([row], schema=wanted.schema)
+
+
+def column_names(
+    path: Path, format: Format, encoding: str, wanted: Wanted, within: int
+) -> list[str] | None:
+    """The columns of the file's first records, or None if it has none that can be read."""
+    names: dict[str, None] = {}
+    try:
+        if format == "parquet":
+            return parquet_columns(path)
+        if format == "text":
+            return [wanted.text, wanted.ids[0]]
+        for _, record in islice(_records(path, "", format, encoding, wanted), within):
+            if not isinstance(record, Problem):
+                names |= dict.fromkeys(names_in(record, in_dict))
+    except MissingHeaderError as error:
+        return error.columns
+    except BROKEN:
+        pass  # reading the file puts the cause in the ledger
+    return list(names) or None
+
+
+def _records(path: Path, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:
+    open_text = partial(streams.open_text, path, encoding)
+    if format in ("json", "jsonl"):
+        yield from json_records(open_text, wanted.text, by_lines=format == "jsonl")
+        return
+    with open_text() as stream:
+        if format == "text":
+            yield from streams.whole_text(stream, name, wanted.text, wanted.ids[0])
+        else:
+            yield from csv_records(stream, wanted.text, tabs_first=format == "tsv")
+
+
+def _framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    rows: list[dict[str, Any]] = []
+    chars = 0
+    plans: dict[tuple, list] = {}
+    try:
+        for line, record in records:
+            row = record if isinstance(record, Problem) else _picked(record, wanted, plans)
+            if isinstance(row, Problem):
+                row = {"reason": row.reason, "detail": row.cause}
+            row["line"] = line
+            rows.append(row)
+            chars += len(row.get("text", ""))
+            if chars >= FRAME_CHARS or len(rows) >= FRAME_ROWS:
+                yield _frame(rows, wanted)
+                rows, chars, plans = [], 0, {}
+    except BROKEN:
+        yield from [_frame(rows, wanted)] if rows else []
+        raise
+    yield from [_frame(rows, wanted)] if rows else []
+
+
+def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, Any] | Problem:
+    # Records of one file mostly have the same keys, so they are searched once.
+    if (plan := plans.get(keys := tuple(record))) is None:
+        plan = plans[keys] = list(_plan(record, wanted))
+    row: dict[str, Any] = {}
+    for column, key, name in plan:
+        value = record[key] if key else _nested(record, name)
+        if value is not None and column not in row:
+            row[column] = value if column == "text" else as_text(value)
+    if not isinstance(text := row.pop("text", None), str):
+        what = "missing or null" if text is None else f"a {type(text).__name__}, not text"
+        return row | {"reason": "unreadable", "detail": f"`{wanted.text}` is {what}"}
+    row["text"] = text
+    return row
+
+
+def _plan(record: dict[str, Any], wanted: Wanted) -> Iterable[tuple[str, str | None, str]]:
+    for column, names in wanted.columns.items():
+        for name in names:
+            if path := path_to(name, record, lambda _: None):
+                yield column, path[0], name
+            elif "." in name and path_to(name.partition(".")[0], record, lambda _: None):
+                yield column, None, name
+
+
+def _nested(record: Any, name: str) -> Any:
+    if not (path := path_to(name, record, in_dict)):
+        return None
+    for key in path:
+        record = record[key]
+    return record
+
+
+def _frame(rows: list[dict[str, Any]], wanted: Wanted) -> pl.DataFrame:
+    present = set().union(*rows)
+    try:
+        columns = {name: [row.get(name) for row in rows] for name in present}
+        frame = pl.DataFrame(columns, schema={name: wanted.schema[name] for name in columns})
+    except UnicodeEncodeError:
+        if len(rows) > 1:
+            return pl.concat([_frame([row], wanted) for row in rows], rechunk=True)
+        reason, cause = unreadable("half of a surrogate pair is no character")
+        return _frame([{"line": rows[0]["line"], "reason": reason, "detail": cause}], wanted)
+    return frame.match_to_schema(wanted.schema, missing_columns="insert")
+
+
+def _refusing_large(frame: pl.DataFrame) -> pl.DataFrame:
+    large = frame["text"].str.len_bytes() > streams.LARGEST_DOCUMENT
+    if not large.any():
+        return frame
+    reason, cause = streams.too_large()
+    return frame.with_columns(
+        text=pl.when(~large).then("text"),
+        reason=pl.when(large).then(pl.lit(reason)).otherwise("reason"),
+        detail=pl.when(large).then(pl.lit(cause)).otherwise("detail"),
+    )

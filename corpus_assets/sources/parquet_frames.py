@@ -1,0 +1,94 @@
+"""Reads Parquet in batches of bounded bytes, and only the columns that are wanted."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpus_assets.sources.fields import Wanted, as_text, names_in, path_to
+from corpus_assets.sources.files import COMPRESSIONS
+from corpus_assets.sources.streams import BrokenFileError, open_bytes
+
+BATCH_BYTES = 4 * 2**20
+BATCH_ROWS = 4096
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    compressed = path.suffix.lower() in COMPRESSIONS
+    stream: io.BufferedIOBase
+    with TemporaryFile() if compressed else path.open("rb") as stream:
+        if compressed:  # Parquet is read from its end
+            with open_bytes(path) as packed:
+                copyfileobj(packed, stream)
+        yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+
+
+def _members(fields: pa.Schema | pa.DataType) -> dict[str, pa.DataType] | None:
+    nested = isinstance(fields, pa.Schema | pa.StructType)
+    return {field.name: field.type for field in fields} if nested else None
+
+
+def parquet_columns(path: Path) -> list[str]:
+    with _opened(path) as file:
+        return names_in(_members(file.schema_arrow) or {}, _members)
+
+
+def parquet_frames(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    with _opened(path) as file:
+        fields = _members(file.schema_arrow) or {}
+        paths = {
+            column: [found for name in names if (found := path_to(name, fields, _members))]
+            for column, names in wanted.columns.items()
+        }
+        if not paths["text"]:
+            if file.metadata.num_rows == 0:
+                return
+            raise BrokenFileError(f"no `{wanted.text}` column among {', '.join(fields)}")
+        tops = sorted({found[0] for each in paths.values() for found in each})
+        row = 1
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            rows = BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)
+            size = min(BATCH_ROWS, max(1, rows))
+            for batch in file.iter_batches(size, [index], tops, use_threads=False):
+                yield _frame(batch, paths, row).match_to_schema(
+                    wanted.schema, missing_columns="insert"
+                )
+                row += len(batch)
+
+
+def _frame(batch: pa.RecordBatch, paths: dict[str, list[tuple]], row: int) -> pl.DataFrame:
+    frame = pl.DataFrame({"line": pl.int_range(row, row + len(batch), eager=True)})
+    for column, found in paths.items():
+        if options := [_strings(batch, path, column == "text") for path in found]:
+            frame = frame.with_columns(pl.coalesce(options).alias(column))
+    missing = pl.col("text").is_null()
+    return frame.with_columns(
+        reason=pl.when(missing).then(pl.lit("unreadable")),
+        detail=pl.when(missing).then(pl.lit("the text is null")),
+    )
+
+
+def _strings(batch: pa.RecordBatch, path: tuple[str, ...], is_text: bool) -> pl.Series:
+    array = batch.column(path[0])
+    for name in path[1:]:
+        array = array.flatten()[array.type.get_field_index(name)]
+    array.validate(full=True)  # the kernels trust their UTF-8
+    series = pl.Series(array)
+    if is_text and series.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Null):
+        raise BrokenFileError(f"`{'.'.join(path)}` holds {array.type}, not text")
+    if series.dtype.is_float():
+        # By way of text, a float32 0.1 stays 0.1 and meets a bound of 0.1.
+        return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if series.dtype == pl.Binary and not is_text:
+        return series.bin.encode("hex")
+    if series.dtype.is_nested():
+        return pl.Series([as_text(value) for value in series.to_list()], dtype=pl.String)
+    return series.cast(pl.String)

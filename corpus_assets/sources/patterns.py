@@ -1,0 +1,105 @@
+"""Matches a source's path pattern against the disk: `*`, `?`, `[0-3]`, `**` and placeholders."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]]+\]|\{category\}|\{language\})")
+
+
+@dataclass(frozen=True)
+class Match:
+    path: Path
+    below: str  # the path below the pattern's fixed folder
+    spelt: dict[str, str]  # each placeholder, as the path spells it
+
+
+@dataclass
+class Pattern:
+    # For each placeholder: the spellings that may stand for it, and what each means.
+    meanings: Mapping[str, Mapping[str, str]]
+    fixed: PurePosixPath
+    parts: tuple[str, ...]
+    # Names that stood where a placeholder is, and mean nothing in the recipe.
+    unlisted: set[str] = field(default_factory=set)
+
+    @classmethod
+    def parse(cls, text: str, folder: Path, meanings: Mapping[str, Mapping[str, str]]) -> "Pattern":
+        fixed, parts = PurePosixPath(), PurePosixPath(Path(text).expanduser()).parts
+        # A name that exists is taken as it is, brackets and all.
+        while parts and (not WILDCARD.search(parts[0]) or (folder / fixed / parts[0]).exists()):
+            fixed, parts = fixed / parts[0], parts[1:]
+        if not parts and not (folder / fixed).is_dir():
+            fixed, parts = fixed.parent, (re.sub(r"([*?[{])", r"[\1]", fixed.name),)
+        if not parts or parts[-1] == "**":
+            parts = (*parts[:-1], "**", "*")
+        return cls(meanings, fixed, parts)
+
+    def matches(self, folder: Path, avoid: Path) -> list[Match]:
+        """Sorted by path. Hidden files, and all in the folder `avoid`, are passed over."""
+        top = folder / self.fixed
+        found = {
+            path: Match(path, path.relative_to(top).as_posix(), spelt)
+            for path, spelt in self._walk(top, self.parts, {}, avoid, set())
+        }
+        return sorted(found.values(), key=lambda match: match.below)
+
+    def _walk(
+        self, here: Path, parts: tuple[str, ...], spelt: dict[str, str], avoid: Path, seen: set
+    ) -> Iterator[tuple[Path, dict[str, str]]]:
+        real = here.resolve()
+        if not here.is_dir() or real == avoid or (real, parts) in seen:
+            return
+        part, rest = parts[0], parts[1:]
+        seen = seen | {(real, parts)}  # links can loop
+        entries = [e for e in os.scandir(here) if part.startswith(".") or e.name[0] != "."]
+        if part == "**":
+            yield from self._walk(here, rest, spelt, avoid, seen)
+            for entry in filter(os.DirEntry.is_dir, entries):
+                yield from self._walk(Path(entry), parts, spelt, avoid, seen)
+            return
+        strict, loose = self._regex(part, listed=True), self._regex(part, listed=False)
+        for entry in entries:
+            if match := strict.fullmatch(entry.name):
+                if not self._agree(match.groupdict(), spelt):
+                    continue
+                found = match.groupdict() | spelt
+                if rest:
+                    yield from self._walk(Path(entry), rest, found, avoid, seen)
+                elif not entry.is_dir():
+                    yield Path(entry), found
+                elif "**" not in self.parts:
+                    yield from self._walk(Path(entry), ("**", "*"), found, avoid, seen)
+            elif loose.fullmatch(entry.name) and (entry.is_dir() or not rest):
+                self.unlisted.add(entry.name)
+
+    def _agree(self, new: dict[str, str], old: dict[str, str]) -> bool:
+        return all(self.meaning(k, new[k]) == self.meaning(k, old[k]) for k in new if k in old)
+
+    def meaning(self, placeholder: str, spelling: str) -> str:
+        return self.meanings[placeholder][spelling.lower()]
+
+    def _regex(self, part: str, listed: bool) -> re.Pattern[str]:
+        pieces, named = [], set()
+        for index, piece in enumerate(WILDCARD.split(part)):
+            name = piece.strip("{}")
+            if index % 2 == 0:
+                pieces.append(re.escape(piece))
+            elif piece[0] in "*?":
+                pieces.append("." if piece == "?" else ".*?")
+            elif piece[0] == "[":
+                inside = re.sub(r"([\\[^])", r"\\\1", piece[1:-1])
+                pieces.append(f"[{re.sub('^!', '^', inside)}]")
+            elif name in named:
+                pieces.append(f"(?P={name})")
+            else:
+                named.add(name)
+                longest_first = sorted(self.meanings[name], key=len, reverse=True)
+                words = "|".join(map(re.escape, longest_first)) if listed else ".+?"
+                # Not inside a word: `en` must not match in `french`, nor `sports` in `esports`.
+                before = "(?<![a-z])" if pieces[-2:] == [".*?", ""] else ""
+                after = "(?![a-z])" if f"{piece}*" in part else ""
+                pieces.append(f"{before}(?P<{name}>{words}){after}")
+        return re.compile("".join(pieces), re.IGNORECASE | re.DOTALL)

@@ -1,0 +1,39 @@
+"""Chooses a partition's seeded sample while reading few of its files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from corpus_assets.sources.documents import Reading
+from corpus_assets.text.hashes import hash_of
+
+# Files are read until they hold this many times the sample, so that it is rarely one whole file.
+POOL = 2
+EVERYTHING = 2**64 - 1
+
+
+def draw(
+    readings: list[Reading], size: int, seed: int, ranks_in: Callable[[Reading], np.ndarray]
+) -> dict[Path, int]:
+    """The sample is the `size` lowest ranks in the first readings of a seeded order.
+
+    Returns those readings, by their first file, each with the highest rank to take.
+    """
+    order = sorted(readings, key=lambda reading: hash_of(f"{seed} {reading.files[0].reached}"))
+    # IndustryCorpus2 keeps each quality bucket in files of its own: take one of each first.
+    firsts = {
+        reading.files[0].quality_bucket: index for index, reading in [*enumerate(order)][::-1]
+    }
+    indexes = dict.fromkeys([*sorted(firsts.values()), *range(len(order))])
+    chosen: list[Reading] = []
+    lowest, candidates = np.zeros(0, np.uint64), 0
+    for index in indexes if size else []:
+        if len(chosen) >= len(firsts) and candidates >= POOL * size:
+            break
+        chosen.append(order[index])
+        ranks = ranks_in(order[index])
+        candidates += len(ranks)
+        lowest = np.sort(np.concatenate([lowest, ranks]))[:size]
+    highest = int(lowest[-1]) if candidates > size else EVERYTHING
+    return {reading.files[0].path: highest for reading in chosen}

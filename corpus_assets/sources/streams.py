@@ -1,0 +1,85 @@
+"""Opens a source file as text, and says what a reader yields."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import pyarrow as pa
+import webencodings
+
+from corpus_assets.sources.files import COMPRESSIONS
+
+LARGEST_DOCUMENT = 64 * 2**20
+UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Problem(NamedTuple):
+    reason: str
+    cause: str
+
+
+# A record's first line, and its fields or what is wrong with it.
+Records = Iterator[tuple[int, dict[str, Any] | Problem]]
+
+
+class BrokenFileError(Exception):
+    """The rest of the file cannot be read."""
+
+
+def unreadable(cause: str) -> Problem:
+    return Problem("unreadable", cause)
+
+
+def too_large() -> Problem:
+    return Problem("too_large", f"the document is over {LARGEST_DOCUMENT / 2**20:g} MiB. Split it.")
+
+
+def longest_record() -> int:
+    """In characters. JSON's \\u escapes double the size of Chinese text."""
+    return 2 * LARGEST_DOCUMENT + 2**10
+
+
+def open_bytes(path: Path) -> io.BufferedReader:
+    # Arrow's decompressors report a file that was cut short, which zstandard's does not.
+    stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(path.suffix.lower()))
+    return io.BufferedReader(stream, 2**18)
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    """A byte-order mark decides, else `encoding`. Bad bytes are left for `undecodable` to find,
+    so that one costs its record and not the file."""
+    stream = open_bytes(path)
+    head = stream.peek(3)[:3]
+    _, found = webencodings.decode(head, encoding)
+    mark = "\ufeff".encode(found.codec_info.name, errors="ignore")
+    stream.read(len(mark) if head.startswith(mark) else 0)
+    return io.TextIOWrapper(stream, found.codec_info.name, errors="surrogateescape")
+
+
+def undecodable(text: str, stream: TextIO) -> Problem | None:
+    if not (match := UNDECODED.search(text)):
+        return None
+    return unreadable(
+        f"byte 0x{ord(match[0]) - 0xDC00:02X} is not {stream.encoding}. "
+        "Set the source's `encoding`, such as gb18030 or windows-1252."
+    )
+
+
+def lines(stream: TextIO) -> Iterator[str | None]:
+    """None stands for a line too long to hold."""
+    limit = longest_record()
+    while line := stream.readline(limit):
+        if len(line) < limit or line.endswith("\n"):
+            yield line
+            continue
+        while line and not line.endswith("\n"):
+            line = stream.readline(2**20)
+        yield None
+
+
+def whole_text(stream: TextIO, name: str, text_field: str, id_field: str) -> Records:
+    text = stream.read(LARGEST_DOCUMENT + 1)
+    problem = too_large() if len(text) > LARGEST_DOCUMENT else undecodable(text, stream)
+    yield 1, problem or {text_field: text, id_field: name}

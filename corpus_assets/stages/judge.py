@@ -1,0 +1,77 @@
+"""Keeps the documents that a judge finds good and on topic: an LLM on vLLM, or the embedded one."""
+
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+from pydantic import model_validator
+
+from corpus_assets.judge import embedded, llm
+from corpus_assets.judge.settings import EmbeddedSettings, VllmSettings
+from corpus_assets.recipe.settings import Share
+from corpus_assets.stages.base import Context, Stage, decisions
+from corpus_assets.store.manifest import Check, Counts
+from corpus_assets.store.schemas import Column, Columns, dtypes
+
+BACKENDS = {"embedded": embedded, "vllm": llm}
+GRADES = ("high", "medium", "low")
+
+
+class Judge(Stage, VllmSettings, EmbeddedSettings):
+    kind: ClassVar = "judge"
+    uses_judge: ClassVar = True
+    check_names: ClassVar = ("verdicts",)
+    columns: ClassVar[Columns] = {
+        "judge": Column(pl.String, "Which judge decided"),
+        "quality": Column(pl.String, "The judge's grade", nullable=True, one_of=GRADES),
+        "verdict_reason": Column(pl.String, "The judge's words", nullable=True),
+        "keep": Column(pl.Boolean, "vllm: whether to keep it", nullable=True),
+        "content_type": Column(pl.String, "vllm: the kind of text", nullable=True),
+        "issue_tags": Column(pl.List(pl.String), "vllm: the faults found", nullable=True),
+        "error": Column(pl.String, "vllm: why there is no verdict", nullable=True),
+        "score": Column(pl.Float64, "embedded: quality", nullable=True, between=(0, 1)),
+        "topic_score": Column(pl.Float64, "embedded: fit to the category", nullable=True),
+        "nearest_category": Column(pl.String, "embedded: the best fit", nullable=True),
+    }
+
+    backend: Literal["embedded", "vllm"] = "embedded"
+    topic: bool = True
+    min_quality: Literal["high", "medium"] = "medium"
+    max_no_verdict: Share = 0.01
+
+    @model_validator(mode="after")
+    def _names_its_backend(self) -> "Judge":
+        stray = self.model_fields_set & set(VllmSettings.model_fields)
+        if stray and "backend" not in self.model_fields_set:
+            raise ValueError(f"`{min(stray)}` is a setting of the LLM judge. Add `backend: vllm`.")
+        return self
+
+    def describe(self) -> str:
+        return BACKENDS[self.backend].describe(self)
+
+    def measuring(self, context: Context) -> Any:
+        return self.backend, BACKENDS[self.backend].measuring(self, context)
+
+    def deciding(self) -> Any:
+        return self.threshold, self.topic_threshold, self.min_quality
+
+    def checking(self) -> Any:
+        return self.keep_rate, self.max_no_verdict
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        verdicts = BACKENDS[self.backend].measure(self, documents["text"], context)
+        return verdicts.match_to_schema(dtypes(self.columns), missing_columns="insert")
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        drops = BACKENDS[self.backend].drops(self, context)
+        if self.min_quality == "high":
+            drops.append(
+                ("not_high_quality", pl.col("quality") != "high", pl.col("verdict_reason"))
+            )
+        return decisions(measured, drops)
+
+    def checks(self, counts: Counts) -> list[Check]:
+        message = f"{counts.pending:,} of {counts.rows_in:,} documents have no verdict."
+        if counts.pending:
+            message += " The samples say why. Build again to ask for just those."
+        passed = counts.pending <= self.max_no_verdict * counts.rows_in
+        return [Check(name="verdicts", passed=passed, blocking=True, message=message)]

@@ -1,0 +1,116 @@
+"""Drops documents whose statistics or source columns are out of bounds."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Literal
+
+import polars as pl
+from pydantic import model_validator
+
+from corpus_assets.stages.base import Context, Drop, Stage, decisions
+from corpus_assets.store.manifest import Check, Counts
+from corpus_assets.store.schemas import COUNT, Column, Columns, carried
+from corpus_assets.text.numbers import in_words, not_a_number, number
+
+STATISTICS = {
+    "num_words": Column(pl.Float64, "Words; each Han character is one", between=COUNT),
+    "alnum_ratio": Column(pl.Float64, "Share of letters and digits", between=COUNT),
+    "special_char_ratio": Column(pl.Float64, "Share of all but letters", between=COUNT),
+    "char_rep_ratio": Column(pl.Float64, "Share of the commonest 10-grams", between=COUNT),
+    "word_rep_ratio": Column(pl.Float64, "Share of repeated word 10-grams", between=COUNT),
+}
+COMPUTED = ("chars", *STATISTICS)
+SCORES = ("perplexity", "quality_score")
+
+LOOSE = {"min": {"chars": 1, "alnum_ratio": 0.25}, "max": {"word_rep_ratio": 0.8}}
+DOMINANT_SHARE = 0.3
+
+
+class Rules(Stage):
+    kind: ClassVar = "rules"
+    reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
+    columns: ClassVar[Columns] = STATISTICS
+    check_names: ClassVar = ("no_dominant_rule",)
+
+    # A null bound lets an override lift one.
+    min: dict[str, float | None] = {}
+    max: dict[str, float | None] = {}
+    on_null: Literal["drop", "keep"] = "drop"
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> "Rules":
+        for name, least in self.min.items():
+            if least is not None and (most := self.max.get(name)) is not None and least > most:
+                raise ValueError(f"no `{name}` is at least {least:g} and at most {most:g}.")
+        return self
+
+    def bounds(self) -> list[tuple[str, str, float]]:
+        """(column, min or max, bound), lengths first: a document gets the first reason."""
+        sides = {"min": self.min, "max": self.max} if self.min or self.max else LOOSE
+        found = [
+            (name, side, bound)
+            for side, bounds in sides.items()
+            for name, bound in bounds.items()
+            if bound is not None
+        ]
+        order = {name: place for place, name in enumerate(COMPUTED)}
+        return sorted(found, key=lambda each: (order.get(each[0], len(order)), each[0]))
+
+    def describe(self) -> str:
+        signs = {"min": "≥", "max": "≤"}
+        bounds = [f"`{name}` {signs[side]} {bound:.12g}" for name, side, bound in self.bounds()]
+        nulls = "passes" if self.on_null == "keep" else "drops the document"
+        note = f" A missing value {nulls}." if self.source_columns() else ""
+        return f"Keeps documents with {', '.join(bounds) or 'any statistics'}.{note}"
+
+    def source_columns(self) -> dict[str, bool]:
+        names = [name for name, _, _ in self.bounds() if name not in COMPUTED]
+        return {name: name not in SCORES or self.on_null == "drop" for name in names}
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        from corpus_assets.text.statistics import statistics
+
+        # The source's own figures stand, unless they describe a text that has been edited since.
+        figures = {name: number(pl.col(carried(name))) for name in STATISTICS}
+        given = documents.select(
+            pl.when(~pl.col("edited") & (figure >= 0)).then(figure).alias(name)
+            for name, figure in figures.items()
+        )
+        if not any(column.has_nulls() for column in given):
+            return given
+        computed = statistics(documents["text"])
+        return given.select(pl.col(name).fill_null(computed[name]) for name in STATISTICS)
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return decisions(measured, list(self._drops()))
+
+    def _drops(self) -> Iterator[Drop]:
+        for name, side, bound in self.bounds():
+            value = pl.col(name)
+            if name not in COMPUTED:
+                raw = pl.col(carried(name))
+                value = number(raw)
+                words = pl.concat_str(pl.lit(f"{name} is not a number: "), raw.str.head(80))
+                yield f"{name}_not_a_number", not_a_number(raw), words
+                if self.on_null == "drop":
+                    yield f"{name}_null", value.is_null(), pl.lit(f"{name} has no value")
+            low = side == "min"
+            beyond = f" {'<' if low else '>'} {bound:.12g}"
+            words = pl.concat_str(pl.lit(f"{name} "), in_words(value), pl.lit(beyond))
+            yield (
+                f"{name}_{'low' if low else 'high'}",
+                value < bound if low else value > bound,
+                words,
+            )
+
+    def checks(self, counts: Counts) -> list[Check]:
+        dominant = [
+            f"`{reason}` removes {rows / counts.rows_in:.0%}"
+            for reason, rows in counts.reasons.items()
+            if rows > DOMINANT_SHARE * counts.rows_in
+        ]
+        message = f"No rule removes over {DOMINANT_SHARE:.0%}."
+        if dominant:
+            message = f"{' and '.join(dominant)} of the partition. Does that bound suit this text?"
+        return [
+            Check(name="no_dominant_rule", passed=not dominant, blocking=False, message=message)
+        ]

@@ -1,0 +1,56 @@
+"""Cuts long texts, at a sentence end where one is near."""
+
+import re
+from typing import Any, ClassVar
+
+import polars as pl
+from pydantic import PositiveInt
+
+from corpus_assets.stages.base import Context, Stage
+from corpus_assets.store.schemas import COUNT, Column, Columns
+
+# A sentence end is near if stopping there keeps this share of `max_chars`.
+NEAR = 0.7
+
+ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Jr Sr Inc Ltd Co Corp No Fig vs e.g i.e a.m p.m".split()  # noqa: SIM905
+NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)})" for word in ABBREVIATIONS)
+CLOSERS = "[\"'”’」』）)\\]】》]*+"
+SENTENCE_END = re.compile(
+    rf"[。！？…]++{CLOSERS}"
+    # A full stop after an initial, or before a lower-case word, ends nothing.
+    rf"|(?:[!?]|(?<!\b[A-Z]){NOT_ABBREVIATED}\.){CLOSERS}(?=\s++(?![a-z]))"
+    rf"|(?<=[\u4e00-\u9fff])[.!?]++{CLOSERS}"
+    r"|(?<=\S)(?=[ \t\r]*+\n\s*?\n)"
+)
+WORD_END = re.compile(r"(?<=\S)(?=\s)|(?<=[\u3000-\u9fff，；：])")
+
+
+def cut(text: str, max_chars: int) -> str:
+    for boundary in (SENTENCE_END, WORD_END):
+        # Looks past the limit, so that the point in 3.14 is not taken for an end.
+        found = boundary.finditer(text, int(max_chars * NEAR), max_chars + 20)
+        if ends := [match.end() for match in found if 0 < match.end() <= max_chars]:
+            return text[: ends[-1]]
+    return text[:max_chars]
+
+
+class Truncate(Stage):
+    kind: ClassVar = "truncate"
+    columns: ClassVar[Columns] = {
+        "text": Column(pl.String, "The cut text; null where it was short enough", nullable=True),
+        "chars": Column(pl.Int64, "Its length", nullable=True, between=COUNT),
+    }
+
+    max_chars: PositiveInt = 2500
+
+    def describe(self) -> str:
+        return f"Cuts texts to {self.max_chars:,} characters, at a sentence end where one is near."
+
+    def measuring(self, context: Context) -> Any:
+        return self.max_chars
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        heads = documents["text"].str.head(self.max_chars + 20)
+        cuts = [cut(head, self.max_chars) if len(head) > self.max_chars else None for head in heads]
+        texts = pl.Series(cuts, dtype=pl.String)
+        return pl.DataFrame({"text": texts, "chars": texts.str.len_chars().cast(pl.Int64)})

@@ -1,0 +1,1 @@
+"""Steps: the units of work that become assets. They know the store, and nothing of Dagster."""

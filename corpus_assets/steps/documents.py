@@ -1,0 +1,134 @@
+"""The `documents` step: a partition's share of the source files."""
+
+from functools import cached_property, partial
+from itertools import groupby
+
+import numpy as np
+
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.sources.documents import Reading
+from corpus_assets.sources.sampling import draw
+from corpus_assets.stages.base import KeepRate
+from corpus_assets.steps import checks, ingest
+from corpus_assets.steps.base import Inputs, PartitionStep, Runtime, Site
+from corpus_assets.steps.samples import samples
+from corpus_assets.store.manifest import Check, Counts, Manifest, fingerprint
+from corpus_assets.store.schemas import DOCUMENTS
+
+MAX_UNREADABLE = 0.01
+
+
+class DocumentsStep(PartitionStep):
+    def __init__(self, site: Site) -> None:
+        description = "The source files' records, each with its key, in shards of bounded size."
+        names = ("schema", "counts_add_up", "readable", "keep_rate")
+        super().__init__(site, "documents", description, DOCUMENTS, names)
+        self._planned: dict[tuple, list[ingest.Task]] = {}
+
+    @cached_property
+    def _feeding(self) -> dict[Partition, list[Reading]]:
+        feeding: dict[Partition, list[Reading]] = {each: [] for each in self.site.recipe.partitions}
+        for reading in self.site.readings:
+            for partition in reading.partitions:
+                feeding[partition].append(reading)
+        return feeding
+
+    def has_files(self, partition: Partition) -> bool:
+        return bool(self._feeding[partition])
+
+    def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
+        readings = self._feeding[partition]
+        sizes = [[each.source.sample_of(p) for p in each.partitions] for each in readings]
+        sampled = any(size is not None for row in sizes for size in row)
+        limits = [reading.source.max_unreadable for reading in readings]
+        return {
+            "its source files": fingerprint([reading.file_identity for reading in readings]),
+            "its settings": fingerprint(
+                ingest.VERSION,
+                [reading.identity[1:] for reading in readings],
+                sizes,
+                sampled and self.site.recipe.seed,
+                limits,
+            ),
+        }
+
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        by_entry = groupby(self._feeding[partition], lambda reading: reading.files[0].entry)
+        tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
+        size = sum(task.reading.size for task in tasks)
+        done, shards, passed_over = [], [], 0
+        for task, receipt in zip(
+            tasks, runtime.engine.map(ingest.ingest, tasks, size), strict=True
+        ):
+            home = task.reading.partitions.index(partition)
+            shards += receipt.shards.get(home, [])
+            passed_over += receipt.passed_over.get(home, 0)
+            done.append((task.reading, receipt))
+            runtime.progress(self.name, len(done), len(tasks))
+        counts = Counts.total(shard.counts for shard in shards)
+        files = sum(len(reading.files) for reading in self._feeding[partition])
+        files_read = sum(len(task.reading.files) for task in tasks)
+        # `where` may rightly select few, and a file may hold nothing for this partition.
+        bounds = (
+            KeepRate(min=0) if "not_selected" in counts.reasons and counts.rows_out else KeepRate()
+        )
+        return Manifest(
+            shards=shards,
+            counts=counts,
+            checks=[
+                checks.SCHEMA_HOLDS,
+                checks.adds_up(counts),
+                _readable(done),
+                checks.keep_rate(counts, bounds, sizeable=float("inf")),
+            ],
+            samples=samples(shards, lambda shard: self.site.store.read_table(shard.documents)),
+            figures={
+                "files_read": files_read,
+                "files_passed_over": files - files_read,
+                "rows_passed_over": passed_over,
+            },
+        )
+
+    def _tasks(self, readings: list[Reading]) -> list[ingest.Task]:
+        """For one entry. It draws for all the partitions that these files feed, so that the
+        first partition's task serves the others too."""
+        first, seed = readings[0], self.site.recipe.seed
+        if (name := (first.files[0].entry, *first.partitions)) not in self._planned:
+            draws = {
+                home: draw(readings, size, seed, partial(self._ranks, home))
+                for home, partition in enumerate(first.partitions)
+                if (size := first.source.sample_of(partition)) is not None
+            }
+            self._planned[name] = []
+            for reading in readings:
+                sampled = {home: drawn.get(reading.files[0].path) for home, drawn in draws.items()}
+                if list(sampled.values()) != [None] * len(first.partitions):
+                    self._planned[name].append(ingest.Task(self.site.store, reading, seed, sampled))
+        return self._planned[name]
+
+    def _ranks(self, home: int, reading: Reading) -> np.ndarray:
+        candidates = ingest.survey(self.site.store, reading, self.site.recipe.seed)
+        return candidates.filter(home=home)["rank"].to_numpy()
+
+
+def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
+    """Each source entry is held to its own limit, over the files that feed the partition."""
+    faults = []
+    for _, group in groupby(done, lambda pair: pair[0].files[0].entry):
+        readings, receipts = zip(*group, strict=True)
+        given = readings[0].source.max_unreadable
+        broken = [file for receipt in receipts for file in receipt.broken_files]
+        bad, records = sum(r.unreadable for r in receipts), sum(r.records for r in receipts)
+        if len(broken) > (given or 0) * sum(len(reading.files) for reading in readings):
+            more = f" So are {len(broken) - 3:,} more." if len(broken) > 3 else ""
+            listed = " ".join(f"Cannot read {file.rstrip('.')}." for file in broken[:3])
+            faults.append(f"{listed}{more} Mend such a file, or `exclude` it.")
+        elif bad > (MAX_UNREADABLE if given is None else given) * records:
+            first = next(r.first_unreadable for r in receipts if r.first_unreadable).rstrip(".")
+            faults.append(
+                f"{bad:,} of {records:,} records are unreadable. The first is {first}. "
+                "Mend them, or raise the source's `max_unreadable`."
+            )
+    unreadable = sum(receipt.unreadable for _, receipt in done)
+    message = " ".join(faults) or f"{unreadable:,} records are unreadable."
+    return Check(name="readable", passed=not faults, blocking=True, message=message)

@@ -1,0 +1,131 @@
+"""The shard tasks of `documents`: a reading into shards, and its survey for a sample."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import polars as pl
+from pydantic import BaseModel
+
+from corpus_assets.sources.documents import Reading, read_documents
+from corpus_assets.sources.frames import PROBLEMS
+from corpus_assets.steps.shard_tasks import counts_of
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Counts, File, Shard, fingerprint
+from corpus_assets.store.schemas import DOCUMENTS, carried_columns, validated
+from corpus_assets.text.hashes import ranks
+
+VERSION = 1
+SHARD_BYTES = 16 * 2**20
+SHARD_ROWS = 100_000
+# A file that feeds many partitions fills a shard for each at once.
+HELD_BYTES = 8 * SHARD_BYTES
+
+
+@dataclass(frozen=True)
+class Task:
+    store: Store
+    reading: Reading
+    seed: int
+    # For each sampled partition, by its index: the highest rank taken, or None for no document.
+    sampled: dict[int, int | None]
+
+
+class Receipt(BaseModel):
+    """Partitions are named by their index in the reading."""
+
+    shards: dict[int, list[Shard]] = {}
+    passed_over: dict[int, int] = {}
+    records: int = 0
+    unreadable: int = 0
+    first_unreadable: str | None = None
+    broken_files: list[str] = []
+
+
+def ingest(task: Task) -> Receipt:
+    sample = (task.seed, task.sampled) if task.sampled else None
+    name = f"receipts/{fingerprint(VERSION, task.reading.identity, sample)}"
+    if stored := task.store.read_intact(name, Receipt, _files):
+        return stored
+    receipt = Receipt()
+    held: dict[int, list[pl.DataFrame]] = defaultdict(list)
+    tally = []
+
+    def size(home: int) -> float:
+        return sum(frame.estimated_size() for frame in held[home])
+
+    def write(home: int) -> None:
+        receipt.shards.setdefault(home, []).append(_shard(task, pl.concat(held.pop(home))))
+
+    for frame in read_documents(task.reading):
+        tally.append(_tally(frame))
+        for (home,), part in frame.partition_by("home", as_dict=True, include_key=False).items():
+            taken = _sampled(part, task, home)
+            receipt.passed_over[home] = receipt.passed_over.get(home, 0) + len(part) - len(taken)
+            if len(taken):
+                held[home].append(taken)
+                if size(home) >= SHARD_BYTES or sum(map(len, held[home])) >= SHARD_ROWS:
+                    write(home)
+        while sum(map(size, held)) >= HELD_BYTES:
+            write(max(held, key=size))
+    for home in list(held):
+        write(home)
+    if tally:
+        _note_problems(receipt, pl.concat(tally))
+    task.store.write_record(name, receipt)
+    return receipt
+
+
+def _files(receipt: Receipt) -> list[File]:
+    return [shard.documents for shards in receipt.shards.values() for shard in shards]
+
+
+def _sampled(part: pl.DataFrame, task: Task, home: int) -> pl.DataFrame:
+    if home not in task.sampled:
+        return part
+    taken = part["reason"].is_not_null()
+    if (highest := task.sampled[home]) is not None:
+        taken |= pl.Series(ranks(part["key"], task.seed, "sample").to_numpy() <= highest)
+    return part.filter(taken)
+
+
+def _shard(task: Task, table: pl.DataFrame) -> Shard:
+    table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
+    came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
+    return Shard(documents=task.store.write_table(table), counts=counts_of(table, came))
+
+
+def _tally(frame: pl.DataFrame) -> pl.DataFrame:
+    bad = pl.col("reason").is_in(PROBLEMS)
+    return frame.group_by("source_file", maintain_order=True).agg(
+        records=pl.len(),
+        unreadable=bad.sum(),
+        first=pl.col("detail").filter(bad).first(),
+        broke=pl.col("detail").filter(pl.col("reason") == "unreadable_file").first(),
+    )
+
+
+def _note_problems(receipt: Receipt, tally: pl.DataFrame) -> None:
+    files = tally.group_by("source_file", maintain_order=True).agg(
+        pl.col("records", "unreadable").sum(), pl.col("first", "broke").drop_nulls().first()
+    )
+    for label, records, unreadable, first, broke in files.iter_rows():
+        receipt.records += records
+        receipt.unreadable += unreadable
+        if unreadable and not receipt.first_unreadable:
+            receipt.first_unreadable = f"{label}, {first}"
+        if broke or unreadable == records:
+            receipt.broken_files.append(f"{label}: {broke or first}")
+
+
+def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
+    """The `home` and sample `rank` of each candidate. It stores no text."""
+    name = f"receipts/{fingerprint(VERSION, 'survey', reading.identity, seed)}"
+    if stored := store.read_intact(name, File, lambda file: [file]):
+        return store.read_table(stored)
+    parts = [pl.DataFrame(schema={"home": pl.Int32, "rank": pl.UInt64})]
+    for frame in read_documents(reading):
+        candidates = frame.select("key", "home").filter(frame["reason"].is_null())
+        parts.append(candidates.select("home", ranks(candidates["key"], seed, "sample")))
+    table = pl.concat(parts)
+    store.write_record(name, store.write_table(table))
+    return table

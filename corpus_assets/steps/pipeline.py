@@ -1,0 +1,157 @@
+"""A recipe's steps in order: whether each is up to date, and the guard on running one."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.recipe.model import Recipe
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.places import shown
+from corpus_assets.sources.readings import check_columns
+from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
+from corpus_assets.steps.documents import DocumentsStep
+from corpus_assets.steps.exports import FormatStep, LedgerStep, PublishStep
+from corpus_assets.steps.stage import stage_steps
+from corpus_assets.store.manifest import Check, Manifest, fingerprint
+from corpus_assets.store.schemas import SchemaError
+
+
+@dataclass(frozen=True)
+class State:
+    kind: Literal["fresh", "stale", "missing", "failed"]
+    why: str | None = None
+    manifest: Manifest | None = None
+
+    @property
+    def done(self) -> bool:
+        """Fresh, and with no document to try again."""
+        return self.kind == "fresh" and self.why is None
+
+
+def named(step: Step, partition: Partition | None) -> str:
+    return f"`{step.name}` for {partition}" if partition else f"`{step.name}`"
+
+
+class Pipeline:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.site = site = Site(recipe)
+        self.documents = DocumentsStep(site)
+        stages: list[Step] = [self.documents]
+        for entry in recipe.stages:
+            stages += stage_steps(site, entry, stages[-1])
+        folders: list[Step] = [FormatStep(site, export, stages[-1]) for export in recipe.exports]
+        folders.append(LedgerStep(site, self.documents, stages[-1]))
+        self.steps = [*stages, *folders, PublishStep(site, folders, stages)]
+        self._states: dict[tuple[str, Partition | None], State] = {}
+
+    def step(self, name: str) -> Step:
+        return next(step for step in self.steps if step.name == name)
+
+    @property
+    def passes(self) -> list[list[Step]]:
+        """Runs of partitioned steps, between the barriers that corpus-wide steps make."""
+        return [
+            list(steps) for _, steps in groupby(self.steps, lambda step: step.partitions[0] is None)
+        ]
+
+    def check(self) -> None:
+        """Refuses a recipe that does not fit its files or its output folder."""
+        self.site.store.check()
+        check_columns(self.recipe, self.site.found.files)
+
+    def state(self, step: Step, partition: Partition | None) -> State:
+        if (step.name, partition) not in self._states:
+            self._states[step.name, partition] = self._find_state(step, partition)
+        return self._states[step.name, partition]
+
+    def held_up_by(
+        self, step: Step, partition: Partition | None
+    ) -> list[tuple[Step, Partition | None]]:
+        return [need for need in step.needs(partition) if self.state(*need).kind != "fresh"]
+
+    def _find_state(self, step: Step, partition: Partition | None) -> State:
+        record = _record(step, partition)
+        if (manifest := self.site.store.read_record(record, Manifest)) is None:
+            return State("missing", "it has not been built")
+        if waiting := self.held_up_by(step, partition):
+            return State(
+                "stale", f"{named(*waiting[0])} is {self.state(*waiting[0]).kind}", manifest
+            )
+        now = self._made_from(step, partition)
+        if changed := [what for what in now if manifest.made_from.get(what) != now[what]]:
+            return State("stale", f"{changed[0]} changed", manifest)
+        files = [*manifest.files, *(file for shard in manifest.shards for file in shard.files)]
+        if damaged := self.site.store.damaged(record, files):
+            return State("stale", f"{damaged.path} is missing or damaged", manifest)
+        if failed := [check for check in manifest.checks if check.blocks]:
+            return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)
+        pending = manifest.counts.pending
+        return State(
+            "fresh", f"{pending:,} documents will be tried again" if pending else None, manifest
+        )
+
+    def _inputs(self, step: Step, partition: Partition | None) -> Inputs:
+        found = {
+            (need.name, each): self.state(need, each).manifest
+            for need, each in step.needs(partition)
+        }
+        return {name: manifest for name, manifest in found.items() if manifest}
+
+    def _made_from(self, step: Step, partition: Partition | None) -> dict[str, str]:
+        inputs = self._inputs(step, partition)
+        versions = [(name, manifest.version) for name, manifest in inputs.items()]
+        if isinstance(step, PartitionStep) and partition:
+            return step.made_from(partition, inputs) | {"its input": fingerprint(versions)}
+        assert isinstance(step, CorpusStep)
+        return {"its input": fingerprint(versions)} | step.made_from(inputs)
+
+    def materialize(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
+        """Runs the step unless it is done. Its inputs have to be fresh."""
+        if waiting := self.held_up_by(step, partition):
+            raise CorpusError(f"{named(step, partition)} cannot run. {self._mend(*waiting[0])}")
+        if (state := self.state(step, partition)).done and state.manifest:
+            return state.manifest
+        self.site.store.create()
+        inputs = self._inputs(step, partition)
+        try:
+            if isinstance(step, PartitionStep) and partition:
+                manifest = step.run(partition, inputs, runtime)
+            else:
+                assert isinstance(step, CorpusStep)
+                manifest = step.run(inputs, runtime)
+        except SchemaError as error:
+            manifest = Manifest(
+                checks=[Check(name="schema", passed=False, blocking=True, message=str(error))]
+            )
+        finally:
+            self._forget(step, partition)
+        manifest.made_from = self._made_from(step, partition)
+        self.site.store.write_record(_record(step, partition), manifest)
+        return manifest
+
+    def _forget(self, step: Step, partition: Partition | None) -> None:
+        """Drops the states that running this step can have changed."""
+        past_barrier = False
+        for later in self.steps[self.steps.index(step) :]:
+            past_barrier |= later.partitions[0] is None
+            for each in later.partitions if past_barrier else [partition]:
+                self._states.pop((later.name, each), None)
+
+    def _mend(self, step: Step, partition: Partition | None) -> str:
+        while earlier := self.held_up_by(step, partition):
+            step, partition = earlier[0]
+        state = self.state(step, partition)
+        only = (
+            f" --category {partition.category} --language {partition.language}" if partition else ""
+        )
+        return (
+            f"{named(step, partition)} is {state.kind}: {(state.why or '').rstrip('.')}. "
+            f"{'Mend that, then materialize' if state.kind == 'failed' else 'Materialize'} it, or "
+            f"run: corpus build {shown(self.recipe.path)}{only}"
+        )
+
+
+def _record(step: Step, partition: Partition | None) -> str:
+    return f"manifests/{step.name}/{partition or 'corpus'}"

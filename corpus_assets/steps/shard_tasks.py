@@ -1,0 +1,100 @@
+"""What a stage does to one shard: measure what has not been measured, then decide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+from pydantic import BaseModel
+
+from corpus_assets.stages.base import Context, Stage
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Counts, File, Layer, Shard, fingerprint
+from corpus_assets.store.schemas import DECISIONS, KEY, Columns, carried, dtypes, validated
+from corpus_assets.store.shards import survivors
+
+
+@dataclass(frozen=True)
+class Task:
+    store: Store
+    shard: Shard
+    name: str
+    stage: Stage
+    context: Context
+
+    @property
+    def measuring(self) -> str:
+        stage = self.stage
+        settings = stage.measuring(self.context)
+        return fingerprint(self.shard.text_version, stage.kind, stage.version, settings)
+
+
+class Receipt(BaseModel):
+    layer: Layer
+    counts: Counts
+
+
+def measure_and_decide(task: Task) -> Shard:
+    made_from = fingerprint(task.shard.version, task.name, task.measuring, task.stage.deciding())
+    name = f"receipts/{made_from}"
+    stored = task.store.read_intact(name, Receipt, lambda receipt: receipt.layer.files)
+    if stored and not stored.counts.pending:
+        return task.shard.with_layer(stored.layer, stored.counts)
+    shard = decide(
+        task.store, measure(task), task.stage, lambda table: task.stage.decide(table, task.context)
+    )
+    task.store.write_record(name, Receipt(layer=shard.layers[-1], counts=shard.counts))
+    return shard
+
+
+def measure(task: Task) -> Shard:
+    """The shard with a new layer, as yet without decisions."""
+    store, stage, measuring = task.store, task.stage, task.measuring
+    columns = {**KEY, **stage.columns}
+    file = store.read_intact(f"receipts/{measuring}", File, lambda file: [file])
+    known = store.read_table(file) if file else pl.DataFrame(schema=dtypes(columns))
+    if "error" in known:
+        known = known.filter(pl.col("error").is_null())
+    if file is None or len(survivors(store, task.shard, []).join(known, on="key", how="anti")):
+        documents = survivors(store, task.shard, list(stage.reads))
+        new = documents.join(known.select("key"), on="key", how="anti", maintain_order="left")
+        if len(new):
+            measured = stage.measure(new, task.context).with_columns(new["key"])
+            known = pl.concat([known, validated(measured, columns)])
+        file = store.write_table(known)
+        store.write_record(f"receipts/{measuring}", file)
+    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*stage.columns])
+    return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def decide(
+    store: Store,
+    shard: Shard,
+    stage: Stage,
+    decisions: Callable[[pl.DataFrame], pl.DataFrame],
+    columns: Columns = DECISIONS,
+) -> Shard:
+    """Completes the shard's last layer. It reads no text."""
+    *earlier, layer = shard.layers
+    before = shard.model_copy(update={"layers": earlier})
+    table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
+    own = store.read_table(layer.measurements, ["key", *(c for c in layer.columns if c != "text")])
+    table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
+    decided = validated(decisions(table).with_columns(table["key"]), {**KEY, **columns})
+    counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
+    layer = layer.model_copy(update={"decisions": store.write_table(decided)})
+    return before.with_layer(layer, counts)
+
+
+def counts_of(table: pl.DataFrame, came: Counts) -> Counts:
+    """What came in is the previous stage's count, so that `counts_add_up` compares two counts."""
+    kept = table.filter(pl.col("reason").is_null())
+    edited = kept.get_column("chars_after", default=pl.repeat(None, len(kept), eager=True))
+    return Counts(
+        rows_in=came.rows_out,
+        chars_in=came.chars_out,
+        rows_out=len(kept),
+        chars_out=int(edited.cast(pl.Int64).fill_null(kept["chars"]).sum()),
+        reasons=dict(table["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        changed=edited.count(),
+        pending=table["error"].count() if "error" in table else 0,
+    )

@@ -1,0 +1,171 @@
+"""The steps of a stage: one for the per-shard shape, three for the corpus-wide."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import polars as pl
+
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.stages.base import Context, Corpus, CorpusStage, Stage
+from corpus_assets.steps import checks, shard_tasks
+from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
+from corpus_assets.steps.samples import samples
+from corpus_assets.store.manifest import Counts, Manifest, Shard, fingerprint
+from corpus_assets.store.schemas import DECISIONS, KEY, Columns, validated
+from corpus_assets.store.shards import survivors
+
+DECIDING_CHECKS = ("schema", "counts_add_up", "keep_rate")
+
+
+def stage_steps(site: Site, entry: StageEntry, before: Step) -> list[Step]:
+    stage, description = entry.base, entry.base.describe()
+    if any(each.describe() != description for each in entry.by_partition.values()):
+        description += " Some partitions have overrides."
+    pool = "gpu" if stage.uses_judge else None
+    names = DECIDING_CHECKS + stage.check_names
+    if not isinstance(stage, CorpusStage):
+        columns = {**KEY, **stage.columns, **DECISIONS}
+        return [ShardStep(entry, site, entry.name, description, columns, names, [before], pool)]
+    first, second, third = entry.step_names
+    about = f"What `{entry.name}` measures of each document."
+    summary = SummaryStep(
+        entry, site, first, about, {**KEY, **stage.columns}, ("schema",), [before]
+    )
+    about = f"What `{entry.name}` finds over the whole corpus."
+    fit_checks = ("schema", *stage.fit_check_names)
+    fit = FitStep(entry, site, second, about, stage.fit_columns, fit_checks, [summary])
+    columns = {**KEY, **stage.applied_columns}
+    return [
+        summary,
+        fit,
+        ApplyStep(entry, site, third, description, columns, names, [summary, fit]),
+    ]
+
+
+class _StageStep(PartitionStep):
+    def __init__(self, entry: StageEntry, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        self.entry = entry
+
+    def _context(self, partition: Partition, runtime: Runtime | None = None) -> Context:
+        recipe, verdicts = self.site.recipe, self.site.store.root / "verdicts"
+        session = runtime.judges if runtime and self.entry.base.uses_judge else None
+        category = recipe.categories[partition.category]
+        return Context(partition.language, category, recipe.folder, verdicts, session)
+
+    def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
+        stage = self.entry.by_partition.get(partition)
+        measuring = stage and (stage.kind, stage.version, stage.measuring(self._context(partition)))
+        return {"its settings": fingerprint(measuring, stage and self._other_settings(stage))}
+
+    def _other_settings(self, stage: Stage) -> object:
+        return stage.deciding(), stage.checking()
+
+    def _each_shard(
+        self,
+        work: Callable[[shard_tasks.Task], Shard],
+        partition: Partition,
+        came: Manifest,
+        runtime: Runtime,
+    ) -> list[Shard]:
+        if (stage := self.entry.by_partition.get(partition)) is None:
+            return [shard.passed_on() for shard in came.shards]
+        context = self._context(partition, runtime)
+        task = partial(shard_tasks.Task, self.site.store, name=self.entry.name, stage=stage)
+        tasks = [task(shard=shard, context=context) for shard in came.shards]
+        size = sum(shard.documents.size for shard in came.shards)
+        engine = runtime.engine
+        shards: list[Shard] = []
+        runtime.progress(self.name, 0, len(tasks))
+        for shard in (
+            engine.overlap(work, tasks) if stage.uses_judge else engine.map(work, tasks, size)
+        ):
+            shards.append(shard)
+            runtime.progress(self.name, len(shards), len(tasks))
+        return shards
+
+    def _decided(self, partition: Partition, came: Manifest, shards: list[Shard]) -> Manifest:
+        counts = Counts.total(shard.counts for shard in shards)
+        counts.rows_in = came.counts.rows_out
+        applies = partition in self.entry.by_partition
+        stage = self.entry.by_partition.get(partition, self.entry.base)
+        rate = checks.keep_rate(counts if applies else Counts(), stage.keep_rate)
+        return Manifest(
+            shards=shards,
+            counts=counts,
+            checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), rate, *stage.checks(counts)],
+            samples=samples(shards, self._with_decisions) if applies else [],
+        )
+
+    def _with_decisions(self, shard: Shard) -> pl.DataFrame:
+        store, last = self.site.store, shard.layers[-1]
+        undecided = [*shard.layers[:-1], last.model_copy(update={"decisions": None})]
+        texts = survivors(store, shard.model_copy(update={"layers": undecided}), ["id", "text"])
+        return texts.join(store.read_table(last.files[-1]), on="key")
+
+
+class ShardStep(_StageStep):
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        came = inputs[self.upstream[0].name, partition]
+        shards = self._each_shard(shard_tasks.measure_and_decide, partition, came, runtime)
+        return self._decided(partition, came, shards)
+
+
+class SummaryStep(_StageStep):
+    def _other_settings(self, stage: Stage) -> object:
+        return None
+
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        came = inputs[self.upstream[0].name, partition]
+        shards = self._each_shard(shard_tasks.measure, partition, came, runtime)
+        return Manifest(shards=shards, counts=came.counts.passed_on(), checks=[checks.SCHEMA_HOLDS])
+
+
+class FitStep(CorpusStep):
+    def __init__(self, entry: StageEntry, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        self.entry = entry
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        settings = [(each, stage.deciding()) for each, stage in self.entry.by_partition.items()]
+        return {
+            "its settings": fingerprint(self.entry.base.deciding(), settings),
+            "the order or data sets of the sources": fingerprint(self.site.datasets),
+        }
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        store, stage = self.site.store, self.entry.base
+        assert isinstance(stage, CorpusStage)
+        came = {each: inputs[self.upstream[0].name, each] for each in self.entry.by_partition}
+
+        def scan(columns: list[str]) -> Iterator[tuple[Partition, pl.DataFrame]]:
+            for partition, manifest in came.items():
+                for shard in manifest.shards:
+                    if shard.counts.rows_out:
+                        yield partition, survivors(store, shard, columns)
+
+        rows = sum(manifest.counts.rows_out for manifest in came.values())
+        with store.scratch() as scratch:
+            fit = stage.fit(
+                Corpus(rows, self.entry.by_partition, scan, self.site.datasets, scratch)
+            )
+            file = store.write_table(validated(fit.table, stage.fit_columns))
+        return Manifest(
+            files=[file],
+            counts=Counts(rows_in=rows, rows_out=len(fit.table)),
+            checks=[checks.SCHEMA_HOLDS, *fit.checks],
+        )
+
+
+class ApplyStep(_StageStep):
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        summary, fit = self.upstream
+        came, store = inputs[summary.name, partition], self.site.store
+        stage, shards = self.entry.by_partition.get(partition), came.shards
+        if isinstance(stage, CorpusStage) and shards:
+            fitted = store.read_table(inputs[fit.name, None].files[0])
+            apply = partial(stage.apply, fitted=fitted)
+            columns: Columns = stage.applied_columns
+            shards = [shard_tasks.decide(store, shard, stage, apply, columns) for shard in shards]
+        return self._decided(partition, came, shards)

@@ -1,0 +1,82 @@
+"""What the kernels share: a column's UTF-8 buffers, and tables of character classes."""
+
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numba import njit
+
+LETTER, ALNUM, SPACE, HAN, LATIN = 1, 2, 4, 8, 16
+
+HAN_RANGES = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x323AF)]
+LATIN_RANGES = [(0x41, 0x24F), (0x1E00, 0x1EFF), (0xFF21, 0xFF5A)]
+
+
+def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Arrow's offsets and bytes: text i is data[offsets[i]:offsets[i + 1]]."""
+    array = texts.rechunk().to_arrow().cast(pa.large_string())
+    _, offsets, data = array.buffers()
+    ends = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    return _read_only(ends), _read_only(np.frombuffer(data or b"", np.uint8))
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    # numba compiles again for arrays that differ only in this flag.
+    array.flags.writeable = False
+    return array
+
+
+def _every_character() -> np.ndarray:
+    return np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")
+
+
+@cache
+def classes() -> np.ndarray:
+    """For each code point, its class bits as Python's own `str` methods give them."""
+    every = _every_character()
+    letter = np.strings.isalpha(every)
+    table = letter * LETTER | np.strings.isalnum(every) * ALNUM | np.strings.isspace(every) * SPACE
+    for bit, ranges in ((HAN, HAN_RANGES), (LATIN, LATIN_RANGES)):
+        for first, last in ranges:
+            table[first : last + 1] |= letter[first : last + 1] * bit
+    return table.astype(np.uint8)
+
+
+@cache
+def lower_case() -> np.ndarray:
+    """For each code point, the first code point of its lower case."""
+    table = np.arange(sys.maxunicode + 1, dtype=np.uint32)
+    for point in np.flatnonzero(np.strings.istitle(_every_character())):
+        table[point] = ord(chr(point).lower()[0])
+    return table
+
+
+@njit(inline="always")
+def decode(data: np.ndarray, at: int) -> tuple[Any, int]:
+    """The code point at a byte position, and the next position. Arrow's UTF-8 is valid."""
+    first = np.int64(data[at])
+    if first < 0x80:
+        return first, at + 1
+    second = np.int64(data[at + 1]) & 0x3F
+    if first < 0xE0:
+        return (first & 0x1F) << 6 | second, at + 2
+    third = np.int64(data[at + 2]) & 0x3F
+    if first < 0xF0:
+        return (first & 0x0F) << 12 | second << 6 | third, at + 3
+    return (first & 0x07) << 18 | second << 12 | third << 6 | np.int64(data[at + 3]) & 0x3F, at + 4
+
+
+@njit(inline="always")
+def encode(point: int, out: np.ndarray, at: int) -> int:
+    """Writes a code point at a byte position, and returns the next position."""
+    if point < 0x80:
+        out[at] = point
+        return at + 1
+    more = 1 if point < 0x800 else 2 if point < 0x10000 else 3
+    out[at] = (0xFF80 >> more) & 0xFF | point >> 6 * more
+    for i in range(1, more + 1):
+        out[at + i] = 0x80 | (point >> 6 * (more - i)) & 0x3F
+    return at + more + 1
