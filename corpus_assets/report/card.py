@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -30,11 +31,13 @@ def documents_of(facts: Facts) -> dict[str, str]:
     for file, dataset in facts.datasets.items():
         by_dataset[dataset] += facts.by_file[file]
     values = {"facts": facts, "recipe": facts.recipe, "by_dataset": by_dataset}
-    card = templates.get_template("README.md.jinja").render(values)
+    header = _header(facts)
+    configs = [config["config_name"] for config in header["configs"]]
+    card = templates.get_template("README.md.jinja").render(values, configs=configs)
     return {
         "dataset_info.json": json.dumps(facts.dataset_info(), ensure_ascii=False, indent=2) + "\n",
         "DATA_CLEANING.md": templates.get_template("DATA_CLEANING.md.jinja").render(values),
-        "README.md": f"---\n{yaml.safe_dump(_header(facts), sort_keys=False)}---\n\n{card}",
+        "README.md": f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{card}",
     }
 
 
@@ -50,15 +53,16 @@ def _as_text(value: Any) -> str:
 
 def _header(facts: Facts) -> dict[str, Any]:
     """What `datasets.load_dataset` reads. Declared types spare it guessing from nulls."""
-    configs, infos = [], []
-    for export in facts.recipe.exports:
-        configs.append(
-            {"config_name": export.kind, "data_files": f"{export.folder}/{export.pattern}"}
-        )
+    exports = facts.recipe.exports
+    # It reads all of a card's configs with one reader, so they must be of one file type.
+    listed = [e for e in exports if Path(e.pattern).suffix == Path(exports[0].pattern).suffix]
+    configs: list[dict[str, Any]] = []
+    infos = []
+    for export in listed:
+        files = f"{export.folder}/{export.pattern}"
+        configs.append({"config_name": export.kind, "data_files": files, "default": not configs})
         schema = pl.DataFrame(schema=dtypes(export.columns)).select(export.shape).schema
         infos.append({"config_name": export.kind, "features": _features(schema)})
-    configs.append({"config_name": "ledger", "data_files": "ledger/*.parquet"})
-    configs[0]["default"] = True  # type: ignore[assignment]
     return {
         "pretty_name": facts.recipe.name,
         "language": [LANGUAGE_CODES[language] for language in facts.recipe.languages],

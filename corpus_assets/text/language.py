@@ -19,6 +19,7 @@ def detect(texts: pl.Series) -> pl.Series:
     rest = letters.cast(pl.Int64) - han - latin
     found = (
         texts.str.head(EXCERPT)
+        .fill_null("")
         .to_frame("text")
         .with_columns(
             language=pl.when(letters == 0)

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from corpus_assets.cli import TEMPLATES, main
+from corpus_assets.judge.topic import TopicModel
+from corpus_assets_tests.project import english
+
+
+def sample(category, number):
+    path = TEMPLATES / "industry" / "data" / category / "english" / "sample.jsonl"
+    return json.loads(path.read_text().splitlines()[number - 1])["text"]
+
+
+def test_quality_and_topic_decide_and_bounds_move_without_measuring(project, monkeypatch):
+    project.write("data/a.jsonl", [sample("sports", 1), sample("automobile", 1), "click here"])
+    keys = {"sources": [{"path": "data", "category": "sports"}], "exports": ["raw_text"]}
+    assert project.recipe("judge", **keys).build().reasons == [None, "off_topic", "low_quality"]
+    assert "nearest to Automobiles" in project.ledger["detail"][1]
+    (row,) = project.rows("raw_text")
+    assert "no LLM" in row["judge"] and "no LLM" in (project.export / "README.md").read_text()
+    monkeypatch.delattr(TopicModel, "score")
+    project.recipe({"judge": {"threshold": 0, "topic_threshold": -1}}, **keys).build()
+    assert project.reasons == [None] * 3
+    assert project.recipe({"judge": {"topic": False}}, **keys).build().reasons[:2] == [None] * 2
+
+
+def test_a_model_trained_on_own_labels_judges_a_build(project, capsys):
+    def text(n):
+        return ("gear shaft torque " if n % 2 else "lucky prize bonus ") * 4 + english(n, 20)
+
+    rows = "".join(f"{text(n)};{['No', 'TRUE'][n % 2]};en\n" for n in range(200))
+    labels = project.write("labels.csv", "Text;Keep;Language\n" + rows)
+    assert (
+        main(["judge", "train", str(labels), "--output", str(project.folder / "own.safetensors")])
+        == 0
+    )
+    assert "english" in capsys.readouterr().out
+    project.write("data/a.jsonl", [text(1001), text(1002)])
+    project.recipe({"judge": {"weights": "own.safetensors", "threshold": 0.5}}).build()
+    assert project.reasons == [None, "low_quality"] and "own labels" in project.ledger["judge"][0]
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [({"text": "a", "keep": "maybe"}, "`keep` must be"), ({"keep": True}, "`text` is missing")],
+)
+def test_a_wrong_label_is_named(project, capsys, row, words):
+    labels = project.write("labels.jsonl", [{"text": "a", "keep": True}, row])
+    assert main(["judge", "train", str(labels)]) == 1
+    assert f"line 2: {words}" in capsys.readouterr().err

@@ -1,0 +1,38 @@
+import numpy as np
+import polars as pl
+import pytest
+import xxhash
+from datasketch import MinHash
+from hypothesis import given, settings
+
+from corpus_assets.text.minhash import one_byte_each, signatures, similarity
+from corpus_assets_tests.project import chinese
+from corpus_assets_tests.text.plain import ANY_TEXT, is_han, lower
+
+
+def plain_shingles(text):
+    spaced = (f" {c} " if is_han(c) else lower(c) if c.isalnum() else " " for c in text)
+    tokens = "".join(spaced).split()
+    return [" ".join(tokens[i : i + 5]).encode() for i in range(len(tokens) - 4)]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(ANY_TEXT)
+def test_signatures_have_the_bits_of_datasketch(text):
+    theirs = MinHash(num_perm=128, hashfunc=xxhash.xxh32_intdigest)
+    for shingle in (shingles := plain_shingles(text)):
+        theirs.update(shingle)
+    ours, counts = signatures(pl.Series([text]))
+    assert ours[0].tolist() == theirs.hashvalues.tolist()
+    assert counts[0] == len(shingles)
+
+
+@pytest.mark.parametrize("shared", [0, 150, 280])
+def test_one_byte_values_estimate_jaccard_without_bias(shared):
+    errors = []
+    for seed in range(100):
+        pair = [chinese(seed), chinese(seed)[:shared] + chinese(1000 + seed, 300 - shared)]
+        first, second = (set(plain_shingles(text)) for text in pair)
+        estimate = similarity(*one_byte_each(signatures(pl.Series(pair))[0]))
+        errors.append(estimate - len(first & second) / len(first | second))
+    assert abs(np.mean(errors)) < 0.012

@@ -1,0 +1,72 @@
+import math
+import re
+from collections import Counter
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpus_assets.text.statistics import LARGEST_TABLE, NAMES, statistics
+from corpus_assets_tests.project import english
+from corpus_assets_tests.text.plain import ANY_TEXT, is_han, lower
+
+
+def plain_words(text):
+    spaced = "".join(f" {char} " if is_han(char) else char for char in text)
+    words = []
+    for piece in spaced.split():
+        letters = "".join("L" if char.isalpha() else "-" for char in piece)
+        if span := re.search("L(.*L)?", letters):
+            words.append(lower(piece[span.start() : span.end()]))
+    return words
+
+
+def plain_statistics(text):
+    def grams(items):
+        return Counter(tuple(items[i : i + 10]) for i in range(len(items) - 9))
+
+    def share(part, whole):
+        return part / whole if whole else 0
+
+    words = plain_words(text)
+    chars, phrases = grams(text), grams(words)
+    repeated = sorted((count for count in chars.values() if count > 1), reverse=True)
+    return (
+        len(words),
+        share(sum(map(str.isalnum, text)), len(text)),
+        share(sum(not char.isalpha() for char in text), len(text)),
+        share(sum(repeated[: math.isqrt(len(chars))]), chars.total()),
+        share(sum(count for count in phrases.values() if count > 1), phrases.total()),
+    )
+
+
+def measured(text):
+    return dict(zip(NAMES, statistics(pl.Series([text])).row(0), strict=True))
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(ANY_TEXT, max_size=4))
+def test_the_kernel_agrees_with_plain_python(texts):
+    found = statistics(pl.Series(["sliced off", *texts], dtype=pl.String)[1:])
+    assert found.rows() == [plain_statistics(text) for text in texts]
+
+
+def test_a_text_too_long_for_the_table_gets_the_same_values():
+    text = english(1, 5000) * 36
+    assert len(text) > LARGEST_TABLE
+    assert tuple(measured(text).values()) == plain_statistics(text)
+
+
+def test_unspaced_chinese_repetition_is_word_repetition():
+    assert measured("刹车片需要更换" * 30)["word_rep_ratio"] == 1
+
+
+@pytest.mark.parametrize("text", ["发动机运转平稳", "一上士"])
+def test_han_characters_are_letters(text):
+    found = measured(text)
+    assert (found["alnum_ratio"], found["special_char_ratio"], found["num_words"]) == (
+        1,
+        0,
+        len(text),
+    )
