@@ -28,7 +28,8 @@ def run(recipes: list[Path], port: int) -> int:
     except (OSError, OverflowError):
         raise CorpusError(f"Port {port} is not free. Choose another with --port.") from None
     paths = os.pathsep.join(str(recipe.path) for recipe in loaded)
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "corpus_assets.definitions"]
+    command = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
+    command += ["-m", "corpus_assets.definitions"]
     command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     print(f"The UI is starting at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

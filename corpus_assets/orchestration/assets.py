@@ -68,8 +68,10 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
         metadata={"dagster/column_schema": column_schema(step.columns)} if step.columns else None,
         # A check blocks only where its result has the severity of an error.
         check_specs=[
-            dg.AssetCheckSpec(name, asset=key, blocking=True, partitions_def=partitions)
-            for name in step.check_names
+            dg.AssetCheckSpec(
+                name, asset=key, description=about, blocking=True, partitions_def=partitions
+            )
+            for name, about in step.checks.items()
         ],
         required_resource_keys={"runner", "vllm"},
     )
@@ -91,7 +93,7 @@ def _materialize(context: dg.AssetExecutionContext, recipe: Recipe, name: str) -
     except (CorpusError, OSError) as error:
         raise dg.Failure(str(error), allow_retries=False) from error
     results = [check_result(check) for check in manifest.checks]
-    if len(results) < len(step.check_names):  # the schema failed, so nothing was published
+    if len(results) < len(step.checks):  # the schema failed, so nothing was published
         yield from results
         raise dg.Failure(manifest.checks[0].message, allow_retries=False)
     yield dg.MaterializeResult(

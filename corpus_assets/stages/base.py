@@ -62,7 +62,8 @@ class Stage(Settings):
     reads: ClassVar[tuple[str, ...]] = ("text",)
     columns: ClassVar[Columns]
     uses_judge: ClassVar[bool] = False
-    check_names: ClassVar[tuple[str, ...]] = ()
+    # The stage's own checks, by name, and what each holds to.
+    own_checks: ClassVar[Mapping[str, str]] = {}
 
     keep_rate: KeepRate = KeepRate()
 
@@ -95,7 +96,7 @@ class Stage(Settings):
         return decisions(measured, [])
 
     def checks(self, counts: Counts) -> list[Check]:
-        """The stage's own checks of a partition, one for each of `check_names`."""
+        """The stage's own checks of a partition, one for each of `own_checks`."""
         return []
 
 
@@ -126,7 +127,7 @@ class CorpusStage(Stage):
     fit_name: ClassVar[str]
     fit_columns: ClassVar[Columns]
     applied_columns: ClassVar[Columns] = DECISIONS
-    fit_check_names: ClassVar[tuple[str, ...]] = ()
+    fit_checks: ClassVar[Mapping[str, str]] = {}
 
     def fit(self, corpus: Corpus) -> Fit:
         raise NotImplementedError

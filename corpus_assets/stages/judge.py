@@ -19,7 +19,9 @@ GRADES = ("high", "medium", "low")
 class Judge(Stage, VllmSettings, EmbeddedSettings):
     kind: ClassVar = "judge"
     uses_judge: ClassVar = True
-    check_names: ClassVar = ("verdicts",)
+    own_checks: ClassVar = {
+        "verdicts": "At most `max_no_verdict` of the documents have no verdict."
+    }
     columns: ClassVar[Columns] = {
         "judge": Column(pl.String, "Which judge decided"),
         "quality": Column(pl.String, "The judge's grade", nullable=True, one_of=GRADES),

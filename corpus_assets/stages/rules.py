@@ -29,7 +29,9 @@ class Rules(Stage):
     kind: ClassVar = "rules"
     reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
     columns: ClassVar[Columns] = STATISTICS
-    check_names: ClassVar = ("no_dominant_rule",)
+    own_checks: ClassVar = {
+        "no_dominant_rule": "Warns if one rule removes over 30% of a partition."
+    }
 
     # A null bound lets an override lift one.
     min: dict[str, float | None] = {}

@@ -19,6 +19,8 @@ SENTENCE_END = re.compile(
     rf"[。！？…]++{CLOSERS}"
     # A full stop after an initial, or before a lower-case word, ends nothing.
     rf"|(?:[!?]|(?<!\b[A-Z]){NOT_ABBREVIATED}\.){CLOSERS}(?=\s++(?![a-z]))"
+    # Web pages lose the space between paragraphs.
+    rf"|(?<=[a-z]{{3}}){NOT_ABBREVIATED}[.!?]{CLOSERS}(?=[“A-Z][a-z ])"
     rf"|(?<=[\u4e00-\u9fff])[.!?]++{CLOSERS}"
     r"|(?<=\S)(?=[ \t\r]*+\n\s*?\n)"
 )

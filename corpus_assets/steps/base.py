@@ -60,7 +60,7 @@ class Step:
     name: str
     description: str
     columns: Columns
-    check_names: tuple[str, ...]
+    checks: Mapping[str, str]  # each one's name and description
     upstream: list["Step"] = field(default_factory=list)
     pool: str | None = None
 

@@ -6,6 +6,12 @@ from corpus_assets.store.manifest import Check, Counts
 # Losing all of a partition this large is taken for a mistake.
 SIZEABLE = 30
 
+SCHEMA = {"schema": "Each table passes its pandera schema before it is published."}
+COUNTED = SCHEMA | {"counts_add_up": "The documents that came in are those kept and those dropped."}
+DECIDED = COUNTED | {
+    "keep_rate": "The share kept is within bounds. Emptying a sizeable partition blocks."
+}
+
 SCHEMA_HOLDS = Check(name="schema", passed=True, blocking=True, message="Every table is valid.")
 
 

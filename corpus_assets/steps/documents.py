@@ -21,7 +21,7 @@ MAX_UNREADABLE = 0.01
 class DocumentsStep(PartitionStep):
     def __init__(self, site: Site) -> None:
         description = "The source files' records, each with its key, in shards of bounded size."
-        names = ("schema", "counts_add_up", "readable", "keep_rate")
+        names = checks.DECIDED | {"readable": "No whole file, and few records, are unreadable."}
         super().__init__(site, "documents", description, DOCUMENTS, names)
         self._planned: dict[tuple, list[ingest.Task]] = {}
 

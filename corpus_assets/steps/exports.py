@@ -51,7 +51,7 @@ def _swap(new: Path, current: Path, old: Path) -> None:
 
 class FormatStep(CorpusStep):
     def __init__(self, site: Site, export: Export, last: Step) -> None:
-        names = ("schema", "counts_add_up")
+        names = checks.COUNTED
         super().__init__(site, export.kind, export.describe(), export.columns, names, [last])
         self.export = export
 
@@ -103,7 +103,8 @@ class LedgerStep(CorpusStep):
     def __init__(self, site: Site, first: Step, last: Step) -> None:
         description = "What became of every record: kept, or the stage and reason that dropped it."
         upstream = list(dict.fromkeys([first, last]))
-        super().__init__(site, "ledger", description, LEDGER, ("schema", "complete"), upstream)
+        names = checks.SCHEMA | {"complete": "There is one row for every record read."}
+        super().__init__(site, "ledger", description, LEDGER, names, upstream)
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         return {"its columns": fingerprint(list(LEDGER))}
@@ -141,7 +142,8 @@ class LedgerStep(CorpusStep):
 class PublishStep(CorpusStep):
     def __init__(self, site: Site, folders: list[Step], earlier: list[Step]) -> None:
         description = "The `export/` folder: every format, the ledger, the card and the figures."
-        super().__init__(site, "export", description, {}, ("not_empty",), folders)
+        names = {"not_empty": "Warns if no document is left."}
+        super().__init__(site, "export", description, {}, names, folders)
         self.earlier = earlier
 
     def needs(self, partition: object) -> list:

@@ -15,25 +15,23 @@ from corpus_assets.store.manifest import Counts, Manifest, Shard, fingerprint
 from corpus_assets.store.schemas import DECISIONS, KEY, Columns, validated
 from corpus_assets.store.shards import survivors
 
-DECIDING_CHECKS = ("schema", "counts_add_up", "keep_rate")
-
 
 def stage_steps(site: Site, entry: StageEntry, before: Step) -> list[Step]:
     stage, description = entry.base, entry.base.describe()
     if any(each.describe() != description for each in entry.by_partition.values()):
         description += " Some partitions have overrides."
     pool = "gpu" if stage.uses_judge else None
-    names = DECIDING_CHECKS + stage.check_names
+    names = {**checks.DECIDED, **stage.own_checks}
     if not isinstance(stage, CorpusStage):
         columns = {**KEY, **stage.columns, **DECISIONS}
         return [ShardStep(entry, site, entry.name, description, columns, names, [before], pool)]
     first, second, third = entry.step_names
     about = f"What `{entry.name}` measures of each document."
     summary = SummaryStep(
-        entry, site, first, about, {**KEY, **stage.columns}, ("schema",), [before]
+        entry, site, first, about, {**KEY, **stage.columns}, checks.SCHEMA, [before]
     )
     about = f"What `{entry.name}` finds over the whole corpus."
-    fit_checks = ("schema", *stage.fit_check_names)
+    fit_checks = {**checks.SCHEMA, **stage.fit_checks}
     fit = FitStep(entry, site, second, about, stage.fit_columns, fit_checks, [summary])
     columns = {**KEY, **stage.applied_columns}
     return [

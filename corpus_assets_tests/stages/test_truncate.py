@@ -15,6 +15,7 @@ from corpus_assets.stages.truncate import cut
         ("The ratio comes close to 3.14159 in the end", 27, "The ratio comes close to"),
         ("Yes. The rest of this has no ending anywhere near", 30, "Yes. The rest of this has no"),
         ("他说：“水泵运转正常。”随后离开了机房。", 15, "他说：“水泵运转正常。”"),
+        ("The pump runs well.It was checked today.", 24, "The pump runs well."),
         ("水泵每月检查一次密封圈", 4, "水泵每月"),
         ("x" * 50, 10, "x" * 10),
     ],

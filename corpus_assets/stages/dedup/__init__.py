@@ -21,7 +21,10 @@ class Dedup(CorpusStage):
     fit_name: ClassVar = "duplicates"
     fit_columns: ClassVar[Columns] = {**KEY, **DECISIONS, **DUPLICATE_OF}
     applied_columns: ClassVar[Columns] = {**DECISIONS, **DUPLICATE_OF}
-    fit_check_names: ClassVar = ("no_exact_duplicates", "ids_match_text")
+    fit_checks: ClassVar = {
+        "no_exact_duplicates": "No two kept documents have the same normalised text.",
+        "ids_match_text": "Documents that share an id mostly have related text.",
+    }
 
     by: OneOrMore[Literal["id", "text", "near"]] = Field(["text", "near"], min_length=1)
     threshold: Annotated[float, Field(ge=0.5, le=1)] = 0.8
