@@ -36,6 +36,7 @@ def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:
         **counts.model_dump(include={"rows_in", "rows_out", "chars_in", "chars_out"}),
         "rows_dropped": counts.dropped,
         **({"rows_changed": counts.changed} if counts.changed else {}),
+        **counts.tallies,
         **manifest.figures,
         **{name: _table(rows) for name, rows in tables.items() if rows},
     }

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
+import pyarrow as pa
 
 from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.settings import Settings, Share
 from corpus_assets.store.manifest import Check, Counts
-from corpus_assets.store.schemas import DECISIONS, Columns
+from corpus_assets.store.schemas import AUDIT_ENTRY, DECISIONS, Columns, dtypes
 
 if TYPE_CHECKING:
     from corpus_assets.judge.session import JudgeSession
@@ -50,9 +52,10 @@ class Context:
 class Stage(Settings):
     """Per shard: measure the texts, then decide from the measurements alone.
 
-    Measurements are kept, so moving a bound measures nothing twice. Two columns have a meaning
-    of their own. `text`, with `chars`, replaces the document's text where it is not null. `error`
-    marks a document that could not be measured, and is measured again by the next build.
+    Measurements are kept, so moving a bound measures nothing twice. Three columns have a meaning
+    of their own. `text`, with `chars`, replaces the document's text where it is not null. `audit`
+    lists what was removed or found, and is exported. `error` marks a document that could not be
+    measured, and is measured again by the next build. `decide` sees neither `text` nor `audit`.
     """
 
     kind: ClassVar[str]
@@ -135,6 +138,36 @@ class CorpusStage(Stage):
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
         """As `decide`, given the fitted table. Returns `applied_columns`."""
         raise NotImplementedError
+
+
+# What an entry of `audit` holds: its kind, its line from 1, the text, and what stood around it.
+AuditEntry = tuple[str, int, str, str]
+
+
+def measured_rows(
+    texts: pl.Series, measure: Callable[[str], dict[str, Any]], columns: Columns
+) -> pl.DataFrame:
+    """For a stage that works text by text. It fills in `chars`, and nulls an unchanged `text`."""
+    rows = []
+    for text in texts:
+        row = measure(text)
+        if row.get("text") == text:
+            row["text"] = None
+        rows.append(row)
+    plain = {name: dtype for name, dtype in dtypes(columns).items() if name != "audit"}
+    table = pl.DataFrame({name: [row.get(name) for row in rows] for name in plain}, plain)
+    if "text" in columns:
+        table = table.with_columns(chars=pl.col("text").str.len_chars().cast(pl.Int64))
+    if "audit" in columns:
+        table = table.with_columns(audit=_audit_lists([row["audit"] for row in rows]))
+    return table
+
+
+def _audit_lists(audits: list[list[AuditEntry]]) -> pl.Series:
+    # Through one flat table, which polars builds far faster than lists of structs.
+    flat = pl.DataFrame(list(chain.from_iterable(audits)), AUDIT_ENTRY.to_schema(), orient="row")
+    offsets = pa.array([0, *accumulate(map(len, audits))], pa.int64())
+    return pl.Series(pa.LargeListArray.from_arrays(offsets, flat.rechunk().to_struct().to_arrow()))
 
 
 def decisions(measured: pl.DataFrame, drops: list[Drop]) -> pl.DataFrame:

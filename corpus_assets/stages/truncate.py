@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import PositiveInt
 
 from corpus_assets.stages.base import Context, Stage
-from corpus_assets.store.schemas import COUNT, Column, Columns
+from corpus_assets.store.schemas import EDITED, Columns
 
 # A sentence end is near if stopping there keeps this share of `max_chars`.
 NEAR = 0.7
@@ -38,10 +38,7 @@ def cut(text: str, max_chars: int) -> str:
 
 class Truncate(Stage):
     kind: ClassVar = "truncate"
-    columns: ClassVar[Columns] = {
-        "text": Column(pl.String, "The cut text; null where it was short enough", nullable=True),
-        "chars": Column(pl.Int64, "Its length", nullable=True, between=COUNT),
-    }
+    columns: ClassVar[Columns] = EDITED
 
     max_chars: PositiveInt = 2500
 

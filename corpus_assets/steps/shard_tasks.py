@@ -77,10 +77,14 @@ def decide(
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
     table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
-    own = store.read_table(layer.measurements, ["key", *(c for c in layer.columns if c != "text")])
+    own = store.read_table(
+        layer.measurements, ["key", *(c for c in layer.columns if c not in ("text", "audit"))]
+    )
     table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
     decided = validated(decisions(table).with_columns(table["key"]), {**KEY, **columns})
     counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
+    summed = [name for name, column in stage.columns.items() if column.summed]
+    counts.tallies = {name: int(table[name].sum()) for name in summed}
     layer = layer.model_copy(update={"decisions": store.write_table(decided)})
     return before.with_layer(layer, counts)
 

@@ -29,6 +29,8 @@ class Counts(BaseModel):
     changed: int = 0
     # Documents that could not be measured. They are among `reasons`, and are tried again.
     pending: int = 0
+    # The stage's `summed` columns, over the documents that came in.
+    tallies: dict[str, int] = {}
 
     @property
     def dropped(self) -> int:
@@ -43,11 +45,13 @@ class Counts(BaseModel):
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         sums: Counter[str] = Counter()
         reasons: Counter[str] = Counter()
+        tallies: Counter[str] = Counter()
         for part in parts:
-            sums.update(part.model_dump(exclude={"reasons"}))
+            sums.update(part.model_dump(exclude={"reasons", "tallies"}))
+            tallies.update(part.tallies)
             reasons.update(part.reasons)
         commonest = sorted(reasons.items(), key=lambda item: (-item[1], item[0]))
-        return cls(**sums, reasons=dict(commonest))
+        return cls(**sums, reasons=dict(commonest), tallies=dict(tallies))
 
 
 class Check(BaseModel):

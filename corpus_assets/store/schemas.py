@@ -19,6 +19,8 @@ class Column:
     unique: bool = False
     between: tuple[float, float] | None = None
     one_of: tuple[str, ...] | None = None
+    # Added up over each partition's documents, for the UI, the account and the stage's checks.
+    summed: bool = False
 
 
 Columns = Mapping[str, Column]
@@ -36,6 +38,16 @@ DUPLICATE_OF = {
     "duplicate_of_key": Column(pl.UInt64, "The key of the copy that survives", nullable=True),
 }
 
+AUDIT_ENTRY = pl.Struct(
+    {"kind": pl.String, "line": pl.Int64, "text": pl.String, "context": pl.String}
+)
+AUDIT = {"audit": Column(pl.List(AUDIT_ENTRY), "Each line removed and each term found")}
+
+EDITED = {
+    "text": Column(pl.String, "The new text; null where it is unchanged", nullable=True),
+    "chars": Column(pl.Int64, "Its length", nullable=True, between=COUNT),
+}
+
 DOCUMENTS = {
     **KEY,
     "id": Column(pl.String, "The source's id, or else the key"),
@@ -48,6 +60,10 @@ DOCUMENTS = {
     "position": Column(pl.Int64, "The record's number in its file, from 0", between=COUNT),
     **DECISIONS,
 }
+
+
+def tally(description: str) -> Column:
+    return Column(pl.Int64, description, between=COUNT, summed=True)
 
 
 def carried(name: str) -> str:
