@@ -1,0 +1,66 @@
+"""Drops documents that use a term or give a date from after the cutoff."""
+
+from typing import Annotated, Any, ClassVar
+
+import polars as pl
+import pyarrow as pa
+from pydantic import AfterValidator
+
+from corpus_assets.recipe.settings import OneOrMore
+from corpus_assets.stages.anachronisms.terms import Term, Words, Year, list_digest, searchable
+from corpus_assets.stages.base import Context, Stage, decisions, measured_rows
+from corpus_assets.store.schemas import AUDIT, EDITED, Column, Columns, tally
+
+
+class Anachronisms(Stage):
+    kind: ClassVar = "anachronisms"
+    columns: ClassVar[Columns] = {
+        **EDITED,
+        **AUDIT,
+        "anachronisms": Column(
+            pl.String, "The terms and dates, where they are enough to drop it", nullable=True
+        ),
+        "lines_removed": tally("Lines of modern notes, headers, URLs and ISBNs removed or cut"),
+        "term_hits": tally("Uses of terms from after the cutoff"),
+        "date_hits": tally("Dates after the cutoff that count as evidence"),
+    }
+
+    # The last year allowed.
+    cutoff: Year = 1930
+    add: OneOrMore[Term] = []
+    allow: OneOrMore[Annotated[Words, AfterValidator(searchable)]] = []
+
+    def describe(self) -> str:
+        added = ", ".join(f"`{each.term}`" for each in self.add)
+        allowed = ", ".join(f"`{each}`" for each in self.allow)
+        return (
+            "Strips transcribers' notes, modern headers and lines with a URL or an ISBN. Then "
+            f"drops documents that show knowledge from after {self.cutoff}: one term with no "
+            "earlier sense, two weaker terms, or enough dates in running text."
+            + (f" Added to the built-in terms: {added}." if added else "")
+            + (f" Allowed: {allowed}." if allowed else "")
+        )
+
+    def measuring(self, context: Context) -> Any:
+        return self.deciding() | {"terms": list_digest()}
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        from corpus_assets.stages.anachronisms.examine import examine
+        from corpus_assets.stages.anachronisms.search import searcher
+
+        search = searcher(self.cutoff, tuple(self.add), tuple(self.allow))
+        stripped: list[bytes | None] = []
+
+        def row(text: str) -> dict[str, Any]:
+            found = examine(text, search)
+            stripped.append(found.pop("stripped"))
+            return found
+
+        table = measured_rows(documents["text"], row, self.columns)
+        # Through Arrow, which copies a long text once where polars would copy it thrice.
+        texts = pl.Series(pa.array(stripped, pa.large_string()))
+        return table.with_columns(text=texts, chars=texts.str.len_chars().cast(pl.Int64))
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        found = pl.col("anachronisms")
+        return decisions(measured, [("anachronism", found.is_not_null(), found)])

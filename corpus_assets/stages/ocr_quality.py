@@ -1,0 +1,53 @@
+"""Drops documents whose OCR is too poor to learn from."""
+
+from typing import ClassVar
+
+import polars as pl
+
+from corpus_assets.recipe.settings import Share
+from corpus_assets.stages.base import Context, Drop, Stage, decisions
+from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.text.numbers import in_words
+
+
+class OcrQuality(Stage):
+    kind: ClassVar = "ocr_quality"
+    columns: ClassVar[Columns] = {
+        "ocr_score": Column(
+            pl.Float64,
+            "Share of 7-word segments in one of the document's languages; null if it has none",
+            nullable=True,
+            between=(0, 1),
+        ),
+        "ocr_alnum_ratio": Column(
+            pl.Float64, "Share of letters and digits, white space aside", between=(0, 1)
+        ),
+    }
+
+    min_score: Share = 0.85
+    min_alnum_ratio: Share = 0.65
+
+    def describe(self) -> str:
+        return (
+            f"Keeps documents with an OCR score ≥ {self.min_score:g}, by OCRoscope's method, and "
+            f"a share of letters and digits ≥ {self.min_alnum_ratio:g}, white space aside. "
+            "Text that cannot be scored, such as Chinese, needs only the second."
+        )
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        from corpus_assets.text.ocr_score import ocr_scores
+
+        return ocr_scores(documents["text"])
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        drops = [
+            _below("ocr_score_low", "ocr_score", self.min_score),
+            _below("alnum_ratio_low", "ocr_alnum_ratio", self.min_alnum_ratio),
+        ]
+        return decisions(measured, drops)
+
+
+def _below(reason: str, column: str, bound: float) -> Drop:
+    value = pl.col(column)
+    words = pl.concat_str(pl.lit(f"{column} "), in_words(value), pl.lit(f" < {bound:.12g}"))
+    return reason, value < bound, words

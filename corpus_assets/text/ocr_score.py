@@ -1,0 +1,148 @@
+"""Scores OCR by OCRoscope's method: misread words hide the language of a short run of words."""
+
+import re
+from collections import Counter
+from operator import itemgetter
+
+import numpy as np
+import polars as pl
+import pycld2
+from numba import njit
+
+from corpus_assets.text.language import HAN_WEIGHT
+from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode
+
+SEGMENT_WORDS = 7
+BLOCK_WORDS = 1000
+SEGMENTS = 1000
+LANGUAGE_PERCENT = 20
+# CLD2 reads about 20 MB a second, so it sees some blocks only: this many spread over the text,
+# and at most as many again around segments in a language that those did not show.
+BLOCKS = 8
+# A run of words is cut here, so that a text with few spaces costs no more than another.
+BYTES_A_WORD = 40
+
+HYPHEN, NEWLINE, RETURN = b"-\n\r"
+# CLD2 refuses control characters and non-characters.
+REFUSED = re.compile(
+    "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef"
+    + "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
+    + "]"
+)
+GOLDEN = 0.6180339887498949
+
+# CLD2's three best: name, code, percent and score.
+Languages = tuple[tuple[str, str, int, float], ...]
+
+
+def ocr_scores(texts: pl.Series) -> pl.DataFrame:
+    offsets, data = buffers(texts)
+    rows = [_measure(data[offsets[row] : offsets[row + 1]]) for row in range(len(texts))]
+    return pl.DataFrame(
+        rows, {"ocr_score": pl.Float64, "ocr_alnum_ratio": pl.Float64}, orient="row"
+    )
+
+
+def _measure(data: np.ndarray) -> tuple[float | None, float]:
+    starts, alphabetic, (visible, alnum, letters, han) = _words(data, classes())
+    ratio = alnum / visible if visible else 0.0
+    # Chinese has no words to count, even where line ends and headings put spaces in it.
+    if len(alphabetic) <= SEGMENT_WORDS or han * HAN_WEIGHT > letters - han:
+        return None, ratio
+    return _score(data, starts, alphabetic), ratio
+
+
+def _score(data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray) -> float | None:
+    def detect(runs: list[int], words: int) -> list[Languages]:
+        first = np.array(runs, np.int64) * words
+        ends = np.minimum(starts[first + words], starts[first] + words * BYTES_A_WORD)
+        spans = zip(starts[first].tolist(), ends.tolist(), strict=True)
+        return [_languages(bytes(text[start:end])) for start, end in spans]
+
+    text = data.data
+    segments = _spread(_usable(alphabetic, SEGMENT_WORDS), SEGMENTS)
+    if not segments:
+        return None
+    found = [max(each, key=itemgetter(2))[1] for each in detect(segments, SEGMENT_WORDS)]
+
+    size = min(BLOCK_WORDS, len(alphabetic))
+    blocks = _usable(alphabetic, size) if size == BLOCK_WORDS else np.zeros(1, np.int64)
+
+    def languages_of(block: int) -> set[str]:
+        [shares] = detect([block], size)
+        return {code for _, code, percent, _ in shares if percent > LANGUAGE_PERCENT}
+
+    read = _spread(blocks, BLOCKS)
+    languages = set().union(*map(languages_of, read))
+    unread = set(blocks.tolist()) - set(read)
+    doubts = Counter(
+        (segment * SEGMENT_WORDS // size, code)
+        for segment, code in zip(segments, found, strict=True)
+        if code not in languages and code != "un"
+    )
+    for (block, code), _ in doubts.most_common():
+        if code not in languages and block in unread and len(read) < 2 * BLOCKS:
+            languages |= languages_of(block)
+            unread.remove(block)
+            read.append(block)
+    return sum(code in languages for code in found) / len(found)
+
+
+def _usable(alphabetic: np.ndarray, words: int) -> np.ndarray:
+    """The whole runs with over 0.3 alphabetic words to each other word: two in seven."""
+    counts = alphabetic[: len(alphabetic) // words * words].reshape(-1, words).sum(axis=1)
+    return np.flatnonzero(counts > 0.3 * (words - counts))
+
+
+def _spread(runs: np.ndarray, most: int) -> list[int]:
+    """One from each of `most` equal parts, at uneven places so as not to keep step with pages."""
+    if len(runs) > most:
+        parts = np.arange(most + 1) * len(runs) // most
+        runs = runs[parts[:-1] + (np.arange(most) * GOLDEN % 1 * np.diff(parts)).astype(np.int64)]
+    return runs.tolist()
+
+
+def _languages(run: bytes) -> Languages:
+    run = run.replace(b"-\n", b"").replace(b"-\r\n", b"")
+    try:
+        return pycld2.detect(run)[2]
+    except pycld2.error:
+        return pycld2.detect(REFUSED.sub(" ", run.decode(errors="ignore")))[2]
+
+
+@njit(cache=True, nogil=True)
+def _words(
+    data: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, tuple[int, int, int, int]]:
+    """Where each word starts, whether it is all letters, and counts of kinds of character."""
+    # Room for the most words there could be. Pages that are never written take no memory.
+    starts = np.empty(len(data) // 2 + 2, np.uint32)
+    alphabetic = np.empty(len(data) // 2 + 2, np.bool_)
+    words = visible = alnum = letters = han = at = 0
+    inside = False
+    while at < len(data):
+        point, after = decode(data, at)
+        kind = table[point]
+        if kind & SPACE:
+            inside = False
+            at = after
+            continue
+        visible += 1
+        if point == HYPHEN:
+            end = after + (after < len(data) and data[after] == RETURN)
+            if end < len(data) and data[end] == NEWLINE:
+                at = end + 1
+                continue
+        if not inside:
+            starts[words], alphabetic[words] = at, True
+            words += 1
+            inside = True
+        if kind & LETTER:
+            letters += 1
+            han += kind & HAN != 0
+        else:
+            alphabetic[words - 1] = False
+        alnum += kind & ALNUM != 0
+        at = after
+    starts[words] = len(data)
+    return starts[: words + 1], alphabetic[:words], (visible, alnum, letters, han)
