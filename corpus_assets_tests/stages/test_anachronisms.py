@@ -14,6 +14,7 @@ BOOK = OLD * 200
 def run(text, **settings):
     stage = Anachronisms(**settings)
     measured = validated(stage.measure(pl.DataFrame({"text": [text]}), None), stage.columns)
+    assert measured["chars"].to_list() == measured["text"].str.len_chars().to_list()
     decided = stage.decide(measured.drop("text", "audit"), None)
     return measured.hstack(decided).row(0, named=True)
 

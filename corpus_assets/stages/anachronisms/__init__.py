@@ -49,17 +49,18 @@ class Anachronisms(Stage):
         from corpus_assets.stages.anachronisms.search import searcher
 
         search = searcher(self.cutoff, tuple(self.add), tuple(self.allow))
-        stripped: list[bytes | None] = []
+        edits: list[tuple[bytes | None, int | None]] = []
 
         def row(text: str) -> dict[str, Any]:
             found = examine(text, search)
-            stripped.append(found.pop("stripped"))
+            edits.append(found.pop("edit"))
             return found
 
-        table = measured_rows(documents["text"], row, self.columns)
-        # Through Arrow, which copies a long text once where polars would copy it thrice.
-        texts = pl.Series(pa.array(stripped, pa.large_string()))
-        return table.with_columns(text=texts, chars=texts.str.len_chars().cast(pl.Int64))
+        table = measured_rows(documents["text"], row, self.columns).drop(*EDITED)
+        # Not by expressions, which copy the text of a shard of one book several times.
+        texts = pl.Series("text", pa.array([text for text, _ in edits], pa.large_string()))
+        chars = pl.Series("chars", [chars for _, chars in edits], pl.Int64)
+        return pl.DataFrame([texts, chars]).hstack(table)
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         found = pl.col("anachronisms")

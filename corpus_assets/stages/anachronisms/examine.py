@@ -33,7 +33,7 @@ class Evidence:
 
 
 def examine(text: str, search: Search) -> dict[str, Any]:
-    """A row of the stage's columns, but with any new text as UTF-8 under `stripped`."""
+    """A row of the stage's columns, but `edit` holds any new text, as UTF-8, and its length."""
     # Which matches count is known only once the notes are, and a licence is known by its end.
     starts, ends, targets = array("I"), array("I"), list[Target]()
     signs, spans, hidden_to = list[tuple[int, str]](), list[Span](), 0
@@ -54,10 +54,9 @@ def examine(text: str, search: Search) -> dict[str, Any]:
                 targets.append(target)
     spans = _merged([*notes.note_spans(text, signs), *spans])
     evidence = _weigh(text, zip(starts, ends, targets, strict=True), spans, search.cutoff)
-    stripped, removed = _strip(text, spans) if spans else (None, [])
-    chars = len(text) - sum(end - start for start, end, _ in spans)
+    stripped, chars, removed = _strip(text, spans) if spans else (None, len(text), [])
     return {
-        "stripped": stripped,
+        "edit": (stripped, chars if spans else None),
         "audit": sorted(removed + evidence.audit, key=lambda entry: entry[1]),
         "anachronisms": _verdict(evidence, chars),
         "lines_removed": len(removed),
@@ -149,7 +148,7 @@ def _verdict(evidence: Evidence, chars: int) -> str | None:
     return "; ".join(filter(None, [named[0], named[1] and f"dates in {named[1]}"]))
 
 
-def _strip(text: str, spans: list[Span]) -> tuple[bytes, list[AuditEntry]]:
+def _strip(text: str, spans: list[Span]) -> tuple[bytes, int, list[AuditEntry]]:
     # In UTF-8 and by pieces, since a `str` can take four bytes a character and joining copies it.
     kept = io.BytesIO()
 
@@ -157,7 +156,7 @@ def _strip(text: str, spans: list[Span]) -> tuple[bytes, list[AuditEntry]]:
         kept.writelines(text[at : min(at + PIECE, end)].encode() for at in range(start, end, PIECE))
 
     removed: list[AuditEntry] = []
-    line, done = 1, 0
+    line, done, chars = 1, 0, len(text)
     for start, end, kind in spans:
         first, last = notes.line_at(text, start)[0], notes.line_at(text, end)[1]
         before, after = text[first:start], text[end:last]
@@ -177,6 +176,7 @@ def _strip(text: str, spans: list[Span]) -> tuple[bytes, list[AuditEntry]]:
             if each.strip()
         ]
         line += len(lines) - 1
+        chars -= max(0, end - start)
         done = max(done, end)
     keep(done, len(text))
-    return kept.getvalue(), removed
+    return kept.getvalue(), chars, removed
