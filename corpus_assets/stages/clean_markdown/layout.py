@@ -1,0 +1,104 @@
+"""Finds a text's pages, the short lines at their edges, and the comments between them."""
+
+import re
+from typing import NamedTuple
+
+from corpus_assets.text.standard_numbers import LONGEST_LINE, PAGE_COMMENT
+
+# How many lines from a page's edge furniture may stand.
+DEPTH = 3
+_FOUND = re.compile(
+    rf"<(?:\|endoftext\|>|{PAGE_COMMENT}"
+    r"|(?P<picture>!--[ \t]{0,4}(?i:(?:start|end) of picture text)[ \t]{0,4}-->))"
+)
+_LINE = re.compile(rf"\s*+(\S[^\n]{{0,{LONGEST_LINE}}}+)")
+_TABLE_OR_PICTURE = re.compile(r"<(?:/?t[rdha]|!--|img)", re.I)
+_PASSED_OVER = re.compile(r"(?:```|~~~)[`~]*[A-Za-z]*|<!--[^<>]*-->")
+
+
+class Furniture(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+# Where a line starts, and its text without the white space around it.
+Line = tuple[int, str]
+
+
+class Page(NamedTuple):
+    # Counts blank pages too, and those that the comments skip.
+    place: int
+    comment: int | None
+    start: int
+    # From the edge inwards.
+    top: list[Line]
+    bottom: list[Line]
+
+
+def layout(text: str) -> tuple[list[Page], list[Furniture]]:
+    """The pages that hold text, and the comments."""
+    pages: list[Page] = []
+    comments = []
+    start = markers = turns = 0
+    comment = None
+
+    def close(end: int) -> None:
+        nonlocal markers, turns, comment
+        if not _LINE.match(text, start, end):
+            return
+        place = 1
+        if pages:
+            last = pages[-1]
+            told = comment - last.comment if comment and last.comment else 0
+            place = last.place + max(1, told, markers, turns)
+        top, bottom = _top(text, start, end), _bottom(text, start, end)
+        pages.append(Page(place, comment, start, top, bottom))
+        markers, turns, comment = 0, 0, None
+
+    for match in _FOUND.finditer(text):
+        if match.lastgroup == "picture":
+            comments.append(Furniture(*match.span(), "picture_comments"))
+            continue
+        close(match.start())
+        start = match.end()
+        if label := match["page"]:
+            comments.append(Furniture(*match.span(), "page_comments"))
+            comment = int(label) if label.isdecimal() else None
+            turns += 1
+        else:
+            markers += 1
+    close(len(text))
+    return pages, comments
+
+
+def _top(text: str, start: int, end: int) -> list[Line]:
+    found: list[Line] = []
+    while len(found) < DEPTH and (match := _LINE.match(text, start, end)):
+        if len(raw := match[1]) > LONGEST_LINE or not _takes(found, match.start(1), raw.rstrip()):
+            break
+        start = match.end()
+    return found
+
+
+def _bottom(text: str, start: int, end: int) -> list[Line]:
+    found: list[Line] = []
+    while len(found) < DEPTH and end > start:
+        at = text.rfind("\n", start, end) + 1 or start
+        line = (raw := text[at:end]).strip()
+        if line and (len(line) > LONGEST_LINE or not _takes(found, at + raw.index(line[0]), line)):
+            break
+        end = at - 1
+    return found
+
+
+def _takes(found: list[Line], start: int, line: str) -> bool:
+    """False for a sentence, or a part of a table or picture: no furniture lies beyond one."""
+    if line[-1] in "。；，：" or "|" in line:
+        return False
+    if line[0] in "`~<" and _PASSED_OVER.fullmatch(line):
+        return True
+    if "<" in line and _TABLE_OR_PICTURE.search(line):
+        return False
+    found.append((start, line))
+    return True
