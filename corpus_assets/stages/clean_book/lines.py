@@ -1,0 +1,224 @@
+"""A book as columns over its non-blank lines, with the record of what was removed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from corpus_assets.stages.base import AuditEntry
+
+Mask = NDArray[np.bool_]
+Places = NDArray[Any]
+
+
+class Kind(IntEnum):
+    """Why a line went. The names are the audit's."""
+
+    gutenberg = 1
+    digitiser = 2
+    library_stamp = 3
+    transcriber_note = 4
+    modern_header = 5
+    front_matter = 6
+    running_head = 7
+    page_number = 8
+    page_marker = 9
+
+
+# Python's `re` sees no more of a line than this, which bounds the cost of any pattern.
+LONG = 1000
+CONTEXT = 60
+PART_CHARS = 2_000_000
+LONGEST_FENCE = 200
+
+FENCE = r"^(?:```|\$\$|\\\[$|\\\]$|\\begin\{|\\end\{)|\$\$$"
+PROSE = r"\p{Ll}{2}[,;:]? \p{Ll}+[,;]? (?:\S+ )?\p{Ll}{2}|\p{Han}{8}"
+ENDED = r"""[.!?:。！？][\s"'”’)\]_*]*$"""
+
+
+class Lines:
+    """Rules find their few lines with a regex over the column, then read those in Python.
+
+    polars keeps its last 32 patterns compiled, and this package uses nearly that many. One too
+    many has them all compiled again for each book, so `found` goes through Arrow's engine.
+    """
+
+    def __init__(self, text: str, cues: Iterable[str]) -> None:
+        # The Internet Archive's text has two spaces between words.
+        step = len(text) // 10 + 1
+        sample = "".join(text[at : at + min(step, 500)] for at in range(0, len(text), step))
+        single, double = (len(re.findall(f"[a-z]{gap}[a-z]", sample)) for gap in (" ", "  "))
+        table = pl.concat(_split(text, double > single + 2), rechunk=True)
+        self.number, self.indented = table["number"].to_numpy(), table["indented"].to_numpy()
+        # As it came, as it is written out if it is not reflowed, and as the rules read it.
+        self.source, self.laid_out, self.text = table["source"], table["laid_out"], table["text"]
+        self.length = self.text.str.len_chars().to_numpy().astype(np.int32)
+        self.after_blank = np.diff(self.number, prepend=-1) > 1
+        self.prose = self.matching(PROSE)
+        self.ended = self.matching(ENDED)
+        self.lower = self.matching(r"^\p{Ll}")
+        self.kind = np.zeros(len(self), np.uint8)
+        # One pass finds the lines that any rule asks for.
+        self._cued = np.flatnonzero(self.matching("|".join(f"(?:{cue})" for cue in (FENCE, *cues))))
+        self.fenced = self._fenced()
+        self._cuts: list[AuditEntry] = []
+
+    def __len__(self) -> int:
+        return len(self.number)
+
+    def __getitem__(self, place: int) -> str:
+        return str(self.text[int(place)])[:LONG]
+
+    def matching(self, pattern: str) -> Mask:
+        return self.text.str.contains(pattern).to_numpy()
+
+    def found(self, cue: str) -> dict[int, str]:
+        """The lines still there that match one of the cues, by place."""
+        places = self._cued[self.kind[self._cued] == 0]
+        if not len(places):
+            return {}
+        matches = pc.match_substring_regex(self.text.gather(places).to_arrow(), cue)
+        return self.read(places[matches.to_numpy(zero_copy_only=False)])
+
+    def read(self, places: Places) -> dict[int, str]:
+        if not len(places):
+            return {}
+        texts = [line[:LONG] for line in self.text.gather(places).to_list()]
+        return dict(zip(places.tolist(), texts, strict=True))
+
+    def left(self) -> Places:
+        return np.flatnonzero(self.kind == 0)
+
+    def paragraph_end(self, place: int, most: int = 15) -> int:
+        """One past the paragraph's last line; without blank lines to go by, the sentence's."""
+        breaks = np.flatnonzero(self.after_blank[place + 1 : place + most + 1])
+        if len(breaks):
+            return place + 1 + int(breaks[0])
+        ends = np.flatnonzero(self.ended[place : place + 4])
+        return place + 1 + (int(ends[0]) if len(ends) else 0)
+
+    def remove(self, places: Places | slice | int | list[int], kind: Kind) -> None:
+        """A line keeps the first kind that it is given."""
+        before = self.kind[places]
+        self.kind[places] = np.where(before == 0, kind, before)
+
+    def cut(self, places: list[int], pattern: re.Pattern[str], kind: Kind) -> None:
+        """Takes furniture out of lines that also hold body text."""
+        rests = {}
+        for place in sorted(set(places)):
+            line = self.text[place]
+            kept, end = [], 0
+            for match in pattern.finditer(line):
+                kept.append(line[end : match.start()])
+                end = match.end()
+                around = line[max(match.start() - CONTEXT, 0) : match.end() + CONTEXT]
+                self._cuts.append((kind.name, int(self.number[place]), match[0].strip(), around))
+            if kept:
+                rests[place] = "".join([*kept, line[end:]]).strip()
+        if rests:
+            changed, texts = list(rests), pl.Series(list(rests.values()))
+            self.text = self.text.clone().scatter(changed, texts)
+            self.laid_out = self.laid_out.clone().scatter(changed, texts)
+            self.length[changed] = texts.str.len_chars().to_numpy()
+            self.remove([place for place in changed if not rests[place]], kind)
+
+    def audit(self) -> list[AuditEntry]:
+        gone = np.flatnonzero(self.kind)
+        if not len(gone):
+            return sorted(self._cuts, key=lambda entry: entry[1])
+        before = self.text.gather(np.maximum(gone - 1, 0)).str.tail(CONTEXT).to_list()
+        after = self.text.gather(np.minimum(gone + 1, len(self) - 1)).str.head(CONTEXT).to_list()
+        if gone[0] == 0:
+            before[0] = ""
+        if gone[-1] == len(self) - 1:
+            after[-1] = ""
+        names = {kind.value: kind.name for kind in Kind}
+        entries = zip(
+            [names[kind] for kind in self.kind[gone].tolist()],
+            self.number[gone].tolist(),
+            self.source.gather(gone).to_list(),
+            [f"{one} […] {other}".strip() for one, other in zip(before, after, strict=True)],
+            strict=True,
+        )
+        return sorted([*entries, *self._cuts], key=lambda entry: entry[1])
+
+    def _fenced(self) -> Mask:
+        """Code and displayed mathematics. A fence that is never closed protects nothing."""
+        fenced = np.zeros(len(self), np.bool_)
+        opened = None
+        for place, line in self.found(FENCE).items():
+            if line.count("$$") > 1 or ("\\begin" in line and "\\end" in line):
+                continue
+            if opened is not None and place - opened <= LONGEST_FENCE:
+                fenced[opened : place + 1] = True
+                opened = None
+            elif line.startswith(("```", "$$", "\\[", "\\begin")) and len(line) < LONG:
+                opened = place
+        return fenced
+
+
+def _split(text: str, double_spaced: bool) -> Iterator[pl.DataFrame]:
+    """Part by part, so that the working copies of a long book stay small."""
+    ending = "\n" if "\n" in text else "\r"
+    start, first = 0, 1
+    while start <= len(text):
+        stop = text.find(ending, start + PART_CHARS)
+        part = text[start:stop] if stop >= 0 else text[start:]
+        every = pl.Series([part]).str.split(ending).explode().str.strip_chars_end()
+        filled = every.str.len_bytes() > 0
+        source = laid_out = every.filter(filled)
+        if double_spaced:
+            laid_out = laid_out.str.replace_all("  ", " ", literal=True)
+        if "\f" in part or "\ufeff" in part:
+            laid_out = laid_out.str.strip_chars_start("\f\ufeff")
+        bare = laid_out.str.strip_chars_start()
+        indented = laid_out.str.len_bytes() - bare.str.len_bytes() > 1
+        if len(spaced := bare.str.contains("  |\t").arg_true()):
+            squeezed = bare.gather(spaced).str.replace_all("(?:  | ?\t)[ \t]*", " ")
+            bare = bare.scatter(spaced, squeezed)
+        number = np.flatnonzero(filled.to_numpy()).astype(np.int32) + first
+        yield pl.DataFrame(
+            [number, indented, source, laid_out, bare],
+            ["number", "indented", "source", "laid_out", "text"],
+            orient="col",
+        )
+        start, first = start + len(part) + 1, first + len(every)
+
+
+def among(texts: pl.Series, places: Places, pattern: str) -> Mask:
+    """Whether the text at each place matches."""
+    if not len(places):
+        return np.zeros(0, np.bool_)
+    return texts.gather(places).str.contains(pattern).to_numpy()
+
+
+def clusters(places: list[int], reach: int) -> list[list[int]]:
+    """Sorted places, in runs whose members are at most `reach` apart."""
+    runs: list[list[int]] = []
+    for place in places:
+        if runs and place - runs[-1][-1] <= reach:
+            runs[-1].append(place)
+        else:
+            runs.append([place])
+    return runs
+
+
+def shifted(values: NDArray[Any], by: int) -> NDArray[Any]:
+    """Each place gets the value `by` places later, or zero past either end."""
+    padded = np.zeros(len(values) + 2 * abs(by), values.dtype)
+    padded[abs(by) : abs(by) + len(values)] = values
+    return padded[abs(by) + by : abs(by) + by + len(values)]
+
+
+def sentences_with(pattern: str) -> re.Pattern[str]:
+    """For `Lines.cut`. It starts only where a sentence does, so the time is linear."""
+    return re.compile(
+        rf"(?:^|(?<=[.!?] ))(?:(?![.!?] ).){{0,300}}?(?:{pattern})(?:(?![.!?] ).){{0,300}}+[.!?]? ?"
+        rf"|{pattern}",
+        re.I,
+    )

@@ -1,0 +1,155 @@
+"""Removes the lines that a reprinter, a cataloguer or a digitiser added to an old text."""
+
+from typing import Any, ClassVar
+
+import polars as pl
+from pydantic import NonNegativeInt
+
+from corpus_assets.recipe.settings import Share
+from corpus_assets.stages.base import AuditEntry, Context, Stage, measured_rows
+from corpus_assets.store.schemas import AUDIT, EDITED, Columns, tally
+
+# A notice runs to the end of its sentence, which is what counts towards covering a long line.
+REST = r"[^.]*\.?"
+OPENING = r"^[^\p{L}\d]*"
+# Formulas of notices, never single words: a paragraph of an old book may say "reprinted" or
+# "rights" and be as short as a footer.
+PATTERNS = {
+    "isbn": r"(?-u:\b)(?:e-?)?is[bs]n(?:-1[03])?:? ?[0-9][0-9 -]{6,16}[0-9x]",
+    "url": (
+        r"(?:https?|ftp) ?: ?//\S+|www\.[a-z0-9-]{2,}\.[a-z]{2}\S*|doi:? ?10\.[0-9]{4}\S+"
+        r"|[a-z0-9._-]+@[a-z0-9.-]+\.(?:com|org|net|edu|gov|uk)(?-u:\b)"
+        r"|(?-u:\b[a-z0-9-]{3,}\.(?:com|org|net|edu|gov))/\S*"
+    ),
+    "digitisation": (
+        r"(?:project gutenberg|internet archive|hathi ?trust|google(?: books?|-digiti[sz]ed)|jstor"
+        r"|distributed proofread|(?:digiti[sz]ed|scanned|hosted) by (?:google|microsoft)"
+        rf"|{OPENING}(?:digiti[sz]ed (?:by|for|from|in)|in [0-9]{{4}} with funding from"
+        r"|this content downloaded|this is a digital copy|scanned from the collection)"
+        rf"|this e-?(?:book|text) (?:is|was)|optical character recognition errors){REST}"
+    ),
+    "cataloguing": (
+        r"(?:catalog(?:u?ing)[ -]in[ -]publication|library of congress (?:catalog(?:ue)? card"
+        r"|control n|card n)|(?:cip )?catalog(?:ue)? record for this (?:book|title)"
+        rf"|(?-u:\b)(?:lccn|oclc)[ :#]+[0-9]){REST}"
+    ),
+    "rights": (
+        r"(?:all rights reserved(?:[.,;)\]_*]|\s*$| (?:under|including|by the publisher))"
+        rf"|{OPENING}copyright(?:ed)?[ ,.]*(?:(?:©|\(c\)) *|by [^.]*)?[12][0-9]{{3}}"
+        r"|(?:©|copyright \(c\)) ?(?:19|20)[0-9]{2}|copyright ?©"
+        rf"|{OPENING}\(c\) ?(?:19|20)[0-9]{{2}}"
+        r"|no part of this (?:book|publication|work) (?:may|shall|can) be "
+        r"(?:reproduced|used|copied)"
+        r"|this (?:book|work) is (?:in the public domain|licensed under)|creative commons"
+        rf"|{OPENING}entered,? according to (?:the )?act of congress){REST}"
+    ),
+    "reprint": (
+        rf"(?:{OPENING}(?:reprinted,? (?:(?:by|with) (?:kind |the )?permission"
+        r"|from (?:the )?(?-i:[A-Z_*\x22“])"
+        r"|(?:in |by [^.]*|[a-z]+,? )?[12][0-9]{3})"
+        r"|(?:facsimile )?reprint(?: edition| of the|,? [12][0-9]{3})"
+        r"|first (?:published|printed|reprinted)[a-z ,]* [12][0-9]{3}"
+        r"|originally published(?::| in [12][0-9]{3}| by)"
+        r"|(?:first|second|third|[a-z]+th) (?:printing|impression),? (?:[a-z]+,? )?[12][0-9]{3}"
+        r"|(?:printed|manufactured)(?: and bound)? in (?:the )?"
+        r"(?:united states|u\. ?s\. ?a|great britain))"
+        r"|this [a-z ]*edition,? (?:first published in|is an unabridged)"
+        r"|unabridged (?:and [a-z]+ )?republication|printed on acid-free|print[ -]on[ -]demand"
+        r"|kessinger publishing|forgotten books is|dover publications|nabu press|bibliolife"
+        rf"|this is a reproduction of (?:a book|an original)){REST}"
+    ),
+}
+ANY = "(?i)" + "|".join(PATTERNS.values())
+# Each pattern holds one of these, and plain words are far quicker to look for.
+CUES = (
+    r"(?i-u)is[bs]n|//|www\.|doi:? ?1|@|\.(?:com|org|net|edu|gov)/|gutenberg"
+    r"|internet a|hathi|google"
+    r"|jstor|proofread|digiti[sz]|microsoft|funding|download|digital|scanned|this e-?[bt]"
+    r"|recognition e|catalog|library of c|lccn|oclc|rights res|copyright|(?u:©)|\(c\) ?[12]"
+    r"|no part of|public domain|licensed|creative c|of congress|print|publi[sc]|impression"
+    r"|manufactured|unabridged|forgotten b|nabu|bibliolife|reproduction of"
+)
+CONTEXT = 60
+
+
+class StripFooters(Stage):
+    kind: ClassVar = "strip_footers"
+    columns: ClassVar[Columns] = {
+        **EDITED,
+        **AUDIT,
+        "lines_removed": tally("Lines removed"),
+        "flagged": tally("Documents left whole because too many of their lines would go"),
+    }
+
+    max_line_chars: NonNegativeInt = 200
+    min_cover: Share = 0.6
+    max_line_share: Share = 0.3
+
+    def describe(self) -> str:
+        return (
+            "Removes reprint, rights, ISBN, URL, cataloguing and digitisation lines that have at "
+            f"most {self.max_line_chars:,} characters or are {self.min_cover:.0%} notice. A "
+            f"document that would lose over {self.max_line_share:.0%} of its lines is left whole "
+            "and flagged."
+        )
+
+    def measuring(self, context: Context) -> Any:
+        return [self.max_line_chars, self.min_cover, self.max_line_share]
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return measured_rows(documents["text"], self._strip, self.columns)
+
+    def _strip(self, text: str) -> dict[str, Any]:
+        unchanged = {"audit": [], "lines_removed": 0, "flagged": 0}
+        lines = pl.Series([text]).str.split("\n").explode()
+        places = lines.str.contains(CUES).arg_true()
+        places = places.filter(lines.gather(places).str.contains(ANY))
+        if places.is_empty():
+            return unchanged
+        table = pl.DataFrame({"line": lines.str.strip_chars()}).with_row_index("place")
+        line = pl.col("line")
+        length = line.str.len_chars()
+        # Finding where matches lie is slow, and matters only in long lines.
+        long = pl.when(length > self.max_line_chars).then(line)
+        covered = long.str.extract_all(ANY).list.join("").str.len_chars()
+        gone = table[places].filter(
+            (length <= self.max_line_chars) | (covered / length >= self.min_cover)
+        )
+        if gone.is_empty():
+            return unchanged
+        filled = table.filter(line != "")
+        if len(gone) / len(filled) > self.max_line_share:
+            words = f"{len(gone)} of {len(filled)} lines would go, so none does"
+            entry = ("flagged", gone["place"][0] + 1, gone["line"][0], words)
+            return unchanged | {"audit": [entry], "flagged": 1}
+        return unchanged | {
+            "text": lines.filter(_stays(table, gone["place"])).str.join("\n")[0],
+            "audit": _audit(filled, gone["place"]),
+            "lines_removed": len(gone),
+        }
+
+
+def _stays(table: pl.DataFrame, places: pl.Series) -> pl.Series:
+    """A footer that stood as a paragraph takes one of its two blank lines with it."""
+    gone, blank = pl.col("place").is_in(places.implode()), pl.col("line") == ""
+    opened = pl.when(~gone).then(blank).forward_fill().shift(fill_value=True).fill_null(True)
+    spare = blank & gone.shift(fill_value=False) & opened
+    return table.select(~gone & ~spare).to_series()
+
+
+def _audit(filled: pl.DataFrame, places: pl.Series) -> list[AuditEntry]:
+    line = pl.col("line")
+    kind = pl.coalesce(
+        pl.when(line.str.contains(f"(?i){pattern}")).then(pl.lit(name))
+        for name, pattern in PATTERNS.items()
+    )
+    before = pl.col("before").str.tail(CONTEXT)
+    context = pl.concat_str(before, pl.lit(" […] "), pl.col("after").str.head(CONTEXT))
+    return (
+        filled.with_columns(
+            before=line.shift(1, fill_value=""), after=line.shift(-1, fill_value="")
+        )
+        .filter(pl.col("place").is_in(places.implode()))
+        .select(kind.alias("kind"), pl.col("place") + 1, line, context.str.strip_chars())
+        .rows()
+    )
