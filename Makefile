@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint pins
+.PHONY: install demo test test-trainers lint pins
 
 install: .venv/.installed
 
@@ -17,6 +17,12 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# Reads the exports back with the trainers' own readers, which need an environment of their own.
+test-trainers: install
+	test -x build/trainers/bin/python || $(PYTHON) -m venv build/trainers
+	build/trainers/bin/python -m pip install --quiet torch==2.13.0 megatron-core datatrove ms-swift
+	TRAINERS_PYTHON=build/trainers/bin/python $(BIN)/pytest -k trainers_own_readers
 
 lint: install
 	$(BIN)/ruff check .

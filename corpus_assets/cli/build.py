@@ -55,6 +55,7 @@ def run(
                     # Only now: importing Dagster takes longer than finding nothing to do.
                     from corpus_assets.orchestration.runs import Runs
 
+                    pipeline.prepare()
                     runs = stack.enter_context(Runs(pipeline, workers, bars.say, bars.shards))
                     bars.judges = runs.judges
                 runs.materialize(work[partition], partition)

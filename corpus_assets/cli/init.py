@@ -1,5 +1,6 @@
 """`corpus init`: copies a template, or fits its recipe to the user's own files."""
 
+import json
 import re
 import shutil
 import textwrap
@@ -38,13 +39,22 @@ def _fitted(recipe: str, files: list[str], folder: Path) -> str:
     from corpus_assets.sources.inspection import inspect_files
     from corpus_assets.stages.rules import SCORES
 
-    found = inspect_files(files, folder)
+    found = inspect_files(files, folder, yaml.safe_load(recipe)["sources"][0])
     for path, why in found.skipped.items():
         print(printable(f"Skipped {shown(path)}: {why}"))
+    for source in found.sources:
+        if "text" in source:
+            print(printable(f"Taking `{source['text']}` as the text of {source['path']}"))
+    if found.numbered_ids:
+        ids = "[text]  # add `id` if ids identify documents, and `near` for lightly edited copies"
+        recipe = re.sub(r"\[id, text\].*", ids, recipe)
     if not found.sources:
         raise CorpusError(f"Nothing can be read in {' '.join(files)}.")
     for key, value in (("sources", found.sources), ("categories", found.categories)):
-        dumped = yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=1000)
+        # Through JSON, so that entries with the same settings do not become YAML aliases.
+        dumped = yaml.safe_dump(
+            json.loads(json.dumps(value)), allow_unicode=True, sort_keys=False, width=1000
+        )
         block = f"{key}:\n{textwrap.indent(dumped, '  ')}"
         # A top-level key's block ends at the first empty line.
         recipe = re.sub(rf"^{key}:.*\n(?:.+\n)*", block.replace("\\", "\\\\"), recipe, flags=re.M)

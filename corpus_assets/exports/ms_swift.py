@@ -1,27 +1,29 @@
 """ms-swift's pretraining rows: one assistant message, with no end token."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import Export
+from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
 from corpus_assets.exports.files import write_jsonl
-from corpus_assets.store.schemas import Column, Columns, dtypes
+from corpus_assets.exports.splitting import Splitting
 
 
-class MsSwift(Export):
+class MsSwift(Splitting, ManyFiles):
     kind: ClassVar = "ms_swift"
     folder: ClassVar = "ms_swift_pretrain"
     pattern: ClassVar = "pretrain_*.jsonl"
-    columns: ClassVar[Columns] = {"text": Column(pl.String, "The message's `content`")}
-    reads: ClassVar = dtypes(columns)
 
     def describe(self) -> str:
+        return f"One assistant message a line, for ms-swift. {self.describe_pieces()}"
+
+    def command(self, folder: str, tokenizer: str, validation: bool) -> str:
+        held_out = f" --val_dataset {folder}/validation/{self.pattern}" if validation else ""
         return (
-            "One assistant message a line, for ms-swift. Train with `swift pt`: `swift sft` would "
-            "wrap each text in the chat template."
+            "# Not `swift sft`, which would wrap each text in the chat template.\n"
+            f"swift pt --model MODEL --dataset {folder}/{self.pattern}{held_out} \\\n"
+            f"  --max_length {self.max_tokens or 2048} --truncation_strategy split"
         )
 
     @property
@@ -29,5 +31,5 @@ class MsSwift(Export):
         message = pl.struct(role=pl.lit("assistant"), content="text")
         return [pl.concat_list(message).alias("messages")]
 
-    def write(self, rows: Iterator[pl.DataFrame], folder: Path) -> None:
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
         write_jsonl(rows, self.shape, folder, "pretrain", self.file_bytes)

@@ -1,17 +1,16 @@
 """Plain Parquet, for any loader."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import Export
+from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
 from corpus_assets.exports.files import write_parquet
 from corpus_assets.store.schemas import Column, Columns, dtypes
 
 
-class Parquet(Export):
+class Parquet(ManyFiles):
     kind: ClassVar = "parquet"
     folder: ClassVar = "parquet"
     pattern: ClassVar = "*.parquet"
@@ -26,5 +25,5 @@ class Parquet(Export):
     def describe(self) -> str:
         return "Parquet with `id`, `text`, `category` and `language`."
 
-    def write(self, rows: Iterator[pl.DataFrame], folder: Path) -> None:
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
         write_parquet(rows, dtypes(self.columns), folder, "part", self.file_bytes)

@@ -1,12 +1,11 @@
 """JSON Lines with all that is known of each document. What is unknown is null."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import Export
+from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
 from corpus_assets.exports.files import write_jsonl
 from corpus_assets.stages.rules import SCORES
 from corpus_assets.store.schemas import Column, Columns, carried
@@ -17,7 +16,7 @@ META = {"_id": pl.String} | dict.fromkeys(SCORES + STATISTICS, pl.Float64) | {"n
 LABELS = ("industry_type", "quality_bucket")
 
 
-class RawText(Export):
+class RawText(ManyFiles):
     kind: ClassVar = "raw_text"
     folder: ClassVar = "raw_text"
     pattern: ClassVar = "raw_text_*.jsonl"
@@ -63,5 +62,5 @@ class RawText(Export):
             filter_reason="verdict_reason",
         ).select(list(self.columns))
 
-    def write(self, rows: Iterator[pl.DataFrame], folder: Path) -> None:
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
         write_jsonl(rows, self.shape, folder, "raw_text", self.file_bytes)

@@ -1,4 +1,4 @@
-"""Puts a whole corpus in a seeded order, holding one slice of it in memory at a time."""
+"""Puts a whole corpus in order, holding one slice of it in memory at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,32 +7,29 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from corpus_assets.text.hashes import ranks
-
-SLICE_BYTES = 192 * 2**20
+SLICE_BYTES = 128 * 2**20
 
 
-def shuffled(
-    frames: Iterator[pl.DataFrame], size: int, seed: int, scratch: Path
-) -> Iterator[pl.DataFrame]:
-    """Orders rows by the hash of their `key`, which is then dropped. `size` bounds their bytes."""
-    ranked = (frame.with_columns(key=ranks(frame["key"], seed, "shuffle")) for frame in frames)
+def in_order(frames: Iterator[pl.DataFrame], size: int, scratch: Path) -> Iterator[pl.DataFrame]:
+    """Sorts rows by `rank`, which is spread evenly over 64 bits. `size` bounds their bytes."""
     slices = size // SLICE_BYTES + 1
-    for parts in [list(ranked)] if slices == 1 else _through_disk(ranked, slices, scratch):
+    for parts in [list(frames)] if slices == 1 else _through_disk(frames, slices, scratch):
         if parts:
-            yield pl.concat(parts).sort("key").drop("key")
+            yield pl.concat(parts).sort("rank", maintain_order=True)
+            parts.clear()
 
 
 def _through_disk(
     frames: Iterator[pl.DataFrame], slices: int, scratch: Path
 ) -> Iterator[list[pl.DataFrame]]:
     """Each slice is a range of ranks, so the number of slices does not change the order."""
+    scratch.mkdir(exist_ok=True)
     for frame in frames:
-        numbers = (frame["key"].to_numpy() >> np.uint64(32)) * np.uint64(slices) >> np.uint64(32)
-        parts = frame.with_columns(slice=numbers).partition_by(
+        numbers = (frame["rank"].to_numpy() >> np.uint64(32)) * np.uint64(slices) >> np.uint64(32)
+        sliced = frame.with_columns(slice=numbers)
+        for (number,), part in sliced.partition_by(
             "slice", as_dict=True, include_key=False
-        )
-        for (number,), part in parts.items():
+        ).items():
             table = part.to_arrow()
             # Opened each time: a large corpus has more slices than a process may have open files.
             with (

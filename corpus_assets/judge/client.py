@@ -18,8 +18,9 @@ from corpus_assets.judge.settings import VllmSettings
 FIRST_BACKOFF = 0.5
 # After this long without a reply, the server has this long again to answer a health check.
 QUIET_SECONDS = 15.0
-# So many documents in a row, each failed by the server on every try, mean that it is broken.
+# So many documents in a row, each failed by the server on every try, suggest that it is broken.
 MOST_FAILURES = 100
+EASY_DOCUMENT = "Water boils at a lower temperature on a high mountain."
 SHORTEST_EXCERPT = 100
 
 
@@ -118,9 +119,8 @@ class Client:
                 await self._require_health()
                 self._failures += 1
                 if self._failures >= MOST_FAILURES:
-                    raise self._dead(
-                        f"failed {MOST_FAILURES} documents in a row ({error})"
-                    ) from None
+                    self._failures = 0
+                    await self._require_any_verdict(system, settings)
             return {"error": str(error)}
         self._failures = 0
         cache.put(key_of(text), verdict.model_dump())
@@ -145,7 +145,7 @@ class Client:
                 f"the server's model is `{settings.model}`."
             )
         if status != 200:
-            raise NoVerdictError(f"status {status}", by_server=True)
+            raise NoVerdictError(f"status {status}: {_message(body)}", by_server=True)
         try:
             choice = from_json(body)["choices"][0]
             if choice.get("finish_reason") == "length":
@@ -174,6 +174,16 @@ class Client:
             raise NoVerdictError(f"no reply ({type(error).__name__})", by_server=True) from None
         self._heard = time.monotonic()
         return reply.status, content
+
+    async def _require_any_verdict(self, system: str, settings: VllmSettings) -> None:
+        """A build that retries only awkward documents fails many in a row too."""
+        try:
+            await self._ask(
+                {"text": EASY_DOCUMENT, "max_tokens": settings.max_tokens}, system, settings
+            )
+        except NoVerdictError as error:
+            if error.by_server:
+                raise self._dead(f"failed {MOST_FAILURES} documents in a row ({error})") from None
 
     async def _require_health(self) -> None:
         address = f"{self.url.removesuffix('/v1')}/health"
@@ -224,4 +234,6 @@ def _message(body: bytes) -> str:
 
 
 def _is_too_long(body: bytes) -> bool:
-    return _error(body).get("param") in ("input_tokens", "input_text", "max_tokens")
+    named = _error(body).get("param") in ("input_tokens", "input_text", "max_tokens")
+    # Older releases name no parameter.
+    return named or "context length" in _message(body)

@@ -8,7 +8,8 @@ import polars as pl
 
 from corpus_assets.judge import topic
 from corpus_assets.judge.cache import key_of
-from corpus_assets.judge.settings import SHIPPED, public_name
+from corpus_assets.judge.settings import SHIPPED
+from corpus_assets.recipe.settings import public_name
 from corpus_assets.stages.base import Context, Drop
 from corpus_assets.store.files import checksum_of
 from corpus_assets.store.manifest import fingerprint
@@ -79,11 +80,10 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     trained = "own labels" if judge.weights else "short web text"
     verdicts = pl.DataFrame({"score": model.score(texts, language).round(4)}).with_columns(
         judge=pl.lit(f"embedded classifier, no LLM, trained on {trained}"),
+        # Never low: what is too low is the recipe's to say, by its threshold.
         quality=pl.when(score >= model.high(language))
         .then(pl.lit("high"))
-        .when(score >= model.threshold(language))
-        .then(pl.lit("medium"))
-        .otherwise(pl.lit("low")),
+        .otherwise(pl.lit("medium")),
         verdict_reason=pl.format("embedded judge (no LLM): quality score {}", in_words(score)),
     )
     if question := _topic_question(judge, context):

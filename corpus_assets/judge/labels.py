@@ -8,8 +8,8 @@ import webencodings
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.partitions import language_named
 from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.files import format_of
 from corpus_assets.sources.frames import read_frames
+from corpus_assets.sources.source_file import format_of
 from corpus_assets.store.schemas import carried
 from corpus_assets.text.language import detect
 

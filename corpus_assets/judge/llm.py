@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from corpus_assets.judge.rubric import SCHEMA, TAGS, excerpt, fenced, instructions
-from corpus_assets.judge.settings import public_name
+from corpus_assets.recipe.settings import public_name
 from corpus_assets.stages.base import Context, Drop
 from corpus_assets.store.manifest import fingerprint
 from corpus_assets.store.schemas import dtypes

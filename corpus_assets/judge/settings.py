@@ -70,8 +70,3 @@ class EmbeddedSettings(Settings):
         if path and not path.is_file():
             raise ValueError(f"there is no file {path}. `corpus judge train` makes one.")
         return path
-
-
-def public_name(model: str) -> str:
-    """A model as the exports name it: a local folder without its path."""
-    return Path(model).name if model.startswith(("/", "~", ".")) else model

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field, create_model, field_validator
 
@@ -18,9 +18,10 @@ from corpus_assets.recipe.places import Place, Places, read_yaml
 from corpus_assets.recipe.settings import OneOrMore, Settings
 from corpus_assets.recipe.source import Source
 from corpus_assets.stages.registry import STAGES
+from corpus_assets.stages.tokens import Tokens
 
 T = TypeVar("T")
-FIXED_STEPS = ("documents", "ledger", "export")
+FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export")
 
 
 def _plain_name(name: str) -> str:
@@ -38,6 +39,7 @@ class _Top(Settings):
     languages: OneOrMore[Language] = Field(["chinese", "english"], min_length=1)
     categories: OneOrMore[Any] | None = Field(None, min_length=1)
     tokenizer: str | None = None
+    tokens: Literal["after", "before_and_after"] | None = None
     seed: int = 0
     sources: OneOrMore[Any] = Field(min_length=1)
     stages: list[Any] | None = None
@@ -89,6 +91,10 @@ def load_recipe(path: str | Path) -> Recipe:
     for index, entry in enumerate(top.exports):
         export, settings, place = _kind(entry, EXPORTS, ("exports", index), places)
         exports.append(places.validate(export, settings, place, context))
+    tokens = None
+    if top.tokens or any(export.needs_tokens for export in exports):
+        counter = Tokens(before=top.tokens == "before_and_after")
+        tokens = StageEntry(counter.kind, counter, dict.fromkeys(partitions, counter))
     recipe = Recipe(
         places=places,
         name=top.name,
@@ -99,9 +105,11 @@ def load_recipe(path: str | Path) -> Recipe:
         seed=top.seed,
         sources=sources,
         stages=stages,
+        tokens=tokens,
         exports=exports,
     )
     _check_names(recipe)
+    _check_needs(recipe)
     return recipe
 
 
@@ -135,7 +143,7 @@ def _implied_categories(sources: list[Source]) -> dict[str, Category]:
     for source in sources:
         if isinstance(source.category, str):
             slugs.add(source.category)
-        elif source.category or re.search(r"\{category\}|IndustryCorpus2", source.path):
+        elif source.category or re.search(r"\{category\}|IndustryCorpus2", source.path or ""):
             return dict(BUILT_IN)
         else:
             slugs.add(GENERAL)
@@ -196,3 +204,14 @@ def _check_names(recipe: Recipe) -> None:
                 problem = f"the name `{name}` is taken. Give this stage another `name`."
                 raise recipe.places.error(("stages", index), problem)
             taken.add(name.replace("-", "_"))
+
+
+def _check_needs(recipe: Recipe) -> None:
+    unset = "needs the recipe to name a `tokenizer`."
+    for index, export in enumerate(recipe.exports):
+        if export.needs_tokenizer and not recipe.tokenizer:
+            raise recipe.places.error(("exports", index), f"`{export.kind}` {unset}")
+        if export.needs_split and not recipe.has_split:
+            raise recipe.places.error(("exports", index), f"`{export.kind}` needs a `split` stage.")
+    if recipe.tokens and not recipe.tokenizer:
+        raise recipe.places.error(("tokens",), unset)

@@ -37,6 +37,7 @@ class Recipe:
     seed: int
     sources: list[Source]
     stages: list[StageEntry]
+    tokens: StageEntry | None  # the last stage, where tokens are needed
     exports: list[Export]
 
     @property
@@ -52,6 +53,14 @@ class Recipe:
         return [Partition(c, language) for c in self.categories for language in self.languages]
 
     @property
+    def entries(self) -> list[StageEntry]:
+        return [*self.stages, *filter(None, [self.tokens])]
+
+    @property
+    def has_split(self) -> bool:
+        return any(entry.base.kind == "split" for entry in self.stages)
+
+    @property
     def warnings(self) -> list[str]:
         kinds = [entry.base.kind for entry in self.stages]
         if "dedup" not in kinds:
@@ -61,5 +70,5 @@ class Recipe:
             f"`{entry.name}` edits text after the last `dedup`, so duplicates can reappear. "
             "Move it before `dedup`."
             for entry in after
-            if "text" in entry.base.columns
+            if entry.base.edits_text
         ]

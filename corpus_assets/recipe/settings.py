@@ -23,3 +23,16 @@ def _from_recipe_folder(path: Path, info: ValidationInfo) -> Path:
 OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
 RecipePath = Annotated[Path, AfterValidator(_from_recipe_folder)]
+
+
+def public_name(model: str) -> str:
+    """A model or a tokenizer as the exports name it: a local folder without its path."""
+    return Path(model).name if model.startswith(("/", "~", ".")) else model
+
+
+class KeepRate(Settings):
+    """The share of a partition that a stage is expected to keep."""
+
+    min: Share = 0.1
+    max: Share = 1.0
+    blocking: bool = False

@@ -4,13 +4,32 @@ import re
 from typing import Annotated, Any, Literal
 
 import webencodings
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from corpus_assets.errors import suggest
 from corpus_assets.recipe.partitions import Partition, RecipeCategory, RecipeLanguage, Selector
-from corpus_assets.recipe.settings import OneOrMore, Settings, Share
+from corpus_assets.recipe.settings import KeepRate, OneOrMore, RecipePath, Settings, Share
 
-Format = Literal["parquet", "jsonl", "json", "csv", "tsv", "text"]
+Format = Literal["parquet", "jsonl", "json", "csv", "tsv", "text", "pages"]
+Words = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+
+
+def _known_encoding(label: str) -> str:
+    if webencodings.lookup(label) is None:
+        raise ValueError(f"unknown encoding `{label}`. {suggest(label, webencodings.LABELS)}")
+    return label
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class FromColumn(Settings):
@@ -29,6 +48,9 @@ class Condition(Settings):
     one_of: OneOrMore[Any] | None = Field(None, alias="is")
     min: float | None = None
     max: float | None = None
+    starts_with: OneOrMore[Words] | None = None
+    contains: OneOrMore[Words] | None = None
+    on_null: Literal["drop", "keep"] = "drop"
 
     @model_validator(mode="before")
     @classmethod
@@ -37,8 +59,10 @@ class Condition(Settings):
 
     @model_validator(mode="after")
     def _asks_something(self) -> "Condition":
-        if not self.model_dump(exclude_none=True):
-            raise ValueError("give a value, a list of values, or `min` and `max`.")
+        if not self.model_dump(exclude_none=True, exclude={"on_null"}):
+            raise ValueError(
+                "give a value, a list of values, `min`, `max`, `starts_with` or `contains`."
+            )
         return self
 
 
@@ -47,11 +71,36 @@ class SampleOverride(Settings):
     sample: Annotated[int, Field(ge=0)] | None
 
 
+class Metadata(Settings):
+    path: RecipePath
+    key: str | None = None
+    encoding: Encoding = "utf-8"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+
+class InternetArchive(Settings):
+    subjects: OneOrMore[Words] = Field(min_length=1)
+    from_year: int = Field(1450, ge=0, le=9999)
+    to_year: int = Field(1930, ge=0, le=9999)
+    languages: OneOrMore[Words] = []
+    collections: OneOrMore[Words] = []
+    limit: PositiveInt | None = None
+    requests_per_second: PositiveFloat = 1
+    retries: int = Field(5, ge=0, le=20)
+    url: str = Field("https://archive.org", pattern=r"^https?://[^@?]*[^/]$")
+
+
 class Source(Settings):
-    path: str = Field(min_length=1)
+    path: str | None = Field(None, min_length=1)
+    internet_archive: InternetArchive | None = None
+    metadata: Metadata | None = None
     exclude: OneOrMore[str] = []
     format: Format | None = None
-    encoding: str = "utf-8"
+    encoding: Encoding = "utf-8"
     text: str = "text"
     id: str | None = None
     category: (
@@ -75,6 +124,7 @@ class Source(Settings):
     sample: Annotated[int, Field(ge=0)] | None = None
     overrides: list[SampleOverride] = []
     max_unreadable: Share | None = None
+    keep_rate: KeepRate | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -83,21 +133,24 @@ class Source(Settings):
 
     @field_validator("path")
     @classmethod
-    def _usable_path(cls, path: str) -> str:
-        if "://" in path:
+    def _usable_path(cls, path: str | None) -> str | None:
+        if "://" in (path or ""):
             raise ValueError("only local files can be read. Download them first.")
-        for name in re.findall(r"\{([^{}]*)\}", path):
+        for name in re.findall(r"\{([^{}]*)\}", path or ""):
             if name not in ("category", "language"):
                 fix = suggest(name, ["category", "language"])
                 raise ValueError(f"`{{{name}}}` is not a placeholder. {fix}")
         return path
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, label: str) -> str:
-        if webencodings.lookup(label) is None:
-            raise ValueError(f"unknown encoding `{label}`. {suggest(label, webencodings.LABELS)}")
-        return label
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> "Source":
+        if (self.path is None) == (self.internet_archive is None):
+            raise ValueError("needs either `path` or `internet_archive`.")
+        if self.internet_archive and (
+            extra := self.model_fields_set & {"metadata", "format", "exclude"}
+        ):
+            raise ValueError(f"`{min(extra)}` goes with `path`, not with `internet_archive`.")
+        return self
 
     @property
     def named_columns(self) -> list[str]:

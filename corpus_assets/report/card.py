@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import polars as pl
 import yaml
 
+from corpus_assets.recipe.settings import public_name
 from corpus_assets.report.facts import Facts
 from corpus_assets.store.schemas import dtypes
 
@@ -26,11 +28,21 @@ def documents_of(facts: Facts) -> dict[str, str]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"n": "{:,}".format, "share": _share, "text": _as_text}
+    templates.filters |= {
+        "n": "{:,}".format,
+        "share": _share,
+        "text": _as_text,
+        "shell": shlex.quote,
+    }
     by_dataset: Counter[str] = Counter()
     for file, dataset in facts.datasets.items():
         by_dataset[dataset] += facts.by_file[file]
-    values = {"facts": facts, "recipe": facts.recipe, "by_dataset": by_dataset}
+    values = {
+        "facts": facts,
+        "recipe": facts.recipe,
+        "by_dataset": by_dataset,
+        "tokenizer": public_name(facts.recipe.tokenizer or "TOKENIZER"),
+    }
     header = _header(facts)
     configs = [config["config_name"] for config in header["configs"]]
     card = templates.get_template("README.md.jinja").render(values, configs=configs)
@@ -53,13 +65,19 @@ def _as_text(value: Any) -> str:
 
 def _header(facts: Facts) -> dict[str, Any]:
     """What `datasets.load_dataset` reads. Declared types spare it guessing from nulls."""
-    exports = facts.recipe.exports
+    exports = [export for export in facts.recipe.exports if export.loadable]
     # It reads all of a card's configs with one reader, so they must be of one file type.
     listed = [e for e in exports if Path(e.pattern).suffix == Path(exports[0].pattern).suffix]
     configs: list[dict[str, Any]] = []
     infos = []
     for export in listed:
-        files = f"{export.folder}/{export.pattern}"
+        sides = (
+            {"train": "", "validation": "validation/"} if facts.has_validation else {"train": ""}
+        )
+        files = [
+            {"split": side, "path": f"{export.folder}/{below}{export.pattern}"}
+            for side, below in sides.items()
+        ]
         configs.append({"config_name": export.kind, "data_files": files, "default": not configs})
         schema = pl.DataFrame(schema=dtypes(export.columns)).select(export.shape).schema
         infos.append({"config_name": export.kind, "features": _features(schema)})

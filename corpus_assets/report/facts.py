@@ -55,10 +55,19 @@ class Facts:
     def kept(self, partitions: Iterable[Partition] | None = None) -> Counts:
         return self.counts(self.stage_names[-1], partitions)
 
-    def figure(self, stage: str, name: str) -> int:
+    def figures(self, entry: StageEntry) -> dict[str, float]:
+        """What the stage tallied, and what its fit found."""
+        fits = [self.manifests[name, None].figures for name in entry.step_names[1:2]]
+        return {**self.counts(entry.name).tallies, **(fits[0] if fits else {})}
+
+    def figure(self, stage: str, name: str) -> float:
         return sum(
             self.manifests[stage, each].figures.get(name, 0) for each in self.recipe.partitions
         )
+
+    @property
+    def has_validation(self) -> bool:
+        return any(self.figures(entry).get("validation_documents") for entry in self.recipe.stages)
 
     @property
     def filled(self) -> list[Partition]:
@@ -124,4 +133,5 @@ class Facts:
             "by_category": totals(lambda each: recipe.categories[each.category].name),
             "by_input_file": {file: self.by_file[file] for file in self.datasets},
             "stages": {name: self.counts(name).model_dump() for name in self.stage_names},
+            "figures": {entry.name: self.figures(entry) for entry in recipe.entries},
         }

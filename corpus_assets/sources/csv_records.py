@@ -53,18 +53,36 @@ def csv_records(stream: TextIO, text_field: str, tabs_first: bool) -> Records:
             row = (
                 streams.too_large() if "limit" in str(error) else unreadable(f"bad quotes: {error}")
             )
-        number, first = lines.taken[0]
+        number = lines.taken[0][0]
         fields = row if isinstance(row, Problem) else _fields(row, header)
-        if isinstance(fields, Problem) and first is not None:
-            # Many programs write TSV with no quoting at all, so there a quote is just text.
-            plain = _fields(first.rstrip("\n").split("\t"), header) if separator == "\t" else fields
-            if isinstance(row, Problem) or not isinstance(plain, Problem):
-                lines.ahead.extendleft(reversed(lines.taken[1:]))
-                del lines.taken[1:]
-                fields = fields if isinstance(plain, Problem) else plain
+        unquoted = (
+            _unquoted(lines.taken, header, isinstance(fields, Problem))
+            if separator == "\t"
+            else None
+        )
+        if unquoted or isinstance(row, Problem):
+            lines.ahead.extendleft(reversed(lines.taken[1:]))
+            del lines.taken[1:]
+            fields = unquoted or fields
         if fields:
             raw = "".join(line or "" for _, line in lines.taken)
             yield number, undecodable(raw, stream) or fields
+
+
+def _unquoted(
+    taken: list[tuple[int, str | None]], header: list[str], failed: bool
+) -> dict[str, Any] | None:
+    """Many programs write TSV with no quoting at all, so there a quote is just text. That shows
+    where quoting fails, or where it swallows lines that are each a whole row."""
+    if not failed and (len(taken) == 1 or len(header) == 1):
+        return None
+    lines = taken[:1] if failed else taken
+    rows = [line and _fields(line.rstrip("\n").split("\t"), header) for _, line in lines]
+    return (
+        rows[0]
+        if all(isinstance(row, dict) for row in rows) and isinstance(rows[0], dict)
+        else None
+    )
 
 
 def _fields(row: list[str], header: list[str]) -> dict[str, Any] | Problem:
@@ -93,8 +111,12 @@ def _header(
         raise MissingHeaderError(text_field, widest)
     at, separator, names = naming[0]
     if len(names) == 1:
-        # A title may be just that word: then a wider row names it again.
-        at, separator, names = next((row for row in naming if len(row[2]) > 1), naming[0])
+        # A title may be just that word: then a wider row names it again, above its like.
+        widths = {(line, by): len(cells) for line, by, cells in rows}
+        wider = (
+            row for row in naming if len(row[2]) > 1 and widths.get((row[0] + 1, row[1]), 0) > 1
+        )
+        at, separator, names = next(wider, naming[0])
     if [name.lower() for name in names].count(text_field.lower()) > 1:
         raise BrokenFileError(f"line {at + 1}: two columns are named `{text_field}`")
     return at, separator, names

@@ -9,13 +9,13 @@ import polars as pl
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
 from corpus_assets.recipe.source import Condition, FromColumn, Source
 from corpus_assets.sources.fields import Wanted, as_text
-from corpus_assets.sources.files import SourceFile
-from corpus_assets.sources.frames import FRAME_CHARS, read_frames
+from corpus_assets.sources.frames import FRAME_CHARS, PAGE_FIELDS, read_frames
+from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.stages.base import Drop, decisions
 from corpus_assets.store.schemas import DOCUMENTS, carried
 from corpus_assets.text.hashes import hash_of, hexadecimal, keys
 from corpus_assets.text.language import detect
-from corpus_assets.text.numbers import number
+from corpus_assets.text.numbers import no_value, number
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,22 @@ class Reading:
         return sum(file.size for file in self.files)
 
     @property
+    def wanted(self) -> Wanted:
+        paged = self.files[0].format == "pages"
+        return Wanted.of(self.source, [*self.carry, *(PAGE_FIELDS if paged else ())])
+
+    def fields_of(self, file: SourceFile) -> dict[str, str]:
+        """What the file's path and metadata say, of the columns in use."""
+        known = {"quality_bucket": file.quality_bucket} | file.fields
+        names = [*self.carry, *self.source.named_columns]
+        return {name: value for name in names if (value := known.get(name.lower()))}
+
+    @property
     def file_identity(self) -> Any:
-        return [(f.reached, f.label, f.below, f.format, f.size, f.changed) for f in self.files]
+        return [
+            (f.reached, f.label, f.below, f.format, f.size, f.changed, f.problem, self.fields_of(f))
+            for f in self.files
+        ]
 
     @property
     def identity(self) -> Any:
@@ -59,21 +73,49 @@ def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
 
 
 def _located(reading: Reading) -> Iterator[pl.DataFrame]:
-    wanted = Wanted.of(reading.source, reading.carry)
-    for file in reading.files:
+    wanted = reading.wanted
+    for file, selected in zip(reading.files, _selected_by_metadata(reading), strict=True):
+        known = {carried(name): value for name, value in reading.fields_of(file).items()}
+        known |= {"id": file.below} if file.format == "text" else {}
+        if selected and not file.problem:
+            frames = read_frames(
+                file.path, file.below, file.format, reading.source.encoding, wanted
+            )
+        else:
+            row = (
+                {"line": 1, "reason": "not_available", "detail": file.problem}
+                if selected
+                else {"line": 1}
+            )
+            frames = iter([pl.DataFrame([row], schema=wanted.schema)])
         position = 0
-        for frame in read_frames(
-            file.path, file.below, file.format, reading.source.encoding, wanted
-        ):
-            bucket = pl.col(carried("quality_bucket"))
+        for frame in frames:
             yield frame.with_columns(
-                bucket.fill_null(pl.lit(file.quality_bucket, pl.String)),
-                pl.col("id").fill_null(file.below) if file.format == "text" else "id",
+                *(pl.col(name).fill_null(value) for name, value in known.items()),
                 source_file=pl.lit(file.label),
                 path_hash=pl.lit(hash_of(file.reached), pl.UInt64),
                 position=pl.int_range(position, position + len(frame)),
             )
             position += len(frame)
+
+
+def _selected_by_metadata(reading: Reading) -> list[bool]:
+    """A file that its metadata rules out is not opened."""
+    where, files = reading.source.where, reading.files
+    described = [name for name in where if any(name.lower() in file.fields for file in files)]
+    if not described:
+        return [True] * len(files)
+    values = {name: [file.fields.get(name.lower()) for file in files] for name in described}
+    table = pl.DataFrame(values, dict.fromkeys(values, pl.String))
+    meets = [_meets(pl.nth(index), where[name]) for index, name in enumerate(described)]
+    return table.select(pl.all_horizontal(meets)).to_series().to_list()
+
+
+def _pages(reading: Reading) -> pl.Expr:
+    if reading.files[0].format != "pages":
+        return pl.lit(None, pl.String)
+    first, last, count = (pl.col(carried(name)) for name in PAGE_FIELDS)
+    return pl.format("{}-{}", first.fill_null("1"), last.fill_null(count))
 
 
 def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
@@ -84,11 +126,16 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
     place = "row" if reading.files[0].format == "parquet" else "line"
     cause = pl.format(place + " {}: {}", "line", "detail")
-    cause = pl.when(reason="unreadable_file").then("detail").otherwise(cause)
+    cause = (
+        pl.when(pl.col("reason").is_in(["unreadable_file", "not_available"]))
+        .then("detail")
+        .otherwise(cause)
+    )
     drops = decisions(frame, list(_drops(reading)))
     frame = frame.with_columns(
         reason=pl.col("reason").fill_null(drops["reason"]),
         detail=cause.fill_null(drops["detail"]),
+        pages=_pages(reading),
         chars=pl.col("text").str.len_chars().cast(pl.Int64).fill_null(0),
     )
     return frame.with_columns(text=pl.when(pl.col("reason").is_null()).then("text")).select(
@@ -137,15 +184,26 @@ def _meets(column: pl.Expr, condition: Condition) -> pl.Expr:
         plain = [str(value) if hasattr(value, "isoformat") else value for value in values]
         words = [(as_text(value) or "").strip().lower() for value in plain]
         numbers = [float(value) for value in values if isinstance(value, int | float)]
+        numbers = [each for each in numbers if abs(each) < 2**53]  # beyond, floats merge ids
         as_words = column.fill_null("").str.strip_chars().str.to_lowercase().is_in(words)
         tests.append(
             as_words | number(column).is_in(pl.Series(numbers, dtype=pl.Float64).implode())
         )
+    # A date is compared by its year.
+    figure = number(column).fill_null(number(column.str.extract(r"^\s*(\d{4})-\d\d(?:-\d\d|$)")))
     if condition.min is not None:
-        tests.append(number(column) >= condition.min)
+        tests.append(figure >= condition.min)
     if condition.max is not None:
-        tests.append(number(column) <= condition.max)
-    return pl.all_horizontal(tests).fill_null(False)
+        tests.append(figure <= condition.max)
+    lower = column.str.strip_chars().str.to_lowercase()
+    if condition.starts_with:
+        tests.append(
+            pl.any_horizontal(lower.str.starts_with(w.lower()) for w in condition.starts_with)
+        )
+    if condition.contains:
+        tests.append(lower.str.contains_any([words.lower() for words in condition.contains]))
+    meets = pl.all_horizontal(tests).fill_null(False)
+    return meets | no_value(column) if condition.on_null == "keep" else meets
 
 
 def _home(reading: Reading) -> pl.Expr:

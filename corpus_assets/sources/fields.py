@@ -19,6 +19,7 @@ class Wanted:
     text: str
     ids: tuple[str, ...]
     others: tuple[str, ...]
+    text_may_be_number: bool = False
 
     @classmethod
     def of(cls, source: Source, others: Iterable[str]) -> "Wanted":

@@ -7,51 +7,14 @@ from pathlib import Path, PurePosixPath
 
 from corpus_assets.recipe.categories import GENERAL
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
+from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
 from corpus_assets.recipe.places import shown
-from corpus_assets.recipe.source import Format, FromColumn, Source
+from corpus_assets.recipe.source import Format, FromColumn, Metadata, Source
 from corpus_assets.sources import industry_corpus
+from corpus_assets.sources.archive import Harvest
+from corpus_assets.sources.metadata import MetadataError, with_metadata
 from corpus_assets.sources.patterns import Match, Pattern
-
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-FORMATS: dict[str, Format] = {
-    ".parquet": "parquet",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".txt": "text",
-    ".md": "text",
-    ".markdown": "text",
-}
-
-
-def format_of(path: Path) -> Format | None:
-    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return FORMATS.get(plain.suffix.lower())
-
-
-@dataclass(frozen=True)
-class SourceFile:
-    path: Path
-    reached: str  # the path as the recipe reaches it, which keys are made of
-    label: str  # the same for the ledger, never absolute
-    below: str
-    entry: int
-    format: Format
-    dataset: str
-    # None where each document tells its own.
-    category: str | None
-    language: str | None
-    quality_bucket: str | None
-    size: int
-    # ctime too: a copy or a download can keep the size and the mtime of what it replaces.
-    changed: tuple[int, int]
-
-    def feeds(self, partition: Partition) -> bool:
-        category, language = partition
-        return self.category in (None, category) and self.language in (None, language)
+from corpus_assets.sources.source_file import FORMATS, SourceFile, format_of
 
 
 @dataclass(frozen=True)
@@ -61,36 +24,123 @@ class Found:
 
 
 def find_files(recipe: Recipe) -> Found:
-    patterns = [
-        Pattern.parse(source.path, recipe.folder, _meanings(recipe)) for source in recipe.sources
-    ]
-    roots = _shown_roots([pattern.fixed for pattern in patterns])
+    patterns = {
+        entry: Pattern.parse(source.path, recipe.folder, _meanings(recipe))
+        for entry, source in enumerate(recipe.sources)
+        if source.path
+    }
+    roots = _shown_roots([pattern.fixed for pattern in patterns.values()])
     files: dict[Path, SourceFile] = {}
-    notes = []
-    for entry, (source, pattern) in enumerate(zip(recipe.sources, patterns, strict=True)):
-        mine, unknown = {}, []
-        for match in pattern.matches(recipe.folder, avoid=recipe.output):
-            if _excluded(match, pattern, source) or industry_corpus.is_description(match.path):
-                continue
-            if not (format := source.format or format_of(match.path)):
-                unknown.append(match.below)
-            elif file := _file(recipe, entry, pattern, match, format, roots[pattern.fixed]):
-                mine[match.path.resolve()] = file
-        passed_over = [
-            f"Skipped {_some(names)}: {why}."
-            for names, why in [
-                (sorted(pattern.unlisted), "not among the recipe's `categories` and `languages`"),
-                (unknown, f"of no known format. Set `format`, or use {', '.join(FORMATS)}"),
-            ]
-            if names
-        ]
-        place = ("sources", entry, "path")
-        if not mine:
-            advice = " ".join(passed_over) or _what_is_there(recipe.folder / pattern.fixed, source)
-            raise recipe.places.error(place, f"`{source.path}` matches no file. {advice}")
-        notes += [recipe.places.message(place, note) for note in passed_over]
-        files = {path: file for path, file in files.items() if path not in mine} | mine
+    notes: list[str] = []
+    for entry, source in enumerate(recipe.sources):
+        if source.internet_archive:
+            found = _harvested(recipe, entry, Harvest(recipe.output, source.internet_archive))
+        else:
+            found = _matched(recipe, entry, patterns[entry], roots[patterns[entry].fixed], notes)
+        if source.metadata:
+            found = _described(recipe, entry, found, source.metadata, notes)
+        mine = {file.path.resolve(): file for file in found}
+        for path in mine.keys() & files.keys():
+            del files[path]
+        files |= mine
+    in_use = {file.entry for file in files.values()}
+    for entry in sorted(patterns.keys() - in_use):
+        words = "has no effect: later entries match all its files, and a file is read only once."
+        notes.append(recipe.places.message(("sources", entry), words))
     return Found(list(files.values()), notes)
+
+
+def _matched(
+    recipe: Recipe, entry: int, pattern: Pattern, root: PurePosixPath, notes: list[str]
+) -> list[SourceFile]:
+    source = recipe.sources[entry]
+    table = source.metadata and source.metadata.path.resolve()
+    files, unknown = [], []
+    for match in pattern.matches(recipe.folder, avoid=recipe.output):
+        if _excluded(match, pattern, source) or industry_corpus.is_description(match.path):
+            continue
+        if table and match.path.name == table.name and match.path.resolve() == table:
+            continue
+        if not (format := source.format or format_of(match.path)):
+            unknown.append(match.below)
+        elif file := _file(recipe, entry, pattern, match, format, root):
+            files.append(file)
+    passed_over = [
+        f"Skipped {_some(names)}: {why}."
+        for names, why in [
+            (sorted(pattern.unlisted), "not among the recipe's `categories` and `languages`"),
+            (unknown, f"of no known format. Set `format`, or use {', '.join(FORMATS)}"),
+        ]
+        if names
+    ]
+    place = ("sources", entry, "path")
+    if not files:
+        advice = " ".join(passed_over) or _what_is_there(recipe.folder / pattern.fixed, source)
+        raise recipe.places.error(place, f"`{source.path}` matches no file. {advice}")
+    notes += [recipe.places.message(place, note) for note in passed_over]
+    return files
+
+
+def _described(
+    recipe: Recipe, entry: int, files: list[SourceFile], metadata: Metadata, notes: list[str]
+) -> list[SourceFile]:
+    place = ("sources", entry, "metadata")
+    if other := next((file for file in files if file.format != "text"), None):
+        raise recipe.places.error(
+            place, f"describes whole-file documents, and `{other.below}` is {other.format}."
+        )
+    try:
+        files, without = with_metadata(files, metadata)
+    except MetadataError as error:
+        raise recipe.places.error(place, f"{shown(metadata.path)}: {error}") from None
+    if without:
+        notes.append(recipe.places.message(place, f"has no row for {_some(without)}."))
+    return files
+
+
+def _harvested(recipe: Recipe, entry: int, harvest: Harvest) -> list[SourceFile]:
+    """No files, until the `harvest` step has searched."""
+    source = recipe.sources[entry]
+    category, language = _routes(recipe, entry, source.category, source.language)
+    files = []
+    for identifier in harvest.identifiers() or []:
+        record = harvest.record(identifier) or {"problem": "the archive has not answered"}
+        name = f"internet_archive/{identifier}"
+        file = SourceFile(
+            path=harvest.text_path(identifier),
+            reached=name,
+            label=name,
+            below=identifier,
+            entry=entry,
+            format="text",
+            dataset=source.dataset or "Internet Archive",
+            category=category,
+            language=language,
+            quality_bucket=None,
+            size=record.get("size", 0),
+            changed=(0, 0),
+            fields=record.get("fields", {}),
+            harvested=True,
+            problem=record.get("problem"),
+        )
+        files.append(file)
+    return files
+
+
+def _routes(
+    recipe: Recipe, entry: int, category: str | FromColumn | None, language: str | FromColumn | None
+) -> tuple[str | None, str | None]:
+    """A file's category and language, or None for what each document tells of itself."""
+    category = category or GENERAL
+    language = language or (recipe.languages[0] if len(recipe.languages) == 1 else "auto")
+    if not _listed(category, recipe.categories):
+        raise recipe.places.error(
+            ("sources", entry), "has no `category`. Give it one, or add `general` to `categories`."
+        )
+    return (
+        None if isinstance(category, FromColumn) else category,
+        None if isinstance(language, FromColumn) or language == "auto" else language,
+    )
 
 
 def _meanings(recipe: Recipe) -> dict[str, dict[str, str]]:
@@ -140,17 +190,13 @@ def _file(
     source = recipe.sources[entry]
     known = industry_corpus.locate(match.path)
     in_path = {name: pattern.meaning(name, spelling) for name, spelling in match.spelt.items()}
-    sole_language = recipe.languages[0] if len(recipe.languages) == 1 else "auto"
-    category = source.category or in_path.get("category") or (known.category if known else GENERAL)
-    language = source.language or in_path.get("language") or (known and known.language)
-    language = language or sole_language
+    told = {"category": known.category, "language": known.language} if known else {}
+    category = source.category or (told | in_path).get("category")
+    language = source.language or (told | in_path).get("language")
     if known and not (_listed(category, recipe.categories) and _listed(language, recipe.languages)):
         pattern.unlisted.add(f"{known.dataset}/{known.language}")
         return None
-    if not _listed(category, recipe.categories):
-        raise recipe.places.error(
-            ("sources", entry), "has no `category`. Give it one, or add `general` to `categories`."
-        )
+    category, language = _routes(recipe, entry, category, language)
     dataset = source.dataset or (known.dataset if known else str(root.joinpath(*pattern.parts)))
     for name, spelling in match.spelt.items():
         if name == "category" or source.dataset:
@@ -169,15 +215,15 @@ def _file(
         entry=entry,
         format=format,
         dataset=_text(dataset),
-        category=None if isinstance(category, FromColumn) else category,
-        language=None if isinstance(language, FromColumn) or language == "auto" else language,
+        category=category,
+        language=language,
         quality_bucket=known.quality_bucket if known else None,
         size=stat.st_size,
         changed=(stat.st_mtime_ns, stat.st_ctime_ns),
     )
 
 
-def _listed(value: str | FromColumn, among: list[str] | dict) -> bool:
+def _listed(value: str | FromColumn | None, among: list[str] | dict) -> bool:
     return isinstance(value, FromColumn) or value == "auto" or value in among
 
 

@@ -14,6 +14,7 @@ from corpus_assets.sources import streams
 from corpus_assets.sources.csv_records import MissingHeaderError, csv_records
 from corpus_assets.sources.fields import Wanted, as_text, in_dict, names_in, path_to
 from corpus_assets.sources.json_records import json_records
+from corpus_assets.sources.pages import page_records
 from corpus_assets.sources.parquet_frames import parquet_columns, parquet_frames
 from corpus_assets.sources.streams import BrokenFileError, Problem, Records, unreadable
 
@@ -28,6 +29,7 @@ BROKEN = (
     pa.ArrowNotImplementedError,
     pl.exceptions.ComputeError,
 )
+PAGE_FIELDS = ("first_page", "last_page", "pages")
 PROBLEMS = ("unreadable", "unreadable_file", "too_large")
 
 
@@ -61,6 +63,8 @@ def column_names(
             return parquet_columns(path)
         if format == "text":
             return [wanted.text, wanted.ids[0]]
+        if format == "pages":
+            return ["text", "id", "standard", "group", *PAGE_FIELDS]
         for _, record in islice(_records(path, "", format, encoding, wanted), within):
             if not isinstance(record, Problem):
                 names |= dict.fromkeys(names_in(record, in_dict))
@@ -79,6 +83,8 @@ def _records(path: Path, name: str, format: Format, encoding: str, wanted: Wante
     with open_text() as stream:
         if format == "text":
             yield from streams.whole_text(stream, name, wanted.text, wanted.ids[0])
+        elif format == "pages":
+            yield from page_records(stream, name)
         else:
             yield from csv_records(stream, wanted.text, tabs_first=format == "tsv")
 
@@ -112,7 +118,9 @@ def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, An
     for column, key, name in plan:
         value = record[key] if key else _nested(record, name)
         if value is not None and column not in row:
-            row[column] = value if column == "text" else as_text(value)
+            row[column] = (
+                value if column == "text" and not wanted.text_may_be_number else as_text(value)
+            )
     if not isinstance(text := row.pop("text", None), str):
         what = "missing or null" if text is None else f"a {type(text).__name__}, not text"
         return row | {"reason": "unreadable", "detail": f"`{wanted.text}` is {what}"}

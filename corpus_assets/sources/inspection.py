@@ -12,14 +12,18 @@ import polars as pl
 
 from corpus_assets.recipe.categories import BUILT_IN, GENERAL
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, language_named
+from corpus_assets.recipe.source import Metadata
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.files import COMPRESSIONS, format_of
 from corpus_assets.sources.frames import column_names, read_frames
+from corpus_assets.sources.metadata import MetadataError, rows_for_files
 from corpus_assets.sources.patterns import Pattern
+from corpus_assets.sources.source_file import COMPRESSIONS, format_of
 from corpus_assets.store.schemas import carried
 
 TEXT_NAMES = ("text", "content", "body", "正文", "内容")
+PROSE = r"(\S+\s+){5}|\p{Han}{6}"
+MOST_CATALOGUES = 20
 CATEGORY_NAMES = ("slug", "category")
 LANGUAGE_NAMES = ("language", "lang")
 
@@ -29,6 +33,8 @@ class Inspection:
     sources: list[dict[str, Any]] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)
+    # Outside IndustryCorpus2, ids may be no more than row numbers.
+    numbered_ids: bool = False
     skipped: dict[Path, str] = field(default_factory=dict)
 
 
@@ -36,18 +42,23 @@ class _UnusableError(Exception):
     pass
 
 
-def inspect_files(patterns: list[str], folder: Path) -> Inspection:
-    """Paths in the result start at `folder`, where the recipe will be."""
+def inspect_files(patterns: list[str], folder: Path, model: dict[str, Any]) -> Inspection:
+    """Paths in the result start at `folder`, where the recipe will be. Whole-file documents take
+    their `format` and `where` from `model`, the template's own source."""
     found = Inspection()
     slugs: set[str] = set()
+    matched = {}
     for text in patterns:
         pattern = Pattern.parse(os.path.abspath(Path(text).expanduser()), Path(), _MEANINGS)  # noqa: PTH100
-        top = Path(pattern.fixed)
         paths = [match.path for match in pattern.matches(Path(), avoid=folder / "build")]
+        matched[text] = Path(pattern.fixed), paths
         if not paths:
             found.skipped[Path(text).absolute()] = "it matches no file"
+    everything = [path for _, paths in matched.values() for path in paths]
+    table, whole_file = _catalogue(everything, folder, model)
+    for top, paths in matched.values():
         groups: dict[str, dict[Path, dict[str, Any]]] = defaultdict(dict)
-        for path in paths:
+        for path in (path for path in paths if path != table):
             try:
                 settings, columns = _settings(path)
             except _UnusableError as why:
@@ -59,7 +70,8 @@ def inspect_files(patterns: list[str], folder: Path) -> Inspection:
                 set(BUILT_IN) if "category" in settings else {known.category if known else slug}
             )
             found.columns |= columns
-            groups[general][path] = settings
+            found.numbered_ids |= not known
+            groups[general][path] = settings | (whole_file if format_of(path) == "text" else {})
         for general, members in groups.items():
             found.sources += _entries(top, general, members, folder)
     found.categories = [slug for slug in BUILT_IN if slug in slugs]
@@ -67,6 +79,32 @@ def inspect_files(patterns: list[str], folder: Path) -> Inspection:
 
 
 _MEANINGS = {"category": {slug: slug for slug in BUILT_IN}, "language": LANGUAGE_SPELLINGS}
+
+
+def _catalogue(
+    paths: list[Path], folder: Path, model: dict[str, Any]
+) -> tuple[Path | None, dict[str, Any]]:
+    """The table that describes the text files, if any, and the settings for those files."""
+    if model.get("format") == "pages":
+        return None, {"format": "pages"}
+    texts = [path for path in paths if format_of(path) == "text"]
+    tables = [path for path in paths if format_of(path) not in (None, "text")]
+    for table in tables[:MOST_CATALOGUES] if texts else []:
+        try:
+            rows = rows_for_files({str(path): path for path in texts}, Metadata(path=table))
+        except MetadataError:
+            continue
+        columns = next(iter(rows.values()))
+        if not any(name in columns for name in TEXT_NAMES):
+            where = {name: test for name, test in model.get("where", {}).items() if name in columns}
+            return table, {"metadata": _reached(table, folder)} | (
+                {"where": where} if where else {}
+            )
+    return None, {}
+
+
+def _reached(path: Path, folder: Path) -> str:
+    return os.path.relpath(path, folder) if path.is_relative_to(folder.parent) else str(path)
 
 
 def _settings(path: Path) -> tuple[dict[str, Any], set[str]]:
@@ -95,9 +133,10 @@ def _settings(path: Path) -> tuple[dict[str, Any], set[str]]:
     if frame["reason"].count() > len(frame) / 2:
         raise _UnusableError(frame["detail"].drop_nulls()[0])
     settings: dict[str, Any] = {} if text.lower() == "text" else {"text": text}
+    named = {*BUILT_IN, *(category.name.lower() for category in BUILT_IN.values())}
     for name in routes:
         values = frame[carried(name)].unique().to_list()
-        if name.lower() in CATEGORY_NAMES and all(value in BUILT_IN for value in values):
+        if name.lower() in CATEGORY_NAMES and all(str(value).lower() in named for value in values):
             settings.setdefault("category", {"column": name})
         elif name.lower() in LANGUAGE_NAMES and all(
             language_named(value or "") for value in values
@@ -107,7 +146,9 @@ def _settings(path: Path) -> tuple[dict[str, Any], set[str]]:
 
 
 def _longest(columns: dict[str, pl.Series]) -> str:
-    lengths = {name: texts.str.len_chars().sum() for name, texts in columns.items()}
+    """Of the columns that hold prose, which ids, addresses and names are not."""
+    prose = {name: texts.filter(texts.str.contains(PROSE)) for name, texts in columns.items()}
+    lengths = {name: texts.str.len_chars().sum() for name, texts in prose.items()}
     if not any(lengths.values()):
         raise _UnusableError(f"no text in its columns: {', '.join(columns)}")
     return max(lengths, key=lambda name: lengths[name])
@@ -134,14 +175,10 @@ def _entries(
 ) -> list[dict[str, Any]]:
     """One entry for the group, then one for each file that needs other settings."""
 
-    def reached(path: Path) -> str:
-        near = path.is_relative_to(folder.parent)
-        return os.path.relpath(path, folder) if near else str(path)
-
     def alone(path: Path) -> dict[str, Any]:
         names = zip(general.split("/"), path.relative_to(top).parts, strict=True)
         told = {part.strip("{}"): name.lower() for part, name in names if part[0] == "{"}
-        return {"path": reached(path)} | told | members[path]
+        return {"path": _reached(path, folder)} | told | members[path]
 
     pattern = Pattern.parse(f"{top}/{general}", Path(), _MEANINGS)
     others = [
@@ -151,7 +188,7 @@ def _entries(
         return list(map(alone, members))
     every = list(members.values())
     usual = max(every[:100], key=every[:100].count)
-    entry = {"path": f"{reached(top)}/{general}".removeprefix("./")} | usual
+    entry = {"path": f"{_reached(top, folder)}/{general}".removeprefix("./")} | usual
     if others:
         entry["exclude"] = [path.relative_to(pattern.fixed).as_posix() for path in others]
     return [entry, *(alone(path) for path, settings in members.items() if settings != usual)]

@@ -21,13 +21,13 @@ def json_records(open_text: Callable[[], TextIO], text_field: str, by_lines: boo
         by_lines = False
     elif head.startswith("{"):
         first = list(islice((line for line in head.split("\n") if line.strip()), 2))
-        by_lines = first[0].strip() != "{" and (by_lines or _one_a_line(first))
+        by_lines = not first[0].rstrip().endswith(("{", "[")) and (by_lines or _one_a_line(first))
     with open_text() as stream:
         yield from _by_lines(stream) if by_lines else _by_values(stream, text_field)
 
 
 def _one_a_line(first: list[str]) -> bool:
-    return len(first) == 2 and all(line.startswith("{") for line in first)
+    return len(first) == 2 and first[0].rstrip().endswith("}") and first[1].startswith("{")
 
 
 def _record(value: Any) -> dict[str, Any] | Problem:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpus_assets.sources.fields import Wanted, as_text, names_in, path_to
-from corpus_assets.sources.files import COMPRESSIONS
-from corpus_assets.sources.streams import BrokenFileError, open_bytes
+from corpus_assets.sources.source_file import COMPRESSIONS
+from corpus_assets.sources.streams import UNDECODED, BrokenFileError, open_bytes
 
 BATCH_BYTES = 4 * 2**20
 BATCH_ROWS = 4096
@@ -58,21 +58,24 @@ def parquet_frames(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
             rows = BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)
             size = min(BATCH_ROWS, max(1, rows))
             for batch in file.iter_batches(size, [index], tops, use_threads=False):
-                yield _frame(batch, paths, row).match_to_schema(
+                yield _frame(batch, paths, row, wanted).match_to_schema(
                     wanted.schema, missing_columns="insert"
                 )
                 row += len(batch)
 
 
-def _frame(batch: pa.RecordBatch, paths: dict[str, list[tuple]], row: int) -> pl.DataFrame:
+def _frame(
+    batch: pa.RecordBatch, paths: dict[str, list[tuple]], row: int, wanted: Wanted
+) -> pl.DataFrame:
     frame = pl.DataFrame({"line": pl.int_range(row, row + len(batch), eager=True)})
     for column, found in paths.items():
-        if options := [_strings(batch, path, column == "text") for path in found]:
+        is_text = column == "text" and not wanted.text_may_be_number
+        if options := [_strings(batch, path, is_text) for path in found]:
             frame = frame.with_columns(pl.coalesce(options).alias(column))
     missing = pl.col("text").is_null()
     return frame.with_columns(
         reason=pl.when(missing).then(pl.lit("unreadable")),
-        detail=pl.when(missing).then(pl.lit("the text is null")),
+        detail=pl.when(missing).then(pl.lit("the text is null, or is not UTF-8")),
     )
 
 
@@ -80,8 +83,7 @@ def _strings(batch: pa.RecordBatch, path: tuple[str, ...], is_text: bool) -> pl.
     array = batch.column(path[0])
     for name in path[1:]:
         array = array.flatten()[array.type.get_field_index(name)]
-    array.validate(full=True)  # the kernels trust their UTF-8
-    series = pl.Series(array)
+    series = _valid(array, is_text)
     if is_text and series.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Null):
         raise BrokenFileError(f"`{'.'.join(path)}` holds {array.type}, not text")
     if series.dtype.is_float():
@@ -92,3 +94,17 @@ def _strings(batch: pa.RecordBatch, path: tuple[str, ...], is_text: bool) -> pl.
     if series.dtype.is_nested():
         return pl.Series([as_text(value) for value in series.to_list()], dtype=pl.String)
     return series.cast(pl.String)
+
+
+def _valid(array: pa.Array, is_text: bool) -> pl.Series:
+    """Null for bytes that are not UTF-8, which the kernels take on trust."""
+    try:
+        array.validate(full=True)
+        binary = is_text and array.type in (pa.binary(), pa.large_binary())
+        return pl.Series(array.cast(pa.large_string()) if binary else array)
+    except pa.ArrowInvalid:
+        values = array.cast(pa.large_binary()).to_pylist()
+        texts = [None if each is None else each.decode(errors="surrogateescape") for each in values]
+        return pl.Series(
+            [None if UNDECODED.search(text or "") else text for text in texts], dtype=pl.String
+        )

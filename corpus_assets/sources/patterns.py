@@ -52,6 +52,8 @@ class Pattern:
         real = here.resolve()
         if not here.is_dir() or real == avoid or (real, parts) in seen:
             return
+        if seen and (here / "store" / "format.json").exists():  # another recipe's output
+            return
         part, rest = parts[0], parts[1:]
         seen = seen | {(real, parts)}  # links can loop
         entries = [e for e in os.scandir(here) if part.startswith(".") or e.name[0] != "."]

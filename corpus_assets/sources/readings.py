@@ -10,15 +10,17 @@ from corpus_assets.recipe.places import Place
 from corpus_assets.recipe.source import FromColumn
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.files import SourceFile
 from corpus_assets.sources.frames import column_names
 from corpus_assets.sources.industry_corpus import SUFFIXES
+from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.stages.rules import COMPUTED, SCORES, STATISTICS
 from corpus_assets.text.hashes import hash_of
 
 # Kept wherever a source has them, so that bounding one later reads no source again.
 ALWAYS_CARRIED = ["industry_type", "quality_bucket", *SCORES, *STATISTICS]
 
+FEW_FILES = 32
+SMALL_BYTES = 2**18
 GROUP_BYTES = 8 * 2**20
 GROUP_FILES = 512
 PEEK_FILES = 200
@@ -30,7 +32,9 @@ def plan_readings(recipe: Recipe, files: list[SourceFile]) -> list[Reading]:
     spellings |= {category.name.lower(): slug for slug, category in recipe.categories.items()}
     spellings |= {slug.lower(): slug for slug in recipe.categories}
     readings = []
-    for _, alike in groupby(files, lambda f: (f.entry, f.format, f.category, f.language)):
+    for _, alike in groupby(
+        files, lambda f: (f.entry, f.format, f.category, f.language, f.quality_bucket)
+    ):
         groups = list(_groups(list(alike)))
         first = groups[0][0]
         source = recipe.sources[first.entry]
@@ -43,13 +47,13 @@ def plan_readings(recipe: Recipe, files: list[SourceFile]) -> list[Reading]:
 
 
 def _groups(files: list[SourceFile]) -> Iterator[list[SourceFile]]:
-    """Files of one document each share shards. Names decide most cuts, so a new file moves few."""
+    """Many small files share shards. Names decide most cuts, so a new file moves few."""
     group: list[SourceFile] = []
     size = 0
     for file in files:
         group.append(file)
         size += file.size
-        shares = file.format in ("text", "json")
+        shares = file.format == "text" or (len(files) > FEW_FILES and file.size < SMALL_BYTES)
         if not shares or size >= GROUP_BYTES or hash_of(file.reached) % GROUP_FILES == 0:
             yield group
             group, size = [], 0
@@ -97,7 +101,9 @@ def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
 
 def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | None:
     """The columns that the files do have, if they can be read and none has this one."""
-    present: dict[str, None] = {}
+    if any(file.harvested or name.lower() in file.fields for file in files):
+        return None  # the archive's items have whatever fields their libraries gave them
+    present = dict.fromkeys(field for file in files[:1] for field in file.fields)
     spread = files[:: len(files) // PEEK_FILES + 1]
     spread = list(dict.fromkeys([*{file.entry: file for file in files}.values(), *spread]))
     for within in PEEK_RECORDS:

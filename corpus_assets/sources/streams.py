@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TextIO
 import pyarrow as pa
 import webencodings
 
-from corpus_assets.sources.files import COMPRESSIONS
+from corpus_assets.sources.source_file import COMPRESSIONS
 
 LARGEST_DOCUMENT = 64 * 2**20
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -42,6 +42,8 @@ def longest_record() -> int:
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
+    if path.suffix.lower() in COMPRESSIONS and not path.stat().st_size:
+        raise BrokenFileError("it has no bytes, as after a failed download")
     # Arrow's decompressors report a file that was cut short, which zstandard's does not.
     stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(path.suffix.lower()))
     return io.BufferedReader(stream, 2**18)

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.partitions import Partition
-from corpus_assets.recipe.settings import Settings, Share
+from corpus_assets.recipe.settings import KeepRate, Settings
 from corpus_assets.store.manifest import Check, Counts
 from corpus_assets.store.schemas import AUDIT_ENTRY, DECISIONS, Columns, dtypes
+from corpus_assets.text.tokens import TokenizerName
 
 if TYPE_CHECKING:
     from corpus_assets.judge.session import JudgeSession
@@ -23,14 +24,6 @@ if TYPE_CHECKING:
 Drop = tuple[str, pl.Expr, pl.Expr]
 
 
-class KeepRate(Settings):
-    """The share of a partition that a stage is expected to keep."""
-
-    min: Share = 0.1
-    max: Share = 1.0
-    blocking: bool = False
-
-
 @dataclass(frozen=True)
 class Context:
     """What a stage may know besides its documents."""
@@ -38,9 +31,18 @@ class Context:
     language: str
     category: Category
     folder: Path  # the recipe's
-    verdicts: Path
+    store: Path
+    seed: int
+    tokenizer: str | None  # the recipe's
     # Only for stages with `uses_judge`, which run in the process that holds the session.
     session: "JudgeSession | None" = None
+
+    @property
+    def verdicts(self) -> Path:
+        return self.store / "verdicts"
+
+    def tokenizer_named(self, name: str) -> TokenizerName:
+        return TokenizerName(name, self.folder, self.store / "tokenizers")
 
     @property
     def judges(self) -> "JudgeSession":
@@ -59,6 +61,8 @@ class Stage(Settings):
     """
 
     kind: ClassVar[str]
+    # Stages that measure alike name one kind here, and share their measurements.
+    measures_as: ClassVar[str | None] = None
     # Raise it when the same settings come to give other results.
     version: ClassVar[int] = 1
     # The documents' columns that `measure` is given, and the columns that it returns.
@@ -69,6 +73,14 @@ class Stage(Settings):
     own_checks: ClassVar[Mapping[str, str]] = {}
 
     keep_rate: KeepRate = KeepRate()
+
+    @property
+    def edits_text(self) -> bool:
+        return "text" in self.columns
+
+    @property
+    def keeps_audit(self) -> bool:
+        return "audit" in self.columns
 
     def describe(self) -> str:
         """What the stage does with these settings, in Markdown. It goes into the exports."""
@@ -90,6 +102,9 @@ class Stage(Settings):
         """The settings that only checks depend on."""
         return self.keep_rate
 
+    def prepare(self, context: Context) -> None:
+        """Fetches what measuring needs, once, so that a fault shows before any work."""
+
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         """A row of `columns` for each document, in the same order."""
         raise NotImplementedError
@@ -97,6 +112,11 @@ class Stage(Settings):
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         """`reason` and `detail` for each row. A null reason keeps the document."""
         return decisions(measured, [])
+
+    def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
+        """A shard's share of the figures that the stage reports."""
+        summed = [name for name, column in self.columns.items() if column.summed]
+        return {name: int(measured[name].sum()) for name in summed if name in measured}
 
     def checks(self, counts: Counts) -> list[Check]:
         """The stage's own checks of a partition, one for each of `own_checks`."""
@@ -110,6 +130,7 @@ class Corpus:
     rows: int
     # The stage with each partition's overrides.
     settings: Mapping[Partition, Any]
+    context: Callable[[Partition], Context]
     # Yields the named columns shard by shard, in the same order on every call.
     scan: Callable[[list[str]], Iterator[tuple[Partition, pl.DataFrame]]]
     # Each `source_file`, in source order, with the data set that it belongs to.
@@ -121,6 +142,7 @@ class Corpus:
 class Fit:
     table: pl.DataFrame
     checks: list[Check] = field(default_factory=list)
+    figures: Mapping[str, float] = field(default_factory=dict)
 
 
 class CorpusStage(Stage):
@@ -132,10 +154,16 @@ class CorpusStage(Stage):
     applied_columns: ClassVar[Columns] = DECISIONS
     fit_checks: ClassVar[Mapping[str, str]] = {}
 
+    fit_is_exported: ClassVar[bool] = False
+
     def fit(self, corpus: Corpus) -> Fit:
         raise NotImplementedError
 
-    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+    def edit(self, documents: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+        """If `edits_text`: the `EDITED` and `AUDIT` columns, which `apply` is then given."""
+        raise NotImplementedError
+
+    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
         """As `decide`, given the fitted table. Returns `applied_columns`."""
         raise NotImplementedError
 

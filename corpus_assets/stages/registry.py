@@ -1,9 +1,20 @@
 """Every stage, under the name that recipes use."""
 
+from corpus_assets.stages.anachronisms import Anachronisms
 from corpus_assets.stages.base import Stage
+from corpus_assets.stages.clean_book import CleanBook
+from corpus_assets.stages.clean_markdown import CleanMarkdown
 from corpus_assets.stages.dedup import Dedup
 from corpus_assets.stages.judge import Judge
+from corpus_assets.stages.log_prior import LogPrior
+from corpus_assets.stages.ocr_quality import OcrQuality
 from corpus_assets.stages.rules import Rules
+from corpus_assets.stages.split import Split
+from corpus_assets.stages.strip_footers import StripFooters
 from corpus_assets.stages.truncate import Truncate
 
-STAGES: dict[str, type[Stage]] = {stage.kind: stage for stage in (Rules, Truncate, Judge, Dedup)}
+_ALL: list[type[Stage]] = [
+    *(Rules, Truncate, Judge, Dedup, Split),
+    *(OcrQuality, CleanBook, LogPrior, StripFooters, Anachronisms, CleanMarkdown),
+]
+STAGES = {stage.kind: stage for stage in _ALL}

@@ -11,9 +11,11 @@ from corpus_assets.recipe.partitions import Partition
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.files import Found, find_files
 from corpus_assets.sources.readings import plan_readings
+from corpus_assets.stages.base import Context
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.manifest import Counts, Manifest, Shard
 from corpus_assets.store.schemas import Columns
+from corpus_assets.text.tokens import TokenizerName
 
 if TYPE_CHECKING:
     from corpus_assets.judge.session import JudgeSession
@@ -29,6 +31,29 @@ class Site:
     def store(self) -> Store:
         return Store(self.recipe.output)
 
+    def look_again(self) -> None:
+        """After a step has fetched source files."""
+        for name in ("found", "readings", "feeding", "datasets"):
+            self.__dict__.pop(name, None)
+
+    def context(self, partition: Partition, session: "JudgeSession | None" = None) -> Context:
+        recipe = self.recipe
+        category = recipe.categories[partition.category]
+        return Context(
+            partition.language,
+            category,
+            recipe.folder,
+            self.store.root,
+            recipe.seed,
+            recipe.tokenizer,
+            session,
+        )
+
+    @cached_property
+    def tokenizer(self) -> TokenizerName:
+        context = self.context(self.recipe.partitions[0])
+        return context.tokenizer_named(self.recipe.tokenizer or "")
+
     @cached_property
     def found(self) -> Found:
         return find_files(self.recipe)
@@ -36,6 +61,14 @@ class Site:
     @cached_property
     def readings(self) -> list[Reading]:
         return plan_readings(self.recipe, self.found.files)
+
+    @cached_property
+    def feeding(self) -> dict[Partition, list[Reading]]:
+        feeding: dict[Partition, list[Reading]] = {each: [] for each in self.recipe.partitions}
+        for reading in self.readings:
+            for partition in reading.partitions:
+                feeding[partition].append(reading)
+        return feeding
 
     @cached_property
     def datasets(self) -> dict[str, str]:
@@ -76,6 +109,12 @@ class Step:
             for each in step.partitions
             if None in (each, partition) or each == partition
         ]
+
+    def shards(self, inputs: Inputs) -> list[Shard]:
+        return [shard for each in self.partitions for shard in inputs[self.name, each].shards]
+
+    def total(self, inputs: Inputs) -> Counts:
+        return Counts.total(inputs[self.name, each].counts for each in self.partitions)
 
 
 class PartitionStep(Step):

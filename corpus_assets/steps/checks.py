@@ -1,6 +1,6 @@
 """The checks that every stage gets."""
 
-from corpus_assets.stages.base import KeepRate
+from corpus_assets.recipe.settings import KeepRate
 from corpus_assets.store.manifest import Check, Counts
 
 # Losing all of a partition this large is taken for a mistake.
@@ -21,12 +21,12 @@ def adds_up(counts: Counts) -> Check:
     return Check(name="counts_add_up", passed=passed, blocking=True, message=message)
 
 
-def keep_rate(counts: Counts, bounds: KeepRate, sizeable: float = SIZEABLE) -> Check:
+def keep_rate(counts: Counts, bounds: KeepRate) -> Check:
     if not counts.rows_in:
         return Check(name="keep_rate", passed=True, blocking=False, message="No documents came in.")
     rate = counts.rows_out / counts.rows_in
     passed = bounds.min <= rate <= bounds.max
-    emptied = not passed and not counts.rows_out and counts.rows_in >= sizeable
+    emptied = not passed and not counts.rows_out and counts.rows_in >= SIZEABLE
     message = (
         f"Kept {rate:.1%} of {counts.rows_in:,}; expected {bounds.min:.0%} to {bounds.max:.0%}."
     )
@@ -35,7 +35,7 @@ def keep_rate(counts: Counts, bounds: KeepRate, sizeable: float = SIZEABLE) -> C
     if rate < bounds.min and counts.reasons:
         message += f" The main reason is `{next(iter(counts.reasons))}`."
     if emptied:
-        message += " Loosen the stage, or allow this with `keep_rate: {min: 0}`."
+        message += " Loosen the settings, or allow this with `keep_rate: {min: 0}`."
     return Check(
         name="keep_rate", passed=passed, blocking=bounds.blocking or emptied, message=message
     )

@@ -1,16 +1,16 @@
 """The `documents` step: a partition's share of the source files."""
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.settings import KeepRate
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.sampling import draw
-from corpus_assets.stages.base import KeepRate
 from corpus_assets.steps import checks, ingest
-from corpus_assets.steps.base import Inputs, PartitionStep, Runtime, Site
+from corpus_assets.steps.base import Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.samples import samples
 from corpus_assets.store.manifest import Check, Counts, Manifest, fingerprint
 from corpus_assets.store.schemas import DOCUMENTS
@@ -19,28 +19,20 @@ MAX_UNREADABLE = 0.01
 
 
 class DocumentsStep(PartitionStep):
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, upstream: list[Step]) -> None:
         description = "The source files' records, each with its key, in shards of bounded size."
         names = checks.DECIDED | {"readable": "No whole file, and few records, are unreadable."}
-        super().__init__(site, "documents", description, DOCUMENTS, names)
+        super().__init__(site, "documents", description, DOCUMENTS, names, upstream)
         self._planned: dict[tuple, list[ingest.Task]] = {}
 
-    @cached_property
-    def _feeding(self) -> dict[Partition, list[Reading]]:
-        feeding: dict[Partition, list[Reading]] = {each: [] for each in self.site.recipe.partitions}
-        for reading in self.site.readings:
-            for partition in reading.partitions:
-                feeding[partition].append(reading)
-        return feeding
-
     def has_files(self, partition: Partition) -> bool:
-        return bool(self._feeding[partition])
+        return bool(self.site.feeding[partition])
 
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
-        readings = self._feeding[partition]
+        readings = self.site.feeding[partition]
         sizes = [[each.source.sample_of(p) for p in each.partitions] for each in readings]
         sampled = any(size is not None for row in sizes for size in row)
-        limits = [reading.source.max_unreadable for reading in readings]
+        limits = [(reading.source.max_unreadable, reading.source.keep_rate) for reading in readings]
         return {
             "its source files": fingerprint([reading.file_identity for reading in readings]),
             "its settings": fingerprint(
@@ -53,7 +45,7 @@ class DocumentsStep(PartitionStep):
         }
 
     def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
-        by_entry = groupby(self._feeding[partition], lambda reading: reading.files[0].entry)
+        by_entry = groupby(self.site.feeding[partition], lambda reading: reading.files[0].entry)
         tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
         size = sum(task.reading.size for task in tasks)
         done, shards, passed_over = [], [], 0
@@ -66,12 +58,8 @@ class DocumentsStep(PartitionStep):
             done.append((task.reading, receipt))
             runtime.progress(self.name, len(done), len(tasks))
         counts = Counts.total(shard.counts for shard in shards)
-        files = sum(len(reading.files) for reading in self._feeding[partition])
+        files = sum(len(reading.files) for reading in self.site.feeding[partition])
         files_read = sum(len(task.reading.files) for task in tasks)
-        # `where` may rightly select few, and a file may hold nothing for this partition.
-        bounds = (
-            KeepRate(min=0) if "not_selected" in counts.reasons and counts.rows_out else KeepRate()
-        )
         return Manifest(
             shards=shards,
             counts=counts,
@@ -79,7 +67,7 @@ class DocumentsStep(PartitionStep):
                 checks.SCHEMA_HOLDS,
                 checks.adds_up(counts),
                 _readable(done),
-                checks.keep_rate(counts, bounds, sizeable=float("inf")),
+                _keep_rate(counts, self.site.feeding[partition]),
             ],
             samples=samples(shards, lambda shard: self.site.store.read_table(shard.documents)),
             figures={
@@ -109,6 +97,17 @@ class DocumentsStep(PartitionStep):
     def _ranks(self, home: int, reading: Reading) -> np.ndarray:
         candidates = ingest.survey(self.site.store, reading, self.site.recipe.seed)
         return candidates.filter(home=home)["rank"].to_numpy()
+
+
+def _keep_rate(counts: Counts, readings: list[Reading]) -> Check:
+    given = [reading.source.keep_rate for reading in readings if reading.source.keep_rate]
+    # `where` may rightly select few.
+    few = "not_selected" in counts.reasons and counts.rows_out
+    check = checks.keep_rate(counts, given[-1] if given else KeepRate(min=0) if few else KeepRate())
+    # Records of no partition are only counted here, so they have not emptied it.
+    if set(counts.reasons) <= {"other_category", "other_language"} and not given:
+        check.blocking = False
+    return check
 
 
 def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:

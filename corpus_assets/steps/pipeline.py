@@ -11,7 +11,10 @@ from corpus_assets.recipe.places import shown
 from corpus_assets.sources.readings import check_columns
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.documents import DocumentsStep
-from corpus_assets.steps.exports import FormatStep, LedgerStep, PublishStep
+from corpus_assets.steps.formats import FormatStep
+from corpus_assets.steps.harvest import HarvestStep
+from corpus_assets.steps.publish import PublishStep
+from corpus_assets.steps.records import AuditStep, LedgerStep
 from corpus_assets.steps.stage import stage_steps
 from corpus_assets.store.manifest import Check, Manifest, fingerprint
 from corpus_assets.store.schemas import SchemaError
@@ -37,12 +40,16 @@ class Pipeline:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.site = site = Site(recipe)
-        self.documents = DocumentsStep(site)
-        stages: list[Step] = [self.documents]
-        for entry in recipe.stages:
+        harvests = any(source.internet_archive for source in recipe.sources)
+        stages: list[Step] = [HarvestStep(site)] if harvests else []
+        self.documents = DocumentsStep(site, stages.copy())
+        stages.append(self.documents)
+        for entry in recipe.entries:
             stages += stage_steps(site, entry, stages[-1])
-        folders: list[Step] = [FormatStep(site, export, stages[-1]) for export in recipe.exports]
+        folders: list[Step] = [FormatStep(site, export, stages) for export in recipe.exports]
         folders.append(LedgerStep(site, self.documents, stages[-1]))
+        if any(each.keeps_audit for entry in recipe.stages for each in entry.by_partition.values()):
+            folders.append(AuditStep(site, stages[-1]))
         self.steps = [*stages, *folders, PublishStep(site, folders, stages)]
         self._states: dict[tuple[str, Partition | None], State] = {}
 
@@ -60,6 +67,15 @@ class Pipeline:
         """Refuses a recipe that does not fit its files or its output folder."""
         self.site.store.check()
         check_columns(self.recipe, self.site.found.files)
+
+    def prepare(self) -> None:
+        """Loads each tokenizer, so that a wrong one stops a build before any work."""
+        self.site.store.create()
+        for entry in self.recipe.entries:
+            for partition, stage in entry.by_partition.items():
+                stage.prepare(self.site.context(partition))
+        if any(export.needs_tokenizer for export in self.recipe.exports):
+            self.site.tokenizer.load()
 
     def state(self, step: Step, partition: Partition | None) -> State:
         if (step.name, partition) not in self._states:

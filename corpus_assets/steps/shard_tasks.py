@@ -6,11 +6,22 @@ from dataclasses import dataclass
 import polars as pl
 from pydantic import BaseModel
 
-from corpus_assets.stages.base import Context, Stage
+from corpus_assets.stages.base import Context, CorpusStage, Stage
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, File, Layer, Shard, fingerprint
-from corpus_assets.store.schemas import DECISIONS, KEY, Columns, carried, dtypes, validated
+from corpus_assets.store.schemas import (
+    AUDIT,
+    DECISIONS,
+    EDITED,
+    KEY,
+    Columns,
+    carried,
+    dtypes,
+    validated,
+)
 from corpus_assets.store.shards import survivors
+
+BULKY = ("text", "audit", "ids")
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,9 @@ class Task:
     def measuring(self) -> str:
         stage = self.stage
         settings = stage.measuring(self.context)
-        return fingerprint(self.shard.text_version, stage.kind, stage.version, settings)
+        return fingerprint(
+            self.shard.text_version, stage.measures_as or stage.kind, stage.version, settings
+        )
 
 
 class Receipt(BaseModel):
@@ -66,6 +79,16 @@ def measure(task: Task) -> Shard:
     return task.shard.with_layer(layer, task.shard.counts.passed_on())
 
 
+def edit(store: Store, shard: Shard, stage: CorpusStage, fitted: pl.DataFrame) -> Shard:
+    """Adds a layer with the texts that a corpus-wide stage changes."""
+    documents = survivors(store, shard, ["text"])
+    edits = stage.edit(documents, fitted).with_columns(documents["key"])
+    file = store.write_table(validated(edits, {**KEY, **EDITED, **AUDIT}))
+    name, columns = shard.layers[-1].stage, [*EDITED, *AUDIT]
+    layer = Layer(stage=name, measuring=file.checksum, measurements=file, columns=columns)
+    return shard.with_layer(layer, shard.counts)
+
+
 def decide(
     store: Store,
     shard: Shard,
@@ -78,14 +101,14 @@ def decide(
     before = shard.model_copy(update={"layers": earlier})
     table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
     own = store.read_table(
-        layer.measurements, ["key", *(c for c in layer.columns if c not in ("text", "audit"))]
+        layer.measurements, ["key", *(c for c in layer.columns if c not in BULKY)]
     )
     table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
     decided = validated(decisions(table).with_columns(table["key"]), {**KEY, **columns})
     counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
-    summed = [name for name, column in stage.columns.items() if column.summed]
-    counts.tallies = {name: int(table[name].sum()) for name in summed}
-    layer = layer.model_copy(update={"decisions": store.write_table(decided)})
+    counts.tallies = stage.tallies(table)
+    further = [name for name in columns if name not in DECISIONS]
+    layer = layer.model_copy(update={"decisions": store.write_table(decided), "decided": further})
     return before.with_layer(layer, counts)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.recipe.partitions import Partition
-from corpus_assets.stages.base import Context, Corpus, CorpusStage, Stage
+from corpus_assets.stages.base import Corpus, CorpusStage, Stage
 from corpus_assets.steps import checks, shard_tasks
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.samples import samples
@@ -46,15 +46,13 @@ class _StageStep(PartitionStep):
         super().__init__(*arguments)  # type: ignore[arg-type]
         self.entry = entry
 
-    def _context(self, partition: Partition, runtime: Runtime | None = None) -> Context:
-        recipe, verdicts = self.site.recipe, self.site.store.root / "verdicts"
-        session = runtime.judges if runtime and self.entry.base.uses_judge else None
-        category = recipe.categories[partition.category]
-        return Context(partition.language, category, recipe.folder, verdicts, session)
-
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         stage = self.entry.by_partition.get(partition)
-        measuring = stage and (stage.kind, stage.version, stage.measuring(self._context(partition)))
+        measuring = stage and (
+            stage.kind,
+            stage.version,
+            stage.measuring(self.site.context(partition)),
+        )
         return {"its settings": fingerprint(measuring, stage and self._other_settings(stage))}
 
     def _other_settings(self, stage: Stage) -> object:
@@ -69,7 +67,9 @@ class _StageStep(PartitionStep):
     ) -> list[Shard]:
         if (stage := self.entry.by_partition.get(partition)) is None:
             return [shard.passed_on() for shard in came.shards]
-        context = self._context(partition, runtime)
+        context = self.site.context(partition, runtime.judges if stage.uses_judge else None)
+        if came.shards:
+            stage.prepare(context)
         task = partial(shard_tasks.Task, self.site.store, name=self.entry.name, stage=stage)
         tasks = [task(shard=shard, context=context) for shard in came.shards]
         size = sum(shard.documents.size for shard in came.shards)
@@ -127,15 +127,19 @@ class FitStep(CorpusStep):
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         settings = [(each, stage.deciding()) for each, stage in self.entry.by_partition.items()]
+        base = self.entry.base
         return {
-            "its settings": fingerprint(self.entry.base.deciding(), settings),
+            "its settings": fingerprint(
+                base.version, base.deciding(), settings, self.site.recipe.seed
+            ),
             "the order or data sets of the sources": fingerprint(self.site.datasets),
         }
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        store, stage = self.site.store, self.entry.base
+        site, store, stage = self.site, self.site.store, self.entry.base
         assert isinstance(stage, CorpusStage)
-        came = {each: inputs[self.upstream[0].name, each] for each in self.entry.by_partition}
+        settings = self.entry.by_partition
+        came = {each: inputs[self.upstream[0].name, each] for each in settings}
 
         def scan(columns: list[str]) -> Iterator[tuple[Partition, pl.DataFrame]]:
             for partition, manifest in came.items():
@@ -145,14 +149,13 @@ class FitStep(CorpusStep):
 
         rows = sum(manifest.counts.rows_out for manifest in came.values())
         with store.scratch() as scratch:
-            fit = stage.fit(
-                Corpus(rows, self.entry.by_partition, scan, self.site.datasets, scratch)
-            )
+            fit = stage.fit(Corpus(rows, settings, site.context, scan, site.datasets, scratch))
             file = store.write_table(validated(fit.table, stage.fit_columns))
         return Manifest(
             files=[file],
             counts=Counts(rows_in=rows, rows_out=len(fit.table)),
             checks=[checks.SCHEMA_HOLDS, *fit.checks],
+            figures=dict(fit.figures),
         )
 
 
@@ -163,7 +166,9 @@ class ApplyStep(_StageStep):
         stage, shards = self.entry.by_partition.get(partition), came.shards
         if isinstance(stage, CorpusStage) and shards:
             fitted = store.read_table(inputs[fit.name, None].files[0])
-            apply = partial(stage.apply, fitted=fitted)
+            if stage.edits_text:
+                shards = [shard_tasks.edit(store, shard, stage, fitted) for shard in shards]
+            apply = partial(stage.apply, fitted=fitted, context=self.site.context(partition))
             columns: Columns = stage.applied_columns
             shards = [shard_tasks.decide(store, shard, stage, apply, columns) for shard in shards]
         return self._decided(partition, came, shards)

@@ -23,6 +23,7 @@ LEDGER = {
     "duplicate_of": DUPLICATE_OF["duplicate_of"],
     "duplicate_of_key": Column(pl.String, "The key of the copy that survives", nullable=True),
     "split": Column(pl.String, "Null without a `split` stage", nullable=True),
+    "pages": DOCUMENTS["pages"],
     "judge": Column(pl.String, "The last judge that saw the document", nullable=True),
 }
 
@@ -42,7 +43,9 @@ def ledger_of(store: Store, shard: Shard) -> pl.DataFrame:
             # Through the decisions: measurements also cover what only earlier builds admitted.
             measured = store.read_table(layer.measurements, ["key", *noted])
             decided = decided.join(measured, on="key", how="left")
-        table = table.update(decided, on="key", maintain_order="left")
+        table = table.update(
+            decided.select(c for c in decided if c.name in LEDGER), on="key", maintain_order="left"
+        )
     survivor = table["duplicate_of_key"]
     table = table.with_columns(
         key=hexadecimal(table["key"]),

@@ -73,6 +73,7 @@ class Layer(BaseModel):
     measurements: File
     columns: list[str]
     decisions: File | None = None
+    decided: list[str] = []  # the decisions' columns besides `reason` and `detail`
 
     @property
     def files(self) -> list[File]:
@@ -126,7 +127,7 @@ class Manifest(BaseModel):
     counts: Counts = Counts()
     checks: list[Check] = []
     samples: list[Sample] = []
-    figures: dict[str, int] = {}
+    figures: dict[str, int | float] = {}
 
     @property
     def version(self) -> str:

@@ -58,6 +58,7 @@ DOCUMENTS = {
     "source_file": Column(pl.String, "The file, as the recipe reaches it"),
     "line": Column(pl.Int64, "The record's first line; in Parquet, its row", between=COUNT),
     "position": Column(pl.Int64, "The record's number in its file, from 0", between=COUNT),
+    "pages": Column(pl.String, "With `format: pages`, its first and last page", nullable=True),
     **DECISIONS,
 }
 

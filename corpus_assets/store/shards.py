@@ -9,12 +9,15 @@ from corpus_assets.store.manifest import Shard
 def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
     """`key` and the named columns, in source order. A column that no table has is left out.
 
-    `edited` may be named too: whether a stage has changed the document's text.
+    `edited` may be named too: whether a stage has changed the document's text. So may `original`,
+    the text before any did. `audit` has the entries of every stage.
     """
-    if "edited" in columns:
+    if "edited" in columns or "original" in columns:
         columns = [*columns, "text"]
     table = store.read_table(shard.documents, ["key", "reason", *columns])
     table = table.filter(pl.col("reason").is_null()).drop("reason").with_columns(edited=False)
+    if "original" in columns:
+        table = table.with_columns(original="text")
     decided = [layer.decisions for layer in shard.layers if layer.decisions]
     if decided:
         # A stage decides only on what the earlier ones kept, so the last one says it all.
@@ -23,11 +26,15 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
     for layer in shard.layers:
         if names := [name for name in layer.columns if name in columns]:
             table = _overlaid(table, store.read_table(layer.measurements, ["key", *names]))
+        if layer.decisions and (names := [name for name in layer.decided if name in columns]):
+            table = _overlaid(table, store.read_table(layer.decisions, ["key", *names]))
     return table.select([name for name in dict.fromkeys(["key", *columns]) if name in table])
 
 
 def _overlaid(table: pl.DataFrame, newer: pl.DataFrame) -> pl.DataFrame:
     newer = table.select("key").join(newer, on="key", how="left", maintain_order="left").drop("key")
+    if "audit" in newer and "audit" in table:
+        newer = newer.with_columns(table["audit"].list.concat(newer["audit"]))
     if "text" in newer:
         table = table.with_columns(edited=table["edited"] | newer["text"].is_not_null())
     return table.with_columns(

@@ -11,10 +11,13 @@ def number(column: pl.Expr) -> pl.Expr:
     return plain.cast(pl.Float64, strict=False).fill_nan(None)
 
 
+def no_value(column: pl.Expr) -> pl.Expr:
+    return column.is_null() | column.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)
+
+
 def not_a_number(column: pl.Expr) -> pl.Expr:
     """True for values such as `12,5` or `high`: present, but with no sure reading."""
-    blank = column.is_null() | column.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)
-    return ~blank & number(column).is_null()
+    return ~no_value(column) & number(column).is_null()
 
 
 def in_words(value: pl.Expr) -> pl.Expr:

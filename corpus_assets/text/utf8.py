@@ -17,7 +17,7 @@ LATIN_RANGES = [(0x41, 0x24F), (0x1E00, 0x1EFF), (0xFF21, 0xFF5A)]
 
 def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """Arrow's offsets and bytes: text i is data[offsets[i]:offsets[i + 1]]."""
-    array = texts.rechunk().to_arrow().cast(pa.large_string())
+    array = texts.rechunk().to_arrow().cast(pa.large_binary())
     _, offsets, data = array.buffers()
     ends = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
     return _read_only(ends), _read_only(np.frombuffer(data or b"", np.uint8))

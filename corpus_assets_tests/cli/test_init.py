@@ -1,5 +1,9 @@
+import json
+import re
 from collections import Counter
 
+import numpy as np
+import polars as pl
 import yaml
 
 from corpus_assets.cli import main
@@ -56,3 +60,54 @@ def test_from_nothing_readable_writes_nothing(project, capsys):
         main(["init", str(project.folder / "new"), "--from", str(project.folder / "*.jsonl")]) == 1
     )
     assert "matches no file" in capsys.readouterr().out and not (project.folder / "new").exists()
+
+
+def built(project, template, *arguments):
+    new = Project(project.folder / "new")
+    assert main(["init", str(new.folder), "--template", template, *map(str, arguments)]) == 0
+    new.export = new.folder / "build" / template / "export"
+    return new.build()
+
+
+def test_the_books_template(project):
+    books = built(project, "books")
+    assert dict(books.ledger.filter(~pl.col("kept")).select("id", "reason").rows()) == {
+        "calculating_machines.txt": "anachronism",
+        "dyeing_wool.txt": "ocr_score_low",
+        "farm_cold_stores.txt": "not_selected",
+        "ferry_house.txt": "not_selected",
+        "lessons_on_heat_rescan.txt": "duplicate_near",
+    }
+    assert not re.search("Gutenberg|Google|Internet Archive|ISBN", "".join(books.texts))
+    audit = pl.read_parquet(books.export / "audit")
+    removed = books.manifest("clean_book").counts.tallies["lines_removed"]
+    assert len(audit.filter(stage="clean_book")) == removed > 0
+    assert f"| lines removed | {removed} |" in (books.export / "DATA_CLEANING.md").read_text()
+    hits = audit.filter(stage="anachronisms", id="calculating_machines.txt")
+    assert "transistor" in hits["text"] and hits["context"].str.len_chars().min() > 20
+
+
+def test_the_standards_template(project):
+    standards = built(project, "standards")
+    source = (standards.folder / "data" / "standards.md").read_text()
+    cleaned = "".join(path.read_text() for path in standards.export.rglob("pretrain.cleaned.txt"))
+    ids = np.concatenate([np.fromfile(path, "<u4") for path in standards.export.rglob("*.bin")])
+    assert cleaned.count("<|endoftext|>") == source.count("<|endoftext|>") == (ids == 50256).sum()
+    assert "<!--" not in cleaned and len(standards.ledger) == 10 and standards.ledger["kept"].all()
+    figures = json.loads((standards.export / "text" / "pretrain.cleaned.stats.json").read_text())
+    tokens = figures["tokens"]
+    assert tokens["tokens"] == len(ids) and figures["duplicates"]["near_duplicates_kept"] == 1
+    assert (
+        tokens["tokens_removed_as_page_comments"] > 10 * figures["clean_markdown"]["page_comments"]
+    )
+    assert abs(tokens["tokens_changed_otherwise"]) < 0.1 * (tokens["tokens_before"] - len(ids))
+    held_out = set(standards.ledger.filter(split="validation")["id"])
+    assert {row["id"] for row in standards.rows("passages")} == held_out
+
+
+def test_from_finds_a_catalogue_and_names_only_its_columns(project):
+    for name in ("old", "new"):
+        project.write(f"scans/{name}.txt", f"A short account of the {name} pump and of its seals.")
+    project.write("list.csv", "file,year\nold.txt,1900\nnew.txt,1950\n")
+    books = built(project, "books", "--from", project.folder / "scans", project.folder / "list.csv")
+    assert books.reasons == ["not_selected", None] and "lc_class" not in books.path.read_text()

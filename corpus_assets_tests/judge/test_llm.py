@@ -174,3 +174,11 @@ def test_the_key_comes_from_the_environment_and_is_stored_nowhere(project, vllm,
     monkeypatch.setenv("VLLM_API_KEY", vllm.key)
     assert project.build().texts == ["text"]
     assert not any(b"made-up" in path.read_bytes() for path in project.output.rglob("*.*"))
+
+
+def test_retrying_many_awkward_documents_is_no_sign_of_a_broken_server(project, vllm):
+    project.write("data/a.jsonl", [*(f"awkward {n}" for n in range(120)), "fine"])
+    vllm.answer = lambda text: error(400, "Not this one.") if "awkward" in text else verdict()
+    project.recipe(vllm.stage(retries=0, max_no_verdict=1, keep_rate={"min": 0}))
+    assert project.build().build().texts == ["fine"]
+    assert project.ledger["detail"][0] == "status 400: Not this one."

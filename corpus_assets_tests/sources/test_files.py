@@ -146,3 +146,28 @@ def test_a_source_needs_a_category_that_the_recipe_has(project):
     project.write("data/a.jsonl", ["one"])
     with pytest.raises(CorpusError, match="add `general`"):
         project.recipe(categories=["sports"]).pipeline()
+
+
+def test_where_tells_large_ids_apart_and_reads_a_dates_year(project):
+    rows = [{"text": str(n), "author": 2**60 + n, "date": f"{2014 + n}-05-01"} for n in range(3)]
+    project.write("data/a.jsonl", rows)
+    assert project.recipe(
+        sources=[{"path": "data", "where": {"author": 2**60 + 1}}]
+    ).build().texts == ["1"]
+    assert project.recipe(
+        sources=[{"path": "data", "where": {"date": {"min": 2016}}}]
+    ).build().texts == ["2"]
+
+
+def test_selecting_nothing_of_a_sizeable_partition_blocks_unless_allowed(project):
+    project.write("data/a.jsonl", [{"text": "x", "year": 1}] * 30)
+    source = {"path": "data", "where": {"year": 2}}
+    assert project.recipe(sources=[source]).build().check("documents", "keep_rate").blocks
+    assert project.recipe(sources=[source | {"keep_rate": {"min": 0}}]).build().texts == []
+
+
+def test_another_recipes_output_is_not_read_and_a_shadowed_entry_is_noted(project):
+    project.write("a.jsonl", ["one"])
+    project.recipe(sources=["**/*.jsonl"], exports=["raw_text"], output="earlier").build()
+    assert len(found(project.recipe(sources=["a.jsonl", "**/*.jsonl"]))) == 1
+    assert "sources[0]: has no effect" in project.pipeline().site.found.notes[0]

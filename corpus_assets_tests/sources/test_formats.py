@@ -43,6 +43,7 @@ SAVED_AS = {
     "array.json": json.dumps(ROWS),
     "lines.json.gz": gzip.compress(JSONL.encode()),
     "wrapped.json": json.dumps({"version": 1, "data": ROWS}, indent=2),
+    "compact.json": '{"data": [\n' + ",\n".join(map(json.dumps, ROWS)) + "\n]}",
     "nested.json": json.dumps([{"meta": {"_id": row["id"]}, "text": row["text"]} for row in ROWS]),
     "plain.csv": CSV,
     "excel.csv": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -160,6 +161,7 @@ MANY = "".join(f'{{"text": "row {index}"}}\n' for index in range(50_000)).encode
         ("footless.parquet", parquet(ROWS)[:-20]),
         ("cut.jsonl.zst", zstd(MANY)[:-9]),
         ("cut.jsonl.gz", gzip.compress(MANY)[:-400]),
+        ("none.jsonl.gz", b""),
         ("cut.json", json.dumps(ROWS)[:-1]),
         ("other.csv", "id,body\n1,fine\n"),
         ("other.parquet", parquet([{"body": "fine"}])),
@@ -204,3 +206,26 @@ def test_shards_are_cut_by_bytes(project):
     project.recipe().build()
     sizes = [shard.counts.rows_out for shard in project.manifest("documents").shards]
     assert sizes[0] == 2 and len(sizes) == 3 and sum(sizes) == 202
+
+
+def test_a_quote_in_unquoted_tsv_swallows_no_rows(project):
+    project.write("data/a.tsv", 'id\ttext\n1\t"We will win\n2\tMiddle\n3\tIt measures 27"\n')
+    assert project.recipe().build().texts == ['"We will win', "Middle", 'It measures 27"']
+
+
+def test_a_row_of_one_column_is_not_taken_for_the_header(project):
+    project.write("data/a.csv", "text\nFirst\nCall; text; or write\nLast\n")
+    assert project.recipe().build().texts == ["First", "Call; text; or write", "Last"]
+
+
+def test_bad_bytes_in_parquet_cost_one_row(project):
+    project.write("data/a.parquet", parquet({"text": [b"fine"] * 100 + [b"caf\xe9", b"last"]}))
+    ledger = project.recipe().build().ledger
+    assert ledger.filter(~pl.col("kept"))["line"].to_list() == [101] and project.texts[-1] == "last"
+
+
+def test_many_small_files_share_shards(project):
+    for number in range(100):
+        project.write(f"data/{number:03}.jsonl", [f"text {number}"])
+    assert len(project.recipe().build().texts) == 100
+    assert len(project.manifest("documents").shards) <= 3

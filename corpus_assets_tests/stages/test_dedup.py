@@ -151,3 +151,12 @@ def test_an_exact_duplicate_that_is_left_fails_the_check(project, monkeypatch):
         find, "visit", lambda *_: (np.full(2, -1), np.zeros(2, np.uint8), np.zeros(2))
     )
     assert project.recipe("dedup").build().check("duplicates", "no_exact_duplicates").blocks
+
+
+def test_true_copies_do_not_hide_one_files_clashing_ids(project):
+    for name, seed in (("a", 0), ("copy", 0), ("other", 100)):
+        project.write(
+            f"data/{name}.jsonl", [{"id": n, "text": english(seed + n)} for n in range(10)]
+        )
+    check = project.recipe({"dedup": {"by": "id"}}).build().check("duplicates", "ids_match_text")
+    assert check.blocks and "data/other.jsonl" in check.message

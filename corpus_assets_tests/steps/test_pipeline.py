@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.stages import dedup
+from corpus_assets.stages import fingerprints
 from corpus_assets.stages.rules import Rules
 from corpus_assets.steps import shard_tasks
 from corpus_assets.store.files import Store
@@ -61,8 +61,10 @@ def test_a_moved_bound_redoes_one_category_and_measures_nothing(built, measured)
 
 
 def test_a_loosened_bound_has_later_stages_measure_only_what_it_admits(project, monkeypatch):
-    seen, digests = [], dedup.digests
-    monkeypatch.setattr(dedup, "digests", lambda texts: seen.append(list(texts)) or digests(texts))
+    seen, digests = [], fingerprints.digests
+    monkeypatch.setattr(
+        fingerprints, "digests", lambda texts: seen.append(list(texts)) or digests(texts)
+    )
     project.write("data/a.jsonl", ["a", "bb", "ccc"])
     for least in (3, 2, 3):
         project.recipe({"rules": {"min": {"chars": least}}}, "dedup")

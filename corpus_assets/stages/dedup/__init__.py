@@ -1,35 +1,48 @@
-"""Drops copies of a document across all partitions: by id, by text and by near text."""
+"""Drops copies across all partitions: by id, by text, by near text, and paragraph by paragraph."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from corpus_assets.recipe.settings import OneOrMore, Share
 from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit
-from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, KEY, Column, Columns
-from corpus_assets.text.hashes import as_binary, digests
+from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.fingerprints import FINGERPRINTS, fingerprints_of, rows_for
+from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, KEY, Column, Columns, dtypes
 
 
 class Dedup(CorpusStage):
     kind: ClassVar = "dedup"
     summary_name: ClassVar = "fingerprints"
-    columns: ClassVar[Columns] = {
-        "digest": Column(pl.Binary, "SHA-1 of the normalised text; null if blank", nullable=True),
-        "signature": Column(pl.Binary, "128 one-byte MinHash values", nullable=True),
-    }
+    columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "duplicates"
-    fit_columns: ClassVar[Columns] = {**KEY, **DECISIONS, **DUPLICATE_OF}
     applied_columns: ClassVar[Columns] = {**DECISIONS, **DUPLICATE_OF}
+    fit_columns: ClassVar[Columns] = {
+        **KEY,
+        **applied_columns,
+        "repeats": Column(pl.List(pl.UInt32), "Its paragraphs that go", nullable=True),
+    }
     fit_checks: ClassVar = {
         "no_exact_duplicates": "No two kept documents have the same normalised text.",
         "ids_match_text": "Documents that share an id mostly have related text.",
     }
 
-    by: OneOrMore[Literal["id", "text", "near"]] = Field(["text", "near"], min_length=1)
+    by: OneOrMore[Literal["id", "text", "near", "paragraph"]] = ["text", "near"]
+    # Counted, and kept.
+    report: OneOrMore[Literal["near", "paragraph", "page"]] = []
     threshold: Annotated[float, Field(ge=0.5, le=1)] = 0.8
     id_scope: Literal["dataset", "global"] = "dataset"
     max_unrelated: Share = 0.5
+    min_paragraph_chars: PositiveInt = 30
+
+    @property
+    def edits_text(self) -> bool:
+        return "paragraph" in self.by
+
+    @property
+    def keeps_audit(self) -> bool:
+        return self.edits_text
 
     def describe(self) -> str:
         scope = "within one data set" if self.id_scope == "dataset" else "in any data set"
@@ -38,37 +51,57 @@ class Dedup(CorpusStage):
             "text": "the same text but for case and white space (SHA-1)",
             "near": f"a Jaccard similarity of {self.threshold:g} or more (MinHash)",
         }
-        matches = "; or ".join(words for way, words in ways.items() if way in self.by)
-        return (
-            f"Drops blank documents, and those that match a kept one in any partition by "
-            f"{matches}. The better-judged copy survives, then the first in source order."
-        )
+        words = "Drops blank documents."
+        if matches := "; or ".join(words for way, words in ways.items() if way in self.by):
+            words += (
+                f" Drops those that match a kept one in any partition by {matches}. The "
+                "better-judged copy survives, then the first in source order."
+            )
+        if self.edits_text:
+            words += " Removes a paragraph that has come before, unless it is in a table."
+        names = {
+            "near": "near duplicates",
+            "paragraph": "repeated paragraphs",
+            "page": "similar pages",
+        }
+        if counted := [names[way] for way in self.report if way not in self.by]:
+            words += f" Counts, and keeps: {', '.join(counted)}."
+        return words
 
     def measuring(self, context: Context) -> Any:
-        return {"signatures": self._needs_signatures}
-
-    @property
-    def _needs_signatures(self) -> bool:
-        # They also tell whether documents that share an id are related.
-        return set(self.by) != {"text"}
+        ways = {*self.by, *self.report}
+        return {
+            # Signatures also tell whether documents that share an id are related.
+            "signatures": bool(ways & {"id", "near"}),
+            # Polars' hash may change with its version.
+            "paragraphs": "paragraph" in ways and (self.min_paragraph_chars, pl.__version__),
+            "pages": "page" in ways,
+        }
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        signature = pl.lit(None, pl.Binary)
-        if self._needs_signatures:
-            from corpus_assets.text.minhash import one_byte_each, signatures
-
-            full, shingles = signatures(documents["text"])
-            signature = pl.when(pl.Series(shingles > 0)).then(as_binary(one_byte_each(full)))
-        return digests(documents["text"]).to_frame().with_columns(signature=signature)
+        wanted, texts = self.measuring(context), documents["text"]
+        table = fingerprints_of(texts, wanted["signatures"])
+        if wanted["paragraphs"]:
+            table = table.with_columns(paragraphs.hashes(texts, self.min_paragraph_chars))
+        if wanted["pages"]:
+            table = table.with_columns(pages.signatures(texts))
+        return table.match_to_schema(dtypes(self.columns), missing_columns="insert")
 
     def fit(self, corpus: Corpus) -> Fit:
         from corpus_assets.stages.dedup.find import find_duplicates
 
-        return find_duplicates(corpus, self.max_unrelated)
+        return find_duplicates(corpus, self.max_unrelated, dtypes(self.fit_columns))
 
-    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
-        keys = measured.select("key")
-        # The table is sorted by key, so a shard costs its own size and not the table's.
-        places = fitted["key"].search_sorted(keys["key"]).unique()
-        found = fitted[places.filter(places < len(fitted))]
-        return keys.join(found, on="key", how="left", maintain_order="left").drop("key")
+    def edit(self, documents: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+        repeats = rows_for(documents["key"], fitted)["repeats"]
+        return paragraphs.without(documents["text"], repeats, self.min_paragraph_chars)
+
+    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
+        decided = rows_for(measured["key"], fitted).drop("repeats")
+        if not self.edits_text:
+            return decided
+        emptied = pl.lit(measured["chars_after"] == 0)
+        return decided.with_columns(
+            reason=pl.when(emptied).then(pl.lit("duplicate_paragraphs")).otherwise("reason"),
+            detail=pl.when(emptied).then(pl.lit("every paragraph came before")).otherwise("detail"),
+        )

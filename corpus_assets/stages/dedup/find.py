@@ -1,164 +1,127 @@
 """Finds the corpus's duplicates, with fingerprints and links in files rather than in memory."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from corpus_assets.errors import CorpusError
 from corpus_assets.stages.base import Corpus, Fit
-from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, link, visit
+from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, visit
+from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
 from corpus_assets.store.manifest import Check
-from corpus_assets.text.hashes import as_matrix
-from corpus_assets.text.minhash import PERMUTATIONS
 
-QUALITIES = {"high": 0, "medium": 1, "low": 2}
 # Texts less similar than this are not versions of one document.
 UNRELATED = 0.2
-MOST_DOCUMENTS = 2**31 - 1
+FEW_MATCHES = 10
+REASONS = {ID: "duplicate_id", TEXT: "duplicate_text", FIRST_BAND: "duplicate_near"}
 
 
-@dataclass(frozen=True)
-class Fingerprints:
-    """Every array is in priority order."""
+def find_duplicates(corpus: Corpus, max_unrelated: float, schema: dict[str, Any]) -> Fit:
+    prints = gather(corpus)
+    ids, thresholds, asks = _settings(prints)
+    present, nobody = ~prints.blank, np.zeros(corpus.rows, bool)
 
-    keys: np.ndarray
-    ids: np.ndarray
-    digests: np.ndarray
-    signatures: np.ndarray
-    thresholds: np.ndarray
-    # Whether each document takes part in matching by `id`, `text` and `near`; or is `blank`.
-    flags: dict[str, np.ndarray]
+    def matches(by_id: np.ndarray, by_text: np.ndarray, near: np.ndarray) -> pl.DataFrame:
+        near = near & prints.signed
+        channels = [(ids, by_id), (prints.digests, by_text)]
+        channels += bands(prints.signatures, near, thresholds[near].min(initial=1))
+        earlier = links(corpus, "earlier", channels)
+        return _matches(prints, *visit(earlier, prints.signatures, thresholds))
 
-
-def find_duplicates(corpus: Corpus, max_unrelated: float) -> Fit:
-    if corpus.rows > MOST_DOCUMENTS:
-        raise CorpusError(f"`dedup` takes at most {MOST_DOCUMENTS:,} documents. Split the recipe.")
-    prints = _gather(corpus)
-    survivor, matched, scores = visit(_links(prints, corpus), prints.signatures, prints.thresholds)
-    rows = np.flatnonzero(survivor >= 0)
-    same_text = (prints.digests[rows] == prints.digests[survivor[rows]]).all(axis=1)
-    signed = prints.signatures[rows].any(axis=1)
-    found = pl.DataFrame(
-        {
-            "key": prints.keys[rows],
-            "duplicate_of_key": prints.keys[survivor[rows]],
-            "matched": matched[rows],
-            "score": np.where(same_text, 1, scores[rows] * signed).astype(float),
-        }
-    )
-    found = found.join(_ids(corpus, found["duplicate_of_key"]), on="duplicate_of_key", how="left")
+    found = matches(asks["id"] & present, asks["text"] & present, asks["near"])
+    kept = present.copy()
+    kept[found["row"].to_numpy()] = False
     similarity = pl.format("similarity {}", pl.col("score").round(2))
-    table = found.select(
-        "key",
-        reason=pl.col("matched").replace_strict(
-            {ID: "duplicate_id", TEXT: "duplicate_text", FIRST_BAND: "duplicate_near"},
-            return_dtype=pl.String,
+    tables = [
+        found.select(
+            "key",
+            "duplicate_of",
+            "duplicate_of_key",
+            reason=pl.col("matched").replace_strict(REASONS, return_dtype=pl.String),
+            detail=pl.when(matched=TEXT).then(pl.lit("the same text")).otherwise(similarity),
         ),
-        detail=pl.when(matched=TEXT).then(pl.lit("the same text")).otherwise(similarity),
-        duplicate_of="duplicate_of",
-        duplicate_of_key="duplicate_of_key",
-    )
-    blank = pl.DataFrame({"key": prints.keys[prints.flags["blank"]]}).with_columns(
-        reason=pl.lit("empty"), detail=pl.lit("nothing but white space")
-    )
+        pl.DataFrame({"key": prints.keys[prints.blank]}).with_columns(
+            reason=pl.lit("empty"), detail=pl.lit("nothing but white space")
+        ),
+    ]
+    figures = {"repeated_documents": len(found.filter(pl.col("score") == 1))}
+    if (counted := asks["report near"] & ~asks["near"]).any():
+        close = matches(nobody, nobody, counted & kept)
+        words = pl.format("kept, though near to {}: {}", "duplicate_of", similarity)
+        tables.append(close.select("key", detail=words))
+        figures["near_duplicates_kept"] = len(close)
+    table = pl.concat(tables, how="diagonal")
+    if (asks["paragraph"] | asks["report paragraph"]).any():
+        repeats = paragraphs.repeats(prints, kept)
+        figures["repeated_paragraphs"] = int(repeats["repeats"].list.len().sum())
+        going = repeats.filter(asks["paragraph"][repeats["row"].to_numpy()]).drop("row")
+        table = table.join(going, on="key", how="full", coalesce=True)
+    if asks["report page"].any():
+        figures |= pages.count_similar(prints, kept, thresholds)
     checks = [
-        _no_exact_duplicates(prints, (survivor < 0) & ~prints.flags["blank"]),
+        _no_exact_duplicates(prints, kept, asks["text"]),
         _ids_match_text(found.filter(matched=ID), max_unrelated),
     ]
-    return Fit(pl.concat([table, blank], how="diagonal").sort("key"), checks)
+    return Fit(table.match_to_schema(schema, missing_columns="insert").sort("key"), checks, figures)
 
 
-def _on_disk(corpus: Corpus, name: str, dtype: Any, *shape: int) -> np.ndarray:
-    if 0 in shape:
-        return np.zeros(shape, dtype)
-    return np.asarray(np.memmap(corpus.scratch / name, dtype, "w+", shape=shape))
-
-
-def _priorities(corpus: Corpus) -> np.ndarray:
-    """The place of each scanned document in the order of quality, file and position."""
-    files = pl.Enum(list(corpus.datasets))
-    packed = [np.zeros(0, np.int64)]
-    for _, part in corpus.scan(["quality", "source_file", "position"]):
-        quality = pl.col("quality") if "quality" in part else pl.lit(None, pl.String)
-        grade = quality.replace_strict(QUALITIES, default=3, return_dtype=pl.Int64)
-        file = pl.col("source_file").cast(files).to_physical().cast(pl.Int64)
-        order = grade * 2**61 + file * 2**34 + pl.col("position")
-        packed.append(part.select(order).to_series().to_numpy())
-    places = np.empty(corpus.rows, np.int32)
-    places[np.argsort(np.concatenate(packed))] = np.arange(corpus.rows, dtype=np.int32)
-    return places
-
-
-def _gather(corpus: Corpus) -> Fingerprints:
-    rows = corpus.rows
-    prints = Fingerprints(
-        keys=_on_disk(corpus, "keys", np.uint64, rows),
-        ids=_on_disk(corpus, "ids", np.uint64, rows, 2),
-        digests=_on_disk(corpus, "digests", np.uint64, rows, 2),
-        signatures=_on_disk(corpus, "signatures", np.uint8, rows, PERMUTATIONS),
-        thresholds=_on_disk(corpus, "thresholds", np.float64, rows),
-        flags={name: np.zeros(rows, bool) for name in ("id", "text", "near", "blank")},
-    )
+def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """For each document: its scoped id, its threshold, and which ways its partition asks for."""
+    corpus = prints.corpus
+    ids = on_disk(corpus, "ids", np.uint64, corpus.rows, 2)
+    thresholds = on_disk(corpus, "thresholds", np.float64, corpus.rows)
+    ways = ["id", "text", "near", "paragraph", "report near", "report paragraph", "report page"]
+    asks = {way: np.zeros(corpus.rows, bool) for way in ways}
     datasets = pl.DataFrame(list(corpus.datasets.items()), ["source_file", "scope"], orient="row")
-    places, start = _priorities(corpus), 0
-    for partition, part in corpus.scan(["id", "source_file", "digest", "signature"]):
-        settings = corpus.settings[partition]
-        at, start = places[start : start + len(part)], start + len(part)
-        blank, signed = part["digest"].is_null().to_numpy(), part["signature"].is_not_null()
-        prints.keys[at] = part["key"].to_numpy()
-        digests = as_matrix(part["digest"].fill_null(bytes(20)), 20)
-        prints.digests[at] = digests[:, :16].copy().view(np.uint64)
-        if signed.any():
-            signatures = part["signature"].fill_null(bytes(PERMUTATIONS))
-            prints.signatures[at] = as_matrix(signatures, PERMUTATIONS)
+    by_id = any("id" in settings.by for settings in corpus.settings.values())
+    for at, settings, part in prints.scan(["id", "source_file"] if by_id else []):
+        thresholds[at] = settings.threshold
+        for way in [*settings.by, *(f"report {way}" for way in settings.report)]:
+            asks[way][at] = True
         if "id" in settings.by:
             part = part.join(datasets, on="source_file", how="left", maintain_order="left")
             scoped = pl.struct(
                 "id", scope="scope" if settings.id_scope == "dataset" else pl.lit("")
             )
-            prints.ids[at] = part.select(a=scoped.hash(1), b=scoped.hash(2)).to_numpy()
-        prints.thresholds[at] = settings.threshold
-        prints.flags["blank"][at] = blank
-        for way in settings.by:
-            prints.flags[way][at] = signed.to_numpy() if way == "near" else ~blank
-    return prints
+            ids[at] = part.select(a=scoped.hash(1), b=scoped.hash(2)).to_numpy()
+    return ids, thresholds, asks
 
 
-def _links(prints: Fingerprints, corpus: Corpus) -> np.ndarray:
-    near = np.flatnonzero(prints.flags["near"])
-    # 16 bands of 8 values find 95% of pairs at 0.8. Lower thresholds need 32 bands of 4.
-    wide = len(near) == 0 or prints.thresholds[near].min() >= 0.8
-    bands = prints.signatures.view(np.uint64 if wide else np.uint32).T[: None if len(near) else 0]
-    earlier = _on_disk(corpus, "earlier", np.int32, FIRST_BAND + len(bands), corpus.rows)
-    for channel, way, values in ((ID, "id", prints.ids), (TEXT, "text", prints.digests)):
-        members = np.flatnonzero(prints.flags[way])
-        link(earlier[channel], members, *values[members].T)
-    for channel, band in enumerate(bands, FIRST_BAND):
-        link(earlier[channel], near, band[near])
-    return earlier
+def _matches(
+    prints: Gathered, survivor: np.ndarray, matched: np.ndarray, scores: np.ndarray
+) -> pl.DataFrame:
+    rows = np.flatnonzero(survivor >= 0)
+    same_text = (prints.digests[rows] == prints.digests[survivor[rows]]).all(axis=1)
+    found = pl.DataFrame(
+        {
+            "row": rows,
+            "key": prints.keys[rows],
+            "duplicate_of_key": prints.keys[survivor[rows]],
+            "matched": matched[rows],
+            "score": np.where(
+                same_text, 1, scores[rows].clip(max=0.99) * prints.signed[rows]
+            ).astype(float),
+        }
+    )
+    involved = np.zeros(len(survivor), bool)
+    involved[rows] = involved[survivor[rows]] = True
+    parts = [pl.DataFrame(schema={"key": pl.UInt64, "id": pl.String, "source_file": pl.String})]
+    if len(rows):
+        parts += [part.filter(involved[at]) for at, _, part in prints.scan(["id", "source_file"])]
+    names = pl.concat(parts)
+    survivors = names.select(duplicate_of_key="key", duplicate_of="id")
+    return found.join(survivors, on="duplicate_of_key").join(names.drop("id"), on="key")
 
 
-def _ids(corpus: Corpus, keys: pl.Series) -> pl.DataFrame:
-    """The ids of the documents with these keys."""
-    wanted = keys.unique().sort().to_numpy()
-    found = [pl.DataFrame(schema={"key": pl.UInt64, "id": pl.String})]
-    for _, part in corpus.scan(["id"]) if len(wanted) else []:
-        here = part["key"].to_numpy()
-        nearest = np.searchsorted(wanted, here).clip(max=len(wanted) - 1)
-        found.append(part.filter(wanted[nearest] == here))
-    return pl.concat(found).rename({"key": "duplicate_of_key", "id": "duplicate_of"})
-
-
-def _no_exact_duplicates(prints: Fingerprints, kept: np.ndarray) -> Check:
+def _no_exact_duplicates(prints: Gathered, kept: np.ndarray, by_text: np.ndarray) -> Check:
     def repeated(among: np.ndarray) -> int:
         digests = pl.DataFrame(prints.digests[among], ["high", "low"], orient="row")
         return len(digests) - digests.n_unique()
 
     left = repeated(kept)
     # Where the recipe does not ask for them to go, they are worth a warning only.
-    fault = left > 0 and repeated(kept & prints.flags["text"]) > 0
+    fault = left > 0 and repeated(kept & by_text) > 0
     message = f"{left:,} of {kept.sum():,} kept documents repeat another's text."
     if left and not fault:
         message += " Add `text` to the stage's `by` to drop them."
@@ -166,14 +129,17 @@ def _no_exact_duplicates(prints: Fingerprints, kept: np.ndarray) -> Check:
 
 
 def _ids_match_text(by_id: pl.DataFrame, max_unrelated: float) -> Check:
-    unrelated = by_id.filter(pl.col("score") < UNRELATED).sort("duplicate_of")
-    passed = len(unrelated) <= max_unrelated * len(by_id)
-    message = (
-        f"{len(unrelated):,} of {len(by_id):,} documents that share an id have unrelated text."
-    )
-    if not passed:
+    """File by file too, or the true duplicates of some files would hide the clashes of another."""
+    unrelated = pl.col("score") < UNRELATED
+    files = by_id.group_by("source_file").agg(share=unrelated.mean(), matches=pl.len())
+    clashing = files.filter(pl.col("share") > max_unrelated, pl.col("matches") >= FEW_MATCHES)
+    found = by_id.filter(unrelated).sort("source_file", "duplicate_of")
+    blocking = len(found) > max_unrelated * len(by_id) or len(clashing) > 0
+    message = f"{len(found):,} of {len(by_id):,} documents that share an id have unrelated text."
+    if len(found):
         message += (
-            f" The id {unrelated['duplicate_of'][0]!r} is one. These ids do not identify documents:"
-            " take `id` out of `by`, or list such files as sources with different `dataset` names."
+            f" One is {found['duplicate_of'][0]!r} in {found['source_file'][0]}. If ids do not "
+            "identify documents, take `id` out of `by`, or list such files as sources with "
+            "different `dataset` names."
         )
-    return Check(name="ids_match_text", passed=passed, blocking=True, message=message)
+    return Check(name="ids_match_text", passed=not len(found), blocking=blocking, message=message)

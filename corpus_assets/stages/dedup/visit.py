@@ -1,8 +1,4 @@
-"""Visits documents in priority order, and drops one only if it matches one already kept.
-
-A channel is one way to share a bucket: the id, the digest, or a band of the signature. For each
-channel, `earlier[channel, d]` is the document before d in its bucket, or -1.
-"""
+"""Visits documents in priority order, and drops one only if it matches one already kept."""
 
 import numpy as np
 from numba import njit
@@ -12,16 +8,6 @@ from corpus_assets.text.minhash import similarity
 ID, TEXT, FIRST_BAND = 0, 1, 2
 # Kept documents tried in one bucket. It bounds the work where boilerplate fills a bucket.
 TRIES = 64
-
-
-def link(earlier: np.ndarray, members: np.ndarray, *bucket: np.ndarray) -> None:
-    """Fills one channel. `members` is ascending, and `bucket` holds their bucket's columns."""
-    order = np.lexsort(bucket)
-    same = np.ones(max(0, len(order) - 1), bool)
-    for column in bucket:
-        same &= np.diff(column[order]) == 0
-    earlier[:] = -1
-    earlier[members[order[1:][same]]] = members[order[:-1][same]]
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,71 @@
+"""The base of formats whose trainers discard what exceeds one context."""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
+
+import polars as pl
+from pydantic import Field, PositiveInt
+
+from corpus_assets.exports.base import Export, Surroundings
+from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.text.markers import pages_of
+from corpus_assets.text.pieces import by_chars, by_tokens
+
+# Both come to less than 2,048 tokens with most tokenizers that know the language.
+DEFAULT_CHARS = {"chinese": 2000, "english": 6000}
+
+
+class Splitting(Export):
+    reads: ClassVar = {"text": pl.String, "language": pl.String, "pages": pl.String}
+    columns: ClassVar[Columns] = {"text": Column(pl.String, "A document, or a piece of a long one")}
+
+    split_long: bool = True
+    max_chars: PositiveInt | None = None
+    # With the one token that the trainer adds.
+    max_tokens: Annotated[int, Field(ge=8)] | None = None
+
+    @property
+    def needs_tokenizer(self) -> bool:
+        return self.split_long and self.max_tokens is not None
+
+    @property
+    def splitting(self) -> tuple[int | None, int | None] | None:
+        return (self.max_chars, self.max_tokens) if self.split_long else None
+
+    def describe_pieces(self) -> str:
+        if not self.split_long:
+            return "Documents are whole."
+        given = {"characters": self.max_chars, "tokens": self.max_tokens}
+        limits = " and ".join(f"{limit:,} {unit}" for unit, limit in given.items() if limit)
+        usual = "{chinese:,} Chinese or {english:,} English characters".format(**DEFAULT_CHARS)
+        return f"Long documents are split at paragraph ends, to at most {limits or usual}."
+
+    def pieces(self, documents: pl.DataFrame, around: Surroundings) -> pl.DataFrame:
+        limit = self.max_chars or min(DEFAULT_CHARS.values())
+        short = documents["text"].str.len_chars() <= limit
+        if short.all() and not self.needs_tokenizer and not documents["pages"].count():
+            return documents
+        rows = documents.select("text", "language", "pages").iter_rows()
+        pieces = [
+            list(self._pieces(text, name, pages, around)) or [""] for text, name, pages in rows
+        ]
+        return documents.with_columns(text=pl.Series(pieces, dtype=pl.List(pl.String))).explode(
+            "text"
+        )
+
+    def _pieces(
+        self, text: str, language: str, pages: str | None, around: Surroundings
+    ) -> Iterator[str]:
+        # The trainer ends each row itself, so a page marker becomes the end of a row.
+        texts = [
+            page for page in pages_of(text, pages is not None) if pages is None or page.strip()
+        ]
+        if self.split_long and (self.max_chars or not self.max_tokens):
+            limit = self.max_chars or DEFAULT_CHARS[language]
+            texts = [piece for each in texts for piece in by_chars(each, limit)]
+        if not (self.split_long and self.max_tokens):
+            yield from texts
+            return
+        tokenizer = around.tokenizer.load()
+        for each in texts:
+            yield from by_tokens(each, self.max_tokens - 1, lambda t: len(tokenizer.encode([t])[0]))

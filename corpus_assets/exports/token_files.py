@@ -1,0 +1,117 @@
+"""The formats that hold token ids: `bin`, Megatron's and nanotron's."""
+
+import struct
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.exports.base import Export, Rows, Surroundings
+from corpus_assets.recipe.settings import public_name
+from corpus_assets.store.schemas import Column, Columns
+
+BATCH_BYTES = 2**24
+
+
+class _Tokens(Export):
+    reads: ClassVar = {"ids": pl.Binary}
+    columns: ClassVar[Columns] = {"ids": Column(pl.Binary, "A document's ids, with its end token")}
+    loadable: ClassVar = False
+
+
+def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
+    """Returns each document's length."""
+    lengths = [np.zeros(0, np.int64)]
+    with path.open("wb") as file:
+        for frame in rows:
+            sizes = frame["ids"].bin.size().cast(pl.Int64)
+            for part in frame.with_columns(batch=sizes.cum_sum() // BATCH_BYTES).partition_by(
+                "batch"
+            ):
+                file.write(
+                    np.frombuffer(b"".join(part["ids"]), "<u4").astype(dtype, copy=False).data
+                )
+            lengths.append(sizes.to_numpy() // 4)
+    return np.concatenate(lengths)
+
+
+class Bin(_Tokens):
+    kind: ClassVar = "bin"
+    folder: ClassVar = "bin"
+    pattern: ClassVar = "pretrain.bin"
+
+    def describe(self) -> str:
+        return "Little-endian uint32 ids with no header, and an end token after each document."
+
+    def command(self, folder: str, tokenizer: str, validation: bool) -> str:
+        return f"# In your own loader: ids = numpy.memmap('{folder}/pretrain.bin', '<u4', 'r')"
+
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+        _write_ids(rows, folder / self.pattern, "<u4")
+
+
+class Megatron(_Tokens):
+    kind: ClassVar = "megatron"
+    folder: ClassVar = "megatron"
+    pattern: ClassVar = "pretrain.{bin,idx}"
+
+    def describe(self) -> str:
+        return "Megatron's indexed data set: one sequence a document, with its end token."
+
+    def command(self, folder: str, tokenizer: str, validation: bool) -> str:
+        data = f"--data-path {folder}/pretrain --split 100,0,0"
+        if validation:
+            data = f"--train-data-path {folder}/pretrain"
+            data += f" --valid-data-path {folder}/validation/pretrain"
+        return (
+            f"torchrun pretrain_gpt.py {data} \\\n"
+            f"  --tokenizer-type HuggingFaceTokenizer --tokenizer-model {tokenizer} MODEL_ARGS"
+        )
+
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+        code, dtype = (8, "<u2") if around.tokenizer.load().vocabulary < 65_500 else (4, "<i4")
+        lengths = _write_ids(rows, folder / "pretrain.bin", dtype)
+        offsets = (np.cumsum(lengths) - lengths) * np.dtype(dtype).itemsize
+        with (folder / "pretrain.idx").open("wb") as file:
+            file.write(
+                b"MMIDIDX\0\0" + struct.pack("<QBQQ", 1, code, len(lengths), len(lengths) + 1)
+            )
+            file.write(lengths.astype("<i4").data)
+            file.write(offsets.astype("<i8").data)
+            file.write(np.arange(len(lengths) + 1, dtype="<i8").data)
+
+
+class Nanotron(_Tokens):
+    kind: ClassVar = "nanotron"
+    folder: ClassVar = "nanotron"
+    pattern: ClassVar = "pretrain.ds{,.index,.metadata}"
+
+    def describe(self) -> str:
+        return "datatrove's tokenized files, which nanotron reads as a Nanoset."
+
+    def command(self, folder: str, tokenizer: str, validation: bool) -> str:
+        side = "/train" if validation else ""
+        return (
+            f"# In CONFIG, set data_stages[0].data.dataset.dataset_folder to {folder}{side}\n"
+            f"# and tokenizer.tokenizer_name_or_path to {tokenizer}\n"
+            "torchrun --nproc_per_node=8 run_train.py --config-file CONFIG"
+        )
+
+    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+        width = 2 if around.tokenizer.load().vocabulary <= 65_536 else 4
+        lengths = _write_ids(rows, folder / "pretrain.ds", f"<u{width}")
+        (folder / "pretrain.ds.index").write_bytes(np.cumsum(lengths).astype("<u8").tobytes())
+        metadata = (
+            f"{public_name(around.tokenizer.name)}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
+        )
+        (folder / "pretrain.ds.metadata").write_text(metadata, encoding="utf-8")
+
+    def write_all(
+        self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
+    ) -> None:
+        # The reader takes every .ds below its folder, so validation cannot lie inside training's.
+        sides = {"": train} if validation is None else {"train": train, "validation": validation}
+        for name, rows in sides.items():
+            (folder / name).mkdir(exist_ok=True)
+            self.write(rows, folder / name, around)

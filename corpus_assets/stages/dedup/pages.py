@@ -1,0 +1,35 @@
+"""Counts pages that nearly repeat another. A page is what stands between two markers."""
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.stages.fingerprints import WIDTH, Gathered, bands, links, on_disk, signatures_of
+from corpus_assets.text.markers import MARKER
+
+
+def signatures(texts: pl.Series) -> pl.Series:
+    """The signatures of each document's pages, end to end."""
+    pages = texts.str.split(MARKER).to_frame("page").with_row_index().explode("page")
+    signed = pages.select("index", signatures_of(pages["page"])).drop_nulls()
+    joined = [bytearray() for _ in range(len(texts))]
+    for index, signature in signed.iter_rows():
+        joined[index] += signature
+    return pl.Series("page_signatures", [bytes(each) for each in joined], pl.Binary)
+
+
+def count_similar(prints: Gathered, kept: np.ndarray, thresholds: np.ndarray) -> dict[str, int]:
+    from corpus_assets.stages.dedup.visit import visit
+
+    corpus, path = prints.corpus, prints.corpus.scratch / "pages"
+    with path.open("wb") as file:
+        for at, _, part in prints.scan(["page_signatures"]):
+            file.writelines(part["page_signatures"].filter(kept[at]).drop_nulls())
+    if not (count := path.stat().st_size // WIDTH):
+        return {"pages": 0, "near_duplicate_pages": 0}
+    matrix = np.asarray(np.memmap(path, np.uint8, "r+", shape=(count, WIDTH)))
+    limits = on_disk(corpus, "page_thresholds", np.float64, count)
+    limits[:] = thresholds.min()
+    unused = (matrix[:, :1], np.zeros(count, bool))
+    channels = [unused, unused, *bands(matrix, np.ones(count, bool), limits[0])]
+    survivor, _, _ = visit(links(corpus, "earlier_pages", channels), matrix, limits)
+    return {"pages": count, "near_duplicate_pages": int((survivor >= 0).sum())}

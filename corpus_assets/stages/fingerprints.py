@@ -1,0 +1,137 @@
+"""What `dedup` and `split` share: each document's digest and signature, and their buckets.
+
+A channel is one way to share a bucket, such as the digest or a band of the signature. For each
+channel, `earlier[channel, d]` is the document before d in its bucket, or -1.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.stages.base import Corpus
+from corpus_assets.store.schemas import Column
+from corpus_assets.text.hashes import as_binary, as_matrix, digests
+
+WIDTH = 128
+MOST_DOCUMENTS = 2**31 - 1
+QUALITIES = {"high": 0, "medium": 1, "low": 2}
+
+FINGERPRINTS = {
+    "digest": Column(pl.Binary, "SHA-1 of the normalised text; null if blank", nullable=True),
+    "signature": Column(pl.Binary, "128 one-byte MinHash values", nullable=True),
+    "paragraphs": Column(pl.Binary, "A hash of each paragraph that may go", nullable=True),
+    "page_signatures": Column(pl.Binary, "A signature of each page", nullable=True),
+}
+
+
+def signatures_of(texts: pl.Series) -> pl.Series:
+    """Null for a text shorter than a shingle."""
+    from corpus_assets.text.minhash import one_byte_each, signatures
+
+    full, shingles = signatures(texts)
+    return pl.select(
+        signature=pl.when(pl.Series(shingles > 0)).then(as_binary(one_byte_each(full)))
+    ).to_series()
+
+
+def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
+    table = digests(texts).to_frame()
+    return table.with_columns(signatures_of(texts)) if signed else table
+
+
+def on_disk(corpus: Corpus, name: str, dtype: Any, *shape: int) -> np.ndarray:
+    if 0 in shape:
+        return np.zeros(shape, dtype)
+    return np.asarray(np.memmap(corpus.scratch / name, dtype, "w+", shape=shape))
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """Every array is in priority order: by the judge's quality, then by source order."""
+
+    corpus: Corpus
+    places: np.ndarray  # of each scanned document
+    keys: np.ndarray
+    digests: np.ndarray
+    signatures: np.ndarray
+    blank: np.ndarray
+    signed: np.ndarray
+
+    def scan(self, columns: list[str]) -> Iterator[tuple[np.ndarray, Any, pl.DataFrame]]:
+        """Each shard's places, settings and columns."""
+        start = 0
+        for partition, part in self.corpus.scan(columns):
+            yield self.places[start : start + len(part)], self.corpus.settings[partition], part
+            start += len(part)
+
+
+def gather(corpus: Corpus) -> Gathered:
+    if (rows := corpus.rows) > MOST_DOCUMENTS:
+        raise CorpusError(
+            f"At most {MOST_DOCUMENTS:,} documents can be compared. Split the recipe."
+        )
+    gathered = Gathered(
+        corpus,
+        _priorities(corpus),
+        keys=on_disk(corpus, "keys", np.uint64, rows),
+        digests=on_disk(corpus, "digests", np.uint64, rows, 2),
+        signatures=on_disk(corpus, "signatures", np.uint8, rows, WIDTH),
+        blank=np.zeros(rows, bool),
+        signed=np.zeros(rows, bool),
+    )
+    for at, _, part in gathered.scan(["digest", "signature"]):
+        gathered.keys[at] = part["key"].to_numpy()
+        gathered.blank[at] = part["digest"].is_null().to_numpy()
+        gathered.signed[at] = part["signature"].is_not_null().to_numpy()
+        whole = as_matrix(part["digest"].fill_null(bytes(20)), 20)
+        gathered.digests[at] = whole[:, :16].copy().view(np.uint64)
+        if part["signature"].count():
+            gathered.signatures[at] = as_matrix(part["signature"].fill_null(bytes(WIDTH)), WIDTH)
+    return gathered
+
+
+def _priorities(corpus: Corpus) -> np.ndarray:
+    files = pl.Enum(list(corpus.datasets))
+    packed = [np.zeros(0, np.int64)]
+    for _, part in corpus.scan(["quality", "source_file", "position"]):
+        quality = pl.col("quality") if "quality" in part else pl.lit(None, pl.String)
+        grade = quality.replace_strict(QUALITIES, default=3, return_dtype=pl.Int64)
+        file = pl.col("source_file").cast(files).to_physical().cast(pl.Int64)
+        order = grade * 2**61 + file * 2**34 + pl.col("position")
+        packed.append(part.select(order).to_series().to_numpy())
+    places = np.empty(corpus.rows, np.int32)
+    places[np.argsort(np.concatenate(packed))] = np.arange(corpus.rows, dtype=np.int32)
+    return places
+
+
+# A channel's values for every document, and which documents take part in it.
+Channel = tuple[np.ndarray, np.ndarray]
+
+
+def bands(signatures: np.ndarray, taking_part: np.ndarray, threshold: float) -> list[Channel]:
+    """16 bands of 8 values find 95% of pairs at 0.8. Lower thresholds need 32 bands of 4."""
+    values = signatures.view(np.uint64 if threshold >= 0.8 else np.uint32)
+    return [(band[:, None], taking_part) for band in values.T] if taking_part.any() else []
+
+
+def links(corpus: Corpus, name: str, channels: list[Channel]) -> np.ndarray:
+    earlier = on_disk(corpus, name, np.int32, len(channels), len(channels[0][0]))
+    for row, (values, taking_part) in zip(earlier, channels, strict=True):
+        members = np.flatnonzero(taking_part)
+        buckets = values[members]
+        order = np.lexsort(buckets.T)
+        same = ~np.diff(buckets[order], axis=0).any(axis=1)
+        row[:] = -1
+        row[members[order[1:][same]]] = members[order[:-1][same]]
+    return earlier
+
+
+def rows_for(keys: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a table sorted by key, for these keys. A shard costs only its own size."""
+    places = table["key"].search_sorted(keys).unique()
+    found = table[places.filter(places < len(table))]
+    return keys.to_frame().join(found, on="key", how="left", maintain_order="left").drop("key")

@@ -1,0 +1,219 @@
+"""Drops documents whose tokens are, on average, unusually rare or unusually common."""
+
+from collections import defaultdict
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import polars as pl
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.recipe.settings import RecipePath
+from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit, decisions
+from corpus_assets.store.files import checksum_of
+from corpus_assets.store.manifest import Check
+from corpus_assets.store.schemas import COUNT, DECISIONS, Column, Columns, dtypes
+from corpus_assets.text.hashes import ranks
+from corpus_assets.text.numbers import in_words
+from corpus_assets.text.tokens import TokenizerName
+
+GPT2 = "openai-community/gpt2"
+HEAD_CHARS = 50_000
+# With fewer, the 2.5th percentile lies between the two lowest scores, and so means nothing.
+FEWEST_DOCUMENTS = 40
+Percentile = Annotated[float, Field(ge=0, le=100)]
+
+TABLE = {
+    "language": Column(pl.String, "Each language has its own table"),
+    "token": Column(pl.Int64, "Its id; null stands for every unseen token", nullable=True),
+    "prior": Column(pl.Float64, "log2 of its share of the sample's tokens"),
+    "low": Column(pl.Float64, "The band's lower end; null for too small a sample", nullable=True),
+    "high": Column(pl.Float64, "The band's upper end", nullable=True),
+    "documents": Column(pl.Int64, "The sample's size", between=COUNT),
+    "tokenizer": Column(pl.String, "The tokenizer's name, or a folder's fingerprint"),
+}
+
+
+class LogPrior(CorpusStage):
+    kind: ClassVar = "log_prior"
+    summary_name: ClassVar = "token_counts"
+    columns: ClassVar[Columns] = {
+        "head_counts": Column(pl.Binary, "Token ids and counts of the first 50,000 characters"),
+        "rest_counts": Column(pl.Binary, "The same of the rest"),
+    }
+    fit_name: ClassVar = "prior_table"
+    fit_columns: ClassVar[Columns] = TABLE
+    fit_checks: ClassVar = {"has_band": "Warns if a language has too few documents for a band."}
+    fit_is_exported: ClassVar = True
+    applied_columns: ClassVar[Columns] = {
+        **DECISIONS,
+        "log_prior": Column(pl.Float64, "The mean prior of its tokens", nullable=True),
+    }
+
+    tokenizer: str | None = None
+    low: Percentile = 2.5
+    high: Percentile = 97.5
+    sample: PositiveInt = 20_000
+    pinned: RecipePath | None = None
+
+    @field_validator("pinned")
+    @classmethod
+    def _is_a_table(cls, path: Any) -> Any:
+        try:
+            if path and pl.read_parquet_schema(path.read_bytes()) != dtypes(TABLE):
+                raise ValueError(f"{path} is not a build's `prior_table.parquet`.")
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise ValueError(f"cannot read {path}: {error}") from None
+        return path
+
+    @model_validator(mode="after")
+    def _is_a_band(self) -> "LogPrior":
+        if self.low >= self.high:
+            raise ValueError("`low` must be under `high`. Both are percentiles.")
+        return self
+
+    def describe(self) -> str:
+        band = "the band of a pinned table"
+        if not self.pinned:
+            band = (
+                f"percentiles {self.low:g} to {self.high:g} of a sample of their language. By "
+                f"construction that removes about {100 - self.high + self.low:g}% of any corpus"
+            )
+        return f"Keeps documents whose mean token log-prior is within {band}."
+
+    def _tokenizer(self, context: Context) -> TokenizerName:
+        return context.tokenizer_named(self.tokenizer or context.tokenizer or GPT2)
+
+    def prepare(self, context: Context) -> None:
+        self._tokenizer(context).load()
+
+    def measuring(self, context: Context) -> Any:
+        return self._tokenizer(context).identity
+
+    def deciding(self) -> Any:
+        return self.low, self.high, self.sample, self.pinned and checksum_of(self.pinned)
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        tokenizer, texts = self._tokenizer(context).load(), documents["text"]
+        parts = {
+            "head_counts": texts.str.head(HEAD_CHARS),
+            "rest_counts": texts.str.slice(HEAD_CHARS),
+        }
+        counted = {name: map(_counted, tokenizer.encode(p.to_list())) for name, p in parts.items()}
+        return pl.DataFrame(
+            {name: list(each) for name, each in counted.items()}, dtypes(self.columns)
+        )
+
+    def fit(self, corpus: Corpus) -> Fit:
+        keys = defaultdict(list)
+        for partition, part in corpus.scan([]):
+            keys[partition.language].append(part["key"])
+        tables = [
+            _fit_language(corpus, name, pl.concat(each)) for name, each in sorted(keys.items())
+        ]
+        table = pl.concat([pl.DataFrame(schema=dtypes(TABLE)), *tables])
+        figures: dict[str, float] = {}
+        small = []
+        for band in table.filter(pl.col("token").is_null()).iter_rows(named=True):
+            language = band["language"]
+            figures[f"{language}_sample"] = band["documents"]
+            if band["low"] is None:
+                small.append(f"{language} has {band['documents']}")
+            else:
+                figures |= {f"{language}_{end}": round(band[end], 3) for end in ("low", "high")}
+        message = "Each language has a band."
+        if small:
+            message = (
+                f"A band needs a sample of {FEWEST_DOCUMENTS} documents, and "
+                f"{' and '.join(small)}, so nothing is dropped there."
+            )
+        return Fit(
+            table,
+            [Check(name="has_band", passed=not small, blocking=False, message=message)],
+            figures,
+        )
+
+    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
+        table = fitted.filter(language=context.language)
+        low, high = (table[end].first() for end in ("low", "high"))
+        score = pl.col("log_prior")
+        scored = _scores(measured, table).to_frame("log_prior")
+        drops = [
+            (
+                reason,
+                beyond,
+                pl.format(f"log-prior {{}} {sign} {end:.4f}", in_words(score.round(4))),
+            )
+            for reason, sign, end, beyond in [
+                ("prior_low", "<", low, score < pl.lit(low)),
+                ("prior_high", ">", high, score > pl.lit(high)),
+            ]
+            if isinstance(end, float)
+        ]
+        return decisions(scored, drops).hstack(scored)
+
+
+def _counted(ids: np.ndarray) -> bytes:
+    return np.stack(np.unique(ids, return_counts=True)).astype("<u4").tobytes()
+
+
+def _ids_and_counts(counted: bytes) -> np.ndarray:
+    return np.frombuffer(counted, "<u4").reshape(2, -1)
+
+
+def _scores(measured: pl.DataFrame, table: pl.DataFrame) -> pl.Series:
+    """Null for a document without tokens."""
+    if measured.is_empty():
+        return pl.Series(dtype=pl.Float64)
+    seen, unseen = table.drop_nulls("token"), table.filter(pl.col("token").is_null())["prior"][0]
+    priors = np.full(seen["token"].to_numpy().max(initial=0) + 2, unseen)
+    priors[seen["token"].to_numpy()] = seen["prior"].to_numpy()
+    scores = []
+    for both in measured.select("head_counts", "rest_counts").iter_rows():
+        ids, counts = np.hstack([_ids_and_counts(each) for each in both])
+        total = counts.sum()
+        scores.append((priors.take(ids, mode="clip") * counts).sum() / total if total else None)
+    return pl.Series(scores, dtype=pl.Float64)
+
+
+def _fit_language(corpus: Corpus, language: str, keys: pl.Series) -> pl.DataFrame:
+    partitions = [each for each in corpus.settings if each.language == language]
+    stages: list[LogPrior] = [corpus.settings[each] for each in partitions]
+    stage, context = stages[0], corpus.context(partitions[0])
+    if any(
+        (each.deciding(), each.tokenizer) != (stage.deciding(), stage.tokenizer) for each in stages
+    ):
+        raise CorpusError("`log_prior` has one table a language, so override it by language only.")
+    tokenizer = stage.measuring(context)
+    if stage.pinned:
+        table = pl.read_parquet(stage.pinned.read_bytes()).filter(language=language)
+        if table["tokenizer"].first() != tokenizer:
+            raise CorpusError(
+                f"The pinned {stage.pinned.name} has no table for {language} that was fitted with "
+                "this tokenizer. Take `pinned` out to fit one."
+            )
+        return table
+    highest = ranks(keys, context.seed, "log_prior").bottom_k(stage.sample).max()
+
+    def sample() -> Any:
+        for partition, part in corpus.scan(["head_counts", "rest_counts"]):
+            if partition.language == language:
+                yield part.filter(ranks(part["key"], context.seed, "log_prior") <= highest)
+
+    totals = np.zeros(stage._tokenizer(context).load().vocabulary, np.int64)
+    for part in sample():
+        for ids, counts in map(_ids_and_counts, part["head_counts"]):
+            totals[ids] += counts
+    seen = np.flatnonzero(totals)
+    priors = np.log2(np.append(totals[seen], 1) / max(1, totals.sum()))
+    table = pl.DataFrame(
+        {"token": [*seen.tolist(), None], "prior": priors}, schema_overrides={"token": pl.Int64}
+    )
+    scores = pl.concat([_scores(part, table) for part in sample()]).drop_nulls()
+    enough = len(scores) >= FEWEST_DOCUMENTS
+    band = np.percentile(scores, [stage.low, stage.high]).tolist() if enough else [None, None]
+    constants = {"language": language, "low": band[0], "high": band[1], "documents": len(scores)}
+    constants["tokenizer"] = tokenizer
+    return table.with_columns(
+        pl.lit(value, TABLE[name].dtype).alias(name) for name, value in constants.items()
+    ).select(list(TABLE))

@@ -1,0 +1,130 @@
+"""Joins related documents into families, and sends each family whole to one side."""
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+from corpus_assets.stages.base import Corpus, Fit
+from corpus_assets.stages.fingerprints import Gathered, bands, gather, links
+from corpus_assets.store.manifest import Check
+from corpus_assets.store.schemas import carried
+from corpus_assets.text.hashes import hash_of, ranks
+from corpus_assets.text.minhash import similarity
+
+EXACT_CHANNELS = 2
+# Documents compared in one bucket. It bounds the work where boilerplate fills a bucket.
+TRIES = 256
+
+
+def choose_sides(corpus: Corpus) -> Fit:
+    prints = gather(corpus)
+    groups, amounts, threshold = _settings(prints)
+    channels = [(prints.digests, ~prints.blank), (groups[:, None], groups > 0)]
+    earlier = links(
+        corpus, "earlier", channels + bands(prints.signatures, prints.signed, threshold)
+    )
+    family = _families(earlier, prints.signatures, threshold)
+    held_out = _held_out(prints, family, groups, amounts)
+    table = pl.DataFrame({"key": prints.keys[held_out]}).with_columns(split=pl.lit("validation"))
+    leaks = _leaks(earlier, prints.signatures, threshold, held_out)
+    figures = {"validation_documents": len(table), "train_documents": corpus.rows - len(table)}
+    sizes = f"{len(table):,} documents are held out, and {corpus.rows - len(table):,} are not."
+    both = 0 < len(table) < corpus.rows or not amounts.any()
+    checks = [
+        Check(
+            name="no_leak",
+            passed=not leaks,
+            blocking=True,
+            message=f"{leaks:,} related pairs lie on different sides.",
+        ),
+        Check(name="both_sides", passed=both, blocking=False, message=sizes),
+    ]
+    return Fit(table.sort("key"), checks, figures)
+
+
+def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each document's group, or 0; its share to hold out; and the lowest threshold."""
+    settings = list(prints.corpus.settings.values())
+    groups, amounts = np.zeros(len(prints.keys), np.uint64), np.zeros(len(prints.keys))
+    for at, stage, part in prints.scan([carried(each.group) for each in settings if each.group]):
+        amounts[at] = stage.validation
+        if stage.group:
+            names = part[carried(stage.group)].str.strip_chars().str.to_lowercase()
+            groups[at] = np.array([hash_of(name) if name else 0 for name in names], np.uint64)
+    return groups, amounts, min((each.threshold for each in settings), default=1.0)
+
+
+def _held_out(
+    prints: Gathered, family: np.ndarray, groups: np.ndarray, amounts: np.ndarray
+) -> np.ndarray:
+    if not len(family):
+        return np.zeros(0, bool)
+    seed = prints.corpus.context(next(iter(prints.corpus.settings))).seed
+    # A group's name speaks for its family, so that a new edition does not move the others.
+    table = pl.DataFrame({"family": family, "group": groups, "key": prints.keys, "amount": amounts})
+    name = pl.col("group").filter(pl.col("group") > 0).min().fill_null(pl.col("key").min())
+    table = table.group_by("family").agg(pl.col("amount").max(), name=name, size=pl.len())
+    table = table.with_columns(ranks(table["name"], seed, "split")).sort("rank")
+    amount, size = pl.col("amount"), pl.col("size")
+    by_count = (size.cum_sum() - size).over("amount") < amount
+    chosen = table.select(
+        pl.when(amount < 1).then(pl.col("rank") / 2**64 < amount).otherwise(by_count)
+    ).to_series()
+    # A small corpus still gets both sides, if it has two families.
+    if chosen.all():
+        chosen[-1] = False
+    elif (
+        not chosen.any() and len(table) > 1 and (wanting := (table["amount"] > 0).arg_true()).len()
+    ):
+        chosen[wanting[0]] = True
+    return np.isin(family, table["family"].filter(chosen).to_numpy())
+
+
+@njit(cache=True)
+def _root(parent: np.ndarray, row: int) -> int:
+    while parent[row] != row:
+        parent[row] = parent[parent[row]]
+        row = parent[row]
+    return row
+
+
+@njit(cache=True, nogil=True)
+def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> np.ndarray:
+    """Connected components. Unlike in `dedup`, joining too much loses nothing."""
+    channels, rows = earlier.shape
+    parent = np.arange(rows)
+    for channel in range(channels):
+        for row in range(rows):
+            other = earlier[channel, row]
+            for _ in range(1 if channel < EXACT_CHANNELS else TRIES):
+                if other < 0:
+                    break
+                mine, theirs = _root(parent, row), _root(parent, other)
+                if mine != theirs and (
+                    channel < EXACT_CHANNELS
+                    or similarity(signatures[row], signatures[other]) >= threshold
+                ):
+                    parent[max(mine, theirs)] = min(mine, theirs)
+                other = earlier[channel, other]
+    for row in range(rows):
+        parent[row] = _root(parent, row)
+    return parent
+
+
+@njit(cache=True, nogil=True)
+def _leaks(
+    earlier: np.ndarray, signatures: np.ndarray, threshold: float, held_out: np.ndarray
+) -> int:
+    """Looks at the sides alone, and knows nothing of families."""
+    leaks = 0
+    for channel in range(len(earlier)):
+        for row in range(len(held_out)):
+            other = earlier[channel, row]
+            for _ in range(1 if channel < EXACT_CHANNELS else TRIES):
+                if other < 0:
+                    break
+                if held_out[row] != held_out[other]:
+                    close = similarity(signatures[row], signatures[other]) >= threshold
+                    leaks += channel < EXACT_CHANNELS or close
+                other = earlier[channel, other]
+    return leaks

@@ -1,0 +1,123 @@
+"""The step of one export format: the kept documents, in order, through the format's writer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.exports.base import Export, Surroundings
+from corpus_assets.exports.shuffle import in_order
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.steps import checks
+from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
+from corpus_assets.store.manifest import Manifest, Shard, fingerprint
+from corpus_assets.store.schemas import validated
+from corpus_assets.store.shards import survivors
+from corpus_assets.store.staging import stage
+from corpus_assets.text.hashes import ranks
+
+
+class FormatStep(CorpusStep):
+    def __init__(self, site: Site, export: Export, stages: list[Step]) -> None:
+        about = export.describe()
+        super().__init__(site, export.kind, about, export.columns, checks.COUNTED, stages[-1:])
+        self.export, self.stages = export, stages
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        steps = self.stages if self.export.reports_figures else self.upstream
+        return [(step, each) for step in steps for each in step.partitions]
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        recipe, export = self.site.recipe, self.export
+        names = {slug: category.name for slug, category in recipe.categories.items()}
+        tokenizer = export.needs_tokenizer and (recipe.tokenizer, self.site.tokenizer.identity)
+        settings = export.version, export, recipe.seed, names, self.site.datasets, tokenizer
+        return {"its settings": fingerprint(settings, recipe.has_split)}
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        store, export, came = self.site.store, self.export, self.upstream[0].total(inputs)
+        shards = [shard for shard in self.upstream[0].shards(inputs) if shard.counts.rows_out]
+        counts = came.passed_on().model_copy(update={"rows_out": 0, "chars_out": 0})
+        figures = self._figures(inputs) if export.reports_figures else {}
+        around = Surroundings(self.site.tokenizer, figures)
+        places = None if export.shuffled else self._source_order(shards)
+
+        def rows(validation: bool) -> Iterator[pl.DataFrame]:
+            for index, shard in enumerate(shards):
+                runtime.progress(self.name, index, len(shards))
+                mine = self._side(shard, validation)
+                if not mine.any():
+                    continue
+                table = self._documents(shard)
+                order = (
+                    ranks(table["key"], self.site.recipe.seed, "shuffle")
+                    if places is None
+                    else places[index]
+                )
+                table = table.with_columns(rank=order).filter(mine)
+                counts.chars_out += int(table["chars"].sum())
+                table = export.pieces(table, around)
+                yield validated(export.rows(table), export.columns).with_columns(table["rank"])
+
+        def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
+            size = export.size_of(came)
+            for frame in in_order(rows(validation), size, scratch / str(validation)):
+                counts.rows_out += frame["rank"].n_unique()  # a document's pieces share its rank
+                yield frame.drop("rank")
+
+        with store.scratch() as scratch:
+            train = ordered(False, scratch)
+            held_out = ordered(True, scratch) if self.site.recipe.has_split else None
+            files = stage(
+                store, export.folder, lambda to: export.write_all(train, held_out, to, around)
+            )
+        if export.only_validation:
+            counts.reasons = {"train": sum(int(self._side(each, False).sum()) for each in shards)}
+        return Manifest(
+            files=files, counts=counts, checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts)]
+        )
+
+    def _side(self, shard: Shard, validation: bool) -> pl.Series:
+        table = survivors(self.site.store, shard, ["split"])
+        held_out = pl.col("split").eq_missing("validation") if "split" in table else pl.lit(False)
+        return table.with_columns(mine=held_out == validation)["mine"]
+
+    def _documents(self, shard: Shard) -> pl.DataFrame:
+        reads = self.export.reads
+        table = survivors(self.site.store, shard, ["chars", "category", "source_file", *reads])
+        # A shard has one category and few files, so these look-ups stay small.
+        datasets = {file: self.site.datasets[file] for file in table["source_file"].unique()}
+        table = table.with_columns(
+            dataset=pl.col("source_file").replace_strict(datasets),
+            category_name=pl.lit(self.site.recipe.categories[table["category"][0]].name),
+        )
+        return table.with_columns(pl.lit(None, reads[c]).alias(c) for c in reads if c not in table)
+
+    def _source_order(self, shards: list[Shard]) -> list[np.ndarray]:
+        """Each shard's ranks: the characters before a document, stretched over the whole range."""
+        if not shards:
+            return []
+        file = pl.col("source_file").cast(pl.Enum(list(self.site.datasets))).to_physical()
+        columns = ["source_file", "position", "chars"]
+        table = pl.concat(
+            survivors(self.site.store, shard, columns).select(file, "position", "chars")
+            for shard in shards
+        )
+        order = np.lexsort([table["position"].to_numpy(), table["source_file"].to_numpy()])
+        ends = np.cumsum(table["chars"].to_numpy()[order] + 1).astype(np.uint64)
+        places = np.empty(len(table), np.uint64)
+        places[order] = ends * np.uint64((2**64 - 1) // int(ends[-1]))
+        return np.split(places, np.cumsum([shard.counts.rows_out for shard in shards])[:-1])
+
+    def _figures(self, inputs: Inputs) -> dict[str, dict[str, float]]:
+        found = {}
+        for step in self.stages:
+            if step.partitions == [None]:
+                figures = inputs[step.name, None].figures
+            else:
+                counts = step.total(inputs)
+                sizes = counts.model_dump(include={"rows_in", "rows_out", "chars_in", "chars_out"})
+                figures = sizes | counts.tallies | counts.reasons
+            found[step.name] = figures
+        return found

@@ -1,0 +1,69 @@
+"""The steps that account for the documents: the ledger and the audit."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+
+from corpus_assets.exports.files import write_parquet
+from corpus_assets.steps import checks
+from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
+from corpus_assets.store.audit import AUDIT_ROWS, audit_of
+from corpus_assets.store.files import Store
+from corpus_assets.store.ledger import LEDGER, ledger_of
+from corpus_assets.store.manifest import Check, Counts, Manifest, Shard, fingerprint
+from corpus_assets.store.schemas import dtypes
+from corpus_assets.store.staging import stage
+
+FILE_BYTES = 256 * 2**20
+
+
+class _RecordsStep(CorpusStep):
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        return {"its columns": fingerprint(list(self.columns))}
+
+    def _written(
+        self, table_of: Callable[[Store, Shard], pl.DataFrame], inputs: Inputs, runtime: Runtime
+    ) -> Manifest:
+        store, shards, counts = self.site.store, self.upstream[-1].shards(inputs), Counts()
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for done, shard in enumerate(shards):
+                runtime.progress(self.name, done, len(shards))
+                yield (frame := table_of(store, shard))
+                counts.rows_out += len(frame)
+
+        name, types = self.name, dtypes(self.columns)
+        files = stage(store, name, lambda to: write_parquet(frames(), types, to, name, FILE_BYTES))
+        return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS])
+
+
+class LedgerStep(_RecordsStep):
+    def __init__(self, site: Site, first: Step, last: Step) -> None:
+        description = "What became of every record: kept, or the stage and reason that dropped it."
+        names = checks.SCHEMA | {"complete": "There is one row for every record read."}
+        super().__init__(
+            site, "ledger", description, LEDGER, names, [*dict.fromkeys([first, last])]
+        )
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        manifest = self._written(ledger_of, inputs, runtime)
+        paths = [self.site.store.output / file.path for file in manifest.files]
+        marked = pl.scan_parquet(paths, glob=False).select(pl.col("kept").sum()).collect().item()
+        rows, records = manifest.counts.rows_out, self.upstream[0].total(inputs).rows_in
+        kept = self.upstream[-1].total(inputs).rows_out
+        message = f"{rows:,} rows for {records:,} records; {marked:,} of {kept:,} marked as kept."
+        passed = (rows, marked) == (records, kept)
+        manifest.checks.append(
+            Check(name="complete", passed=passed, blocking=True, message=message)
+        )
+        manifest.counts.rows_in = records
+        return manifest
+
+
+class AuditStep(_RecordsStep):
+    def __init__(self, site: Site, last: Step) -> None:
+        description = "Every removed line and every term found, with its document and context."
+        super().__init__(site, "audit", description, AUDIT_ROWS, checks.SCHEMA, [last])
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        return self._written(audit_of, inputs, runtime)
