@@ -4,10 +4,13 @@ from corpus_assets.stages.anachronisms import Anachronisms
 from corpus_assets.stages.base import Stage
 from corpus_assets.stages.clean_book import CleanBook
 from corpus_assets.stages.clean_markdown import CleanMarkdown
+from corpus_assets.stages.decontaminate import Decontaminate
 from corpus_assets.stages.dedup import Dedup
 from corpus_assets.stages.judge import Judge
+from corpus_assets.stages.language_id import LanguageId
 from corpus_assets.stages.log_prior import LogPrior
 from corpus_assets.stages.ocr_quality import OcrQuality
+from corpus_assets.stages.redact import Redact
 from corpus_assets.stages.rules import Rules
 from corpus_assets.stages.split import Split
 from corpus_assets.stages.strip_footers import StripFooters
@@ -16,5 +19,6 @@ from corpus_assets.stages.truncate import Truncate
 _ALL: list[type[Stage]] = [
     *(Rules, Truncate, Judge, Dedup, Split),
     *(OcrQuality, CleanBook, LogPrior, StripFooters, Anachronisms, CleanMarkdown),
+    *(Decontaminate, Redact, LanguageId),
 ]
 STAGES = {stage.kind: stage for stage in _ALL}

@@ -1,5 +1,8 @@
 """Tells Chinese from English, and both from other languages."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import polars as pl
 import pycld2
 
@@ -7,14 +10,21 @@ EXCERPT = 4000
 # One Han character says about as much as this many Latin letters. Chinese technical text is often
 # mostly Latin by count, which makes statistical detectors call it English.
 HAN_WEIGHT = 4
+KANA = r"[\p{Hiragana}\p{Katakana}]"
+
+# A long text is judged on this many excerpts, spread evenly from its start to its end.
+SAMPLES, SAMPLE_CHARS = 12, 500
+# With less, in Latin letters or their worth in Han characters, detectors guess.
+FEWEST_LETTERS = 40
+# Where Chinese is expected, Latin letters are mostly its terms and code, and count for this much.
+TERM_WEIGHT = 0.25
 
 
 def detect(texts: pl.Series) -> pl.Series:
     """`chinese`, `english`, `other`, or null for a text without letters."""
     text = pl.col("text")
     han, latin, kana, letters = (
-        text.str.count_matches(pattern)
-        for pattern in (r"\p{Han}", r"\p{Latin}", r"[\p{Hiragana}\p{Katakana}]", r"\p{L}")
+        text.str.count_matches(pattern) for pattern in (r"\p{Han}", r"\p{Latin}", KANA, r"\p{L}")
     )
     rest = letters.cast(pl.Int64) - han - latin
     found = (
@@ -41,6 +51,58 @@ def detect(texts: pl.Series) -> pl.Series:
 
 
 def _surely_not_english(excerpt: str) -> bool:
+    found = _by_cld2(excerpt)
+    return bool(found) and found.get("english", 0) < 0.2 and next(iter(found)) != "chinese"
+
+
+def _by_cld2(excerpt: str) -> dict[str, float]:
+    """Up to three languages and their shares, the largest first. Empty if CLD2 is unsure."""
     reliable, _, found = pycld2.detect(excerpt, isPlainText=True)
-    shares = {code: percent for _, code, percent, _ in found}
-    return reliable and shares.get("en", 0) < 20 and found[0][1] not in ("un", "zh", "zh-Hant")
+    if not reliable or found[0][1] == "un":
+        return {}
+    return {
+        "chinese" if code.startswith("zh") else name.lower().replace("_", " "): percent / 100
+        for name, code, percent, _ in found
+        if code != "un" and percent
+    }
+
+
+def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
+    """Each text's languages, with their shares of what can be told. Empty if that is too little.
+
+    Chinese, Japanese and Korean are told by script, and CLD2 gets the rest.
+    """
+    text, rest = pl.col("text"), pl.col("rest")
+    scripts = {"han": r"\p{Han}", "kana": KANA, "hangul": r"\p{Hangul}"}
+    table = pl.DataFrame({"text": [_sample(each or "") for each in texts]}, {"text": pl.String})
+    table = table.select(
+        **{name: _letters(text, script) for name, script in scripts.items()},
+        rest=text.str.replace_all(rf"[{''.join(scripts.values())}\p{{C}}]+", " "),
+    ).with_columns(letters=_letters(rest, r"\p{L}"), latin=_letters(rest, r"\p{Latin}"))
+    for han, kana, hangul, others, letters, latin in table.iter_rows():
+        amounts: dict[str, float] = defaultdict(float)
+        if letters >= FEWEST_LETTERS:
+            amounts |= {name: share * letters for name, share in _by_cld2(others).items()}
+        if sum(amounts.values()) + (han + kana + hangul) * HAN_WEIGHT < FEWEST_LETTERS:
+            yield {}
+            continue
+        if expected == "chinese" and latin * 2 > letters:
+            amounts |= {name: amount * TERM_WEIGHT for name, amount in amounts.items()}
+        # Japanese and Korean write with Han characters too.
+        owner = "japanese" if kana * 4 > han else "korean" if hangul > han else "chinese"
+        for name, count in ((owner, han), ("japanese", kana), ("korean", hangul)):
+            amounts[name] += count * HAN_WEIGHT
+        total = sum(amounts.values())
+        yield {name: amount / total for name, amount in amounts.items() if amount}
+
+
+def _letters(text: pl.Expr, script: str) -> pl.Expr:
+    # By runs, which takes far fewer matches than counting each letter.
+    return text.str.len_chars() - text.str.replace_all(f"{script}+", "").str.len_chars()
+
+
+def _sample(text: str) -> str:
+    if len(text) <= SAMPLES * SAMPLE_CHARS:
+        return text
+    starts = (n * (len(text) - SAMPLE_CHARS) // (SAMPLES - 1) for n in range(SAMPLES))
+    return " ".join(text[start : start + SAMPLE_CHARS] for start in starts)

@@ -1,0 +1,119 @@
+"""One entry of `against`, and the files that it stands for."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator, model_validator
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.recipe.places import shown
+from corpus_assets.recipe.settings import OneOrMore, RecipePath, Settings
+from corpus_assets.recipe.source import Encoding, Format, Words
+from corpus_assets.sources.patterns import Pattern
+from corpus_assets.sources.source_file import FORMATS, format_of
+from corpus_assets.store.files import checksum_of
+
+# What a download holds besides its items.
+NOT_ITEMS = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ItemFile:
+    path: Path
+    benchmark: str
+    label: str  # for the ledger, so never absolute
+    format: Format
+    encoding: str
+    columns: tuple[str, ...]
+    checksum: str
+
+    @property
+    def identity(self) -> list[Any]:
+        """Without the path, so that a moved project measures nothing again."""
+        return [self.benchmark, self.label, self.format, self.encoding, self.columns, self.checksum]
+
+
+class Benchmark(Settings):
+    path: RecipePath
+    name: Words | None = None
+    # Names, or numbers from 1 for a file without a header row.
+    text: OneOrMore[Words] = Field([])
+    encoding: Encoding = "utf-8"
+    format: Format | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _usable_path(cls, path: Any) -> Any:
+        if path == "":
+            raise ValueError("is empty. Name a file, a folder or a pattern.")
+        if "://" in str(path):
+            raise ValueError("only local files can be read. Download them first.")
+        if re.search(r"\{(category|language)\}", str(path)):
+            raise ValueError("takes no placeholders. Use `*`, or the stage's `overrides`.")
+        return path
+
+    @model_validator(mode="after")
+    def _matches_something(self) -> "Benchmark":
+        try:
+            self._matches()
+        except CorpusError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+    def _matches(self) -> list[tuple[Path, str, str, Format]]:
+        """Each file's path, benchmark, label and format."""
+        if self.path.is_file():
+            folder, found = "", [(self.path, self.path.name)]
+        else:
+            pattern = Pattern.parse(str(self.path), Path(), {})
+            folder = Path(os.path.normpath(pattern.fixed)).name
+            found = [
+                (match.path, match.below)
+                for match in pattern.matches(Path(), avoid=Path(os.devnull))
+                if not NOT_ITEMS.match(match.path.name)
+            ]
+        known = [
+            (path, self.name or _text(folder or path.name.split(".")[0]), _text(below), format)
+            for path, below in found
+            if (format := self.format or format_of(path))
+        ]
+        if not known:
+            advice = "Paths start at the recipe's folder."
+            if found:
+                advice = f"Set `format`, or use {', '.join(FORMATS)}."
+            kind = " of a known format" * bool(found)
+            raise CorpusError(f"`{shown(self.path)}` matches no file{kind}. {advice}")
+        return known
+
+    def files(self) -> list[ItemFile]:
+        return [
+            ItemFile(path, name, label, format, self.encoding, tuple(self.text), _checksum(path))
+            for path, name, label, format in self._matches()
+        ]
+
+
+def _text(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _checksum(path: Path) -> str:
+    try:
+        stat = path.stat()
+        return _checksum_as_of(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    except OSError as error:
+        raise CorpusError(f"Cannot read the test set {shown(path)}: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=2**14)
+def _checksum_as_of(path: Path, *stamp: int) -> str:
+    return checksum_of(path)

@@ -1,0 +1,172 @@
+"""Chooses what to look for in each test item, and finds the item that a text holds most of.
+
+A piece is a normalised text that stands for an item: its question, a further column, or the
+question with its choices. Every piece is found whole, by way of its rarest window. A long one is
+also found in part, by the n-grams that few other pieces have.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import cycle
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.errors import CorpusError
+from corpus_assets.stages.decontaminate import kernels
+from corpus_assets.stages.decontaminate.files import ItemFile
+from corpus_assets.stages.decontaminate.items import LETTERS, read_items
+from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW, normalised
+from corpus_assets.text.language import HAN_WEIGHT
+from corpus_assets.text.utf8 import buffers
+
+FEWEST_HAN = 6
+# In bytes: about 14 words or 22 Han characters. A law's title or a stock phrase is shorter.
+LEAST_OVERLAP = 64
+# Wording that more items share is a template, an instruction or a quoted passage.
+MOST_SHARING = 3
+
+STEM_WORDS = """
+    which what one two all each none of the these those following below above given listed a an
+    statement option answer choice sentence claim description assertion conclusion item s question
+    is are be would will can cannot must could not true false correct incorrect right wrong valid
+    accurate inaccurate best most least likely appropriate always never except only and or choose
+    select pick identify from among please
+    下列 以下 下面 下述 上述 以上 如下 各 个 几 四 种 项 一 条 些 句 话 哪 那 请 选 出 择 题 答案
+    说法 叙述 描述 表述 论述 陈述 观点 判断 结论 命题 做法 关于 有关 其 中 里 的 是 为 有 不 最
+    完全 正确 错误 准确 恰当 合理 确切 对 错 误
+"""
+STEM = f"^(?:{'|'.join(STEM_WORDS.split())})*$"
+PIECE, TEXT = pl.col("piece"), pl.col("text")
+
+
+@dataclass(frozen=True)
+class Index:
+    pieces: pl.DataFrame  # `text`, `label`, and `findable`: the bytes that its n-grams cover
+    # For each width of window: `hash`, `piece`, `offset` and `whole`, and `kernels.scan`'s arrays.
+    postings: dict[int, tuple[pl.DataFrame, tuple[Any, Any, Any]]]
+
+
+@lru_cache(maxsize=4)
+def index_of(files: tuple[ItemFile, ...]) -> Index:
+    index = build_index(read_items(files))
+    if index.pieces.is_empty():
+        raise CorpusError(
+            f"No test item of `{files[0].benchmark}` has {FEWEST_HAN} Han characters or "
+            f"{FEWEST_HAN * HAN_WEIGHT} letters of its own. Does `text` name the questions?"
+        )
+    return index
+
+
+def build_index(items: pl.DataFrame) -> Index:
+    items = items.with_columns(text=normalised(items["question"]))
+    items = items.with_columns(alone=_telling(TEXT) & ~TEXT.is_in(_stems(items).implode()))
+    others = items.select("label", text="others").explode("text")
+    others = others.with_columns(text=normalised(others["text"]))
+    pieces = [
+        items.filter("alone").select("label", "text"),
+        # A short answer or choice is a common phrase.
+        others.filter(TEXT.str.len_bytes() >= LEAST_OVERLAP),
+        _with_choices(items.filter(~pl.col("alone"))).filter(_telling(TEXT)),
+    ]
+    return _indexed(pl.concat(pieces))
+
+
+def _telling(text: pl.Expr) -> pl.Expr:
+    weight = text.str.len_chars() + text.str.count_matches(r"\p{Han}") * (HAN_WEIGHT - 1)
+    return (weight >= FEWEST_HAN * HAN_WEIGHT) & ~text.str.contains(STEM)
+
+
+def _stems(items: pl.DataFrame) -> pl.Series:
+    """Short questions that are asked again with other choices, or as part of other questions."""
+    short = items.filter(_telling(TEXT), TEXT.str.len_bytes() < LEAST_OVERLAP)
+    asked_again = short.filter(pl.col("choices").n_unique().over("text") > MOST_SHARING)
+    index = _indexed(short.select("label", "text"))
+    holders = _hits(items["text"].unique(), index).group_by("piece").len()
+    # Each holds itself.
+    inside = index.pieces["text"].gather(holders.filter(pl.col("len") > MOST_SHARING + 1)["piece"])
+    return pl.concat([asked_again["text"], inside])
+
+
+def _with_choices(items: pl.DataFrame) -> pl.DataFrame:
+    """Each question followed by its choices, with and without their letters."""
+    rows = [
+        (label, question + "".join(map("".join, zip(cycle(letters), choices))))
+        for label, question, choices in items.select("label", "question", "choices").iter_rows()
+        for letters in (LETTERS, [""])
+        if choices
+    ]
+    table = pl.DataFrame(rows, {"label": pl.String, "text": pl.String}, orient="row")
+    return table.with_columns(text=normalised(table["text"]))
+
+
+def _indexed(pieces: pl.DataFrame) -> Index:
+    pieces = pieces.unique("text", keep="first", maintain_order=True)
+    size = TEXT.str.len_bytes()
+    grams = _windows(pieces["text"], GRAM)
+    short = _windows(pieces.select(pl.when(size < GRAM).then(TEXT).otherwise(pl.lit("")))["text"])
+    own = grams.filter(pl.col("by") <= MOST_SHARING)
+    findable = _covered(own, "piece").filter(pl.col("covered") >= LEAST_OVERLAP)
+    own = own.join(findable, on="piece", how="semi")
+    tables = {
+        SHORT_WINDOW: _rarest(short),
+        GRAM: pl.concat([_rarest(grams), own.with_columns(whole=False)]),
+    }
+    pieces = pieces.with_row_index("piece").with_columns(PIECE.cast(pl.Int32))
+    pieces = pieces.join(
+        findable.rename({"covered": "findable"}), on="piece", how="left", maintain_order="left"
+    )
+    postings, texts = {}, buffers(pieces["text"])
+    for width, table in tables.items():
+        table = table.select("hash", "piece", "offset", "whole").sort("hash")
+        columns = tuple(column.to_numpy(writable=True) for column in table)
+        postings[width] = table, (texts, columns, kernels.directory(columns[0]))
+    return Index(pieces, postings)
+
+
+def _rarest(windows: pl.DataFrame) -> pl.DataFrame:
+    rarest = windows.group_by("piece").agg(pl.all().get(pl.col("by").arg_min()))
+    return rarest.select(windows.columns).with_columns(whole=True)
+
+
+def _windows(texts: pl.Series, width: int = SHORT_WINDOW) -> pl.DataFrame:
+    """Each piece's distinct windows, and `by` how many pieces each is held."""
+    found = kernels.windows(*buffers(texts), width)
+    table = pl.DataFrame(dict(zip(("hash", "piece", "offset"), found, strict=True)))
+    table = table.unique(["hash", "piece"], keep="first", maintain_order=True)
+    return table.with_columns(by=pl.len().over("hash"))
+
+
+def _covered(grams: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """How many bytes of a piece lie in some of these n-grams."""
+    steps = pl.col("offset").sort().diff().fill_null(GRAM).clip(upper_bound=GRAM)
+    return grams.group_by(keys).agg(covered=steps.sum())
+
+
+def _hits(plain: pl.Series, index: Index) -> pl.DataFrame:
+    hits, texts = [], buffers(plain)
+    for width, (table, arrays) in index.postings.items():
+        rows, postings = kernels.scan(texts, *arrays, width).T
+        hits.append(table[postings].with_columns(row=pl.Series(rows)))
+    return pl.concat(hits)
+
+
+def best_matches(texts: pl.Series, index: Index) -> pl.DataFrame:
+    """For each text, its `overlap` with the `test_item` that it holds most of."""
+    hits = _hits(normalised(texts), index)
+    parts = _covered(hits.filter(~pl.col("whole")), "row", "piece")
+    parts = parts.filter(pl.col("covered") >= LEAST_OVERLAP)
+    share = pl.col("covered") / index.pieces["findable"].gather(parts["piece"])
+    found = pl.concat(
+        [
+            hits.filter("whole").select("row", "piece", "whole", overlap=1.0),
+            parts.select("row", "piece", whole=False, overlap=share),
+        ]
+    )
+    # Of two whole items, one may be part of the other, so the longer is named.
+    size = index.pieces["text"].gather(found["piece"]).str.len_bytes()
+    found = found.with_columns(size=size, test_item=index.pieces["label"].gather(found["piece"]))
+    best = found.sort("overlap", "whole", "size", -PIECE).unique("row", keep="last")
+    rows = pl.select(row=pl.int_range(len(texts)))
+    best = rows.join(best, on="row", how="left", maintain_order="left")
+    return best.select(pl.col("overlap").fill_null(0.0), "test_item")

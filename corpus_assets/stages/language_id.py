@@ -1,0 +1,51 @@
+"""Drops text that is not in its partition's language."""
+
+from typing import Any, ClassVar
+
+import polars as pl
+
+from corpus_assets.recipe.settings import Share
+from corpus_assets.stages.base import Context, Stage, decisions
+from corpus_assets.store.schemas import Column, Columns, dtypes
+
+
+class LanguageId(Stage):
+    kind: ClassVar = "language_id"
+    columns: ClassVar[Columns] = {
+        "language_share": Column(
+            pl.Float64,
+            "The share in the partition's language; null if too little can be told",
+            nullable=True,
+            between=(0, 1),
+        ),
+        "other_language": Column(pl.String, "The commonest other language", nullable=True),
+    }
+
+    min_share: Share = 0.5
+
+    def describe(self) -> str:
+        return (
+            f"Drops documents of which under {self.min_share:.0%} is in their partition's "
+            "language, by script and by CLD2. Text too short to tell stays."
+        )
+
+    def measuring(self, context: Context) -> Any:
+        return context.language
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        from corpus_assets.text.language import shares
+
+        rows = []
+        for found in shares(documents["text"], context.language):
+            own = found.pop(context.language, 0.0 if found else None)
+            rows.append((own, max(found, key=found.__getitem__, default=None)))
+        return pl.DataFrame(rows, dtypes(self.columns), orient="row")
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        share = pl.col("language_share")
+        detail = pl.format(
+            f"{{}}; {{}}% is {context.language.title()}",
+            pl.col("other_language").str.to_titlecase(),
+            (share * 100).floor().cast(pl.Int64),
+        )
+        return decisions(measured, [("other_language", share < self.min_share, detail)])
