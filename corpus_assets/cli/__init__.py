@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -70,6 +71,9 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # messages quote Chinese, whatever the locale
             stream.reconfigure(errors="backslashreplace")
+    # Left alone, Arrow's and polars' allocators each keep what a large document has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     options = vars(_parser().parse_args(arguments))
     try:
         return importlib.import_module(f"corpus_assets.cli.{options.pop('module')}").run(**options)

@@ -50,6 +50,9 @@ def _fitted(recipe: str, files: list[str], folder: Path) -> str:
         recipe = re.sub(r"\[id, text\].*", ids, recipe)
     if not found.sources:
         raise CorpusError(f"Nothing can be read in {' '.join(files)}.")
+    lacking = [name for name in SCORES if name not in found.columns]
+    for key in lacking + ["on_null"] * (len(lacking) == len(SCORES)):
+        recipe = re.sub(rf"^ +{key}:.*\n", "", recipe, flags=re.M)
     for key, value in (("sources", found.sources), ("categories", found.categories)):
         # Through JSON, so that entries with the same settings do not become YAML aliases.
         dumped = yaml.safe_dump(
@@ -58,9 +61,6 @@ def _fitted(recipe: str, files: list[str], folder: Path) -> str:
         block = f"{key}:\n{textwrap.indent(dumped, '  ')}"
         # A top-level key's block ends at the first empty line.
         recipe = re.sub(rf"^{key}:.*\n(?:.+\n)*", block.replace("\\", "\\\\"), recipe, flags=re.M)
-    lacking = [name for name in SCORES if name not in found.columns]
-    for key in lacking + ["on_null"] * (len(lacking) == len(SCORES)):
-        recipe = re.sub(rf"^ +{key}:.*\n", "", recipe, flags=re.M)
     return _without_overrides(recipe, found.categories)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from corpus_assets.recipe.categories import BUILT_IN, GENERAL
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, language_named
-from corpus_assets.recipe.source import Metadata
+from corpus_assets.recipe.source import Format, Metadata
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.fields import Wanted
 from corpus_assets.sources.frames import column_names, read_frames
@@ -60,7 +60,7 @@ def inspect_files(patterns: list[str], folder: Path, model: dict[str, Any]) -> I
         groups: dict[str, dict[Path, dict[str, Any]]] = defaultdict(dict)
         for path in (path for path in paths if path != table):
             try:
-                settings, columns = _settings(path)
+                settings, columns = _settings(path, whole_file.get("format", "text"))
             except _UnusableError as why:
                 found.skipped[path] = str(why)
                 continue
@@ -107,10 +107,11 @@ def _reached(path: Path, folder: Path) -> str:
     return os.path.relpath(path, folder) if path.is_relative_to(folder.parent) else str(path)
 
 
-def _settings(path: Path) -> tuple[dict[str, Any], set[str]]:
+def _settings(path: Path, text_format: Format) -> tuple[dict[str, Any], set[str]]:
     known = industry_corpus.locate(path)
     if not (format := format_of(path)):
         raise _UnusableError("not a format that sources read")
+    format = text_format if format == "text" else format
     if industry_corpus.is_description(path) or path.name.lower() == "readme.md":
         raise _UnusableError("it describes the data")
     if known and known.category not in BUILT_IN:

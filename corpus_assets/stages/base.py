@@ -61,8 +61,9 @@ class Stage(Settings):
     """
 
     kind: ClassVar[str]
-    # Stages that measure alike name one kind here, and share their measurements.
-    measures_as: ClassVar[str | None] = None
+    # Whether it may take its columns from a stage since the last edit, for each document that
+    # has all of them.
+    borrows: ClassVar[bool] = False
     # Raise it when the same settings come to give other results.
     version: ClassVar[int] = 1
     # The documents' columns that `measure` is given, and the columns that it returns.
@@ -173,19 +174,25 @@ AuditEntry = tuple[str, int, str, str]
 
 
 def measured_rows(
-    texts: pl.Series, measure: Callable[[str], dict[str, Any]], columns: Columns
+    texts: pl.Series, measure: Callable[[Any], dict[str, Any]], columns: Columns
 ) -> pl.DataFrame:
-    """For a stage that works text by text. It fills in `chars`, and nulls an unchanged `text`."""
+    """For a stage that works text by text. It fills in `chars`, and nulls an unchanged `text`.
+
+    A row's `text` may be a string or UTF-8, and is held as UTF-8, which is far smaller.
+    """
     rows = []
     for text in texts:
-        row = measure(text)
-        if row.get("text") == text:
-            row["text"] = None
+        row = dict(measure(text))
+        if isinstance(new := row.get("text"), str):
+            row["text"] = None if new == text else new.encode()
         rows.append(row)
+        del text, new
     plain = {name: dtype for name, dtype in dtypes(columns).items() if name != "audit"}
-    table = pl.DataFrame({name: [row.get(name) for row in rows] for name in plain}, plain)
+    plain |= {"text": pl.Binary} if "text" in plain else {}
+    table = pl.DataFrame({name: [row.pop(name, None) for row in rows] for name in plain}, plain)
     if "text" in columns:
-        table = table.with_columns(chars=pl.col("text").str.len_chars().cast(pl.Int64))
+        edited = table["text"].cast(pl.String)
+        table = table.with_columns(edited, chars=edited.str.len_chars().cast(pl.Int64))
     if "audit" in columns:
         table = table.with_columns(audit=_audit_lists([row["audit"] for row in rows]))
     return table

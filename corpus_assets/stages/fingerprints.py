@@ -14,7 +14,7 @@ import polars as pl
 from corpus_assets.errors import CorpusError
 from corpus_assets.stages.base import Corpus
 from corpus_assets.store.schemas import Column
-from corpus_assets.text.hashes import as_binary, as_matrix, digests
+from corpus_assets.text.hashes import as_binary, as_matrix
 
 WIDTH = 128
 MOST_DOCUMENTS = 2**31 - 1
@@ -23,8 +23,6 @@ QUALITIES = {"high": 0, "medium": 1, "low": 2}
 FINGERPRINTS = {
     "digest": Column(pl.Binary, "SHA-1 of the normalised text; null if blank", nullable=True),
     "signature": Column(pl.Binary, "128 one-byte MinHash values", nullable=True),
-    "paragraphs": Column(pl.Binary, "A hash of each paragraph that may go", nullable=True),
-    "page_signatures": Column(pl.Binary, "A signature of each page", nullable=True),
 }
 
 
@@ -39,6 +37,8 @@ def signatures_of(texts: pl.Series) -> pl.Series:
 
 
 def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
+    from corpus_assets.text.normalise import digests
+
     table = digests(texts).to_frame()
     return table.with_columns(signatures_of(texts)) if signed else table
 

@@ -53,8 +53,10 @@ PATTERNS = {
         r"|(?:first|second|third|[a-z]+th) (?:printing|impression),? (?:[a-z]+,? )?[12][0-9]{3}"
         r"|(?:printed|manufactured)(?: and bound)? in (?:the )?"
         r"(?:united states|u\. ?s\. ?a|great britain))"
-        r"|this [a-z ]*edition,? (?:first published in|is an unabridged)"
-        r"|unabridged (?:and [a-z]+ )?republication|printed on acid-free|print[ -]on[ -]demand"
+        r"|this [a-z ]*edition,? (?:first published in|is an unabridged"
+        r"|(?:was |is )?(?:re|first )?(?:printed|published|issued) in (?:19|20)[0-9]{2})"
+        r"|unabridged (?:and [a-z]+ )?republication|printed on acid-free"
+        r"|print(?:ed)?[ -]on[ -]demand"
         r"|kessinger publishing|forgotten books is|dover publications|nabu press|bibliolife"
         rf"|this is a reproduction of (?:a book|an original)){REST}"
     ),
@@ -97,11 +99,11 @@ class StripFooters(Stage):
         return [self.max_line_chars, self.min_cover, self.max_line_share]
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        return measured_rows(documents["text"], self._strip, self.columns)
+        # As lines, never as Python strings, which can take four bytes a character.
+        return measured_rows(documents["text"].str.split("\n"), self._strip, self.columns)
 
-    def _strip(self, text: str) -> dict[str, Any]:
+    def _strip(self, lines: pl.Series) -> dict[str, Any]:
         unchanged = {"audit": [], "lines_removed": 0, "flagged": 0}
-        lines = pl.Series([text]).str.split("\n").explode()
         places = lines.str.contains(CUES).arg_true()
         places = places.filter(lines.gather(places).str.contains(ANY))
         if places.is_empty():
@@ -123,7 +125,7 @@ class StripFooters(Stage):
             entry = ("flagged", gone["place"][0] + 1, gone["line"][0], words)
             return unchanged | {"audit": [entry], "flagged": 1}
         return unchanged | {
-            "text": lines.filter(_stays(table, gone["place"])).str.join("\n")[0],
+            "text": lines.filter(_stays(table, gone["place"])).str.join("\n").cast(pl.Binary)[0],
             "audit": _audit(filled, gone["place"]),
             "lines_removed": len(gone),
         }

@@ -36,9 +36,7 @@ class Task:
     def measuring(self) -> str:
         stage = self.stage
         settings = stage.measuring(self.context)
-        return fingerprint(
-            self.shard.text_version, stage.measures_as or stage.kind, stage.version, settings
-        )
+        return fingerprint(self.shard.text_version, stage.kind, stage.version, settings)
 
 
 class Receipt(BaseModel):
@@ -67,16 +65,24 @@ def measure(task: Task) -> Shard:
     known = store.read_table(file) if file else pl.DataFrame(schema=dtypes(columns))
     if "error" in known:
         known = known.filter(pl.col("error").is_null())
-    if file is None or len(survivors(store, task.shard, []).join(known, on="key", how="anti")):
-        documents = survivors(store, task.shard, list(stage.reads))
-        new = documents.join(known.select("key"), on="key", how="anti", maintain_order="left")
-        if len(new):
-            measured = stage.measure(new, task.context).with_columns(new["key"])
-            known = pl.concat([known, validated(measured, columns)])
+    stored = len(known)
+    if stage.borrows:
+        lent = _unknown(store, task.shard.since_last_edit(), list(stage.columns), known)
+        known = pl.concat([known, lent.drop_nulls()]) if lent.columns == known.columns else known
+    if len(_unknown(store, task.shard, [], known)):
+        new = _unknown(store, task.shard, list(stage.reads), known)
+        new = stage.measure(new, task.context).with_columns(new["key"])
+        known = pl.concat([known, validated(new, columns)])
+    if file is None or len(known) > stored:
         file = store.write_table(known)
         store.write_record(f"receipts/{measuring}", file)
     layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*stage.columns])
     return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame) -> pl.DataFrame:
+    table = survivors(store, shard, columns)
+    return table.join(known.select("key"), on="key", how="anti", maintain_order="left")
 
 
 def edit(store: Store, shard: Shard, stage: CorpusStage, fitted: pl.DataFrame) -> Shard:

@@ -94,6 +94,11 @@ class Shard(BaseModel):
     def with_layer(self, layer: Layer, counts: Counts) -> "Shard":
         return Shard(documents=self.documents, layers=[*self.layers, layer], counts=counts)
 
+    def since_last_edit(self) -> "Shard":
+        """With only the last edit's layer and those after it."""
+        edits = [index for index, layer in enumerate(self.layers) if "text" in layer.columns]
+        return self.model_copy(update={"layers": self.layers[max(edits, default=0) :]})
+
     def passed_on(self) -> "Shard":
         return self.model_copy(update={"counts": self.counts.passed_on()})
 

@@ -1,9 +1,13 @@
 """Reads a shard as a stage sees it: the documents still kept, with their latest columns."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import Shard
+from corpus_assets.store.manifest import File, Shard
+
+DERIVED = ("edited", "original", "audit")
 
 
 def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
@@ -12,34 +16,42 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
     `edited` may be named too: whether a stage has changed the document's text. So may `original`,
     the text before any did. `audit` has the entries of every stage.
     """
-    if "edited" in columns or "original" in columns:
-        columns = [*columns, "text"]
-    table = store.read_table(shard.documents, ["key", "reason", *columns])
-    table = table.filter(pl.col("reason").is_null()).drop("reason").with_columns(edited=False)
-    if "original" in columns:
-        table = table.with_columns(original="text")
     decided = [layer.decisions for layer in shard.layers if layer.decisions]
-    if decided:
-        # A stage decides only on what the earlier ones kept, so the last one says it all.
-        kept = store.read_table(decided[-1], ["key", "reason"]).filter(pl.col("reason").is_null())
-        table = table.join(kept, on="key", how="semi", maintain_order="left")
-    for layer in shard.layers:
-        if names := [name for name in layer.columns if name in columns]:
-            table = _overlaid(table, store.read_table(layer.measurements, ["key", *names]))
-        if layer.decisions and (names := [name for name in layer.decided if name in columns]):
-            table = _overlaid(table, store.read_table(layer.decisions, ["key", *names]))
-    return table.select([name for name in dict.fromkeys(["key", *columns]) if name in table])
+    # A stage decides only on what the earlier ones kept, so the last one says it all.
+    fates = store.read_table([shard.documents, *decided][-1], ["key", "reason"])
+    keys = fates.filter(pl.col("reason").is_null()).select("key")
+
+    def read(file: File, names: list[str]) -> pl.DataFrame:
+        table = store.read_table(file, ["key", *names])
+        if not table["key"].equals(keys["key"]):
+            table = keys.join(table, on="key", how="left", maintain_order="left")
+        return table.drop("key")
+
+    found: dict[str, pl.Series] = {"key": keys["key"]}
+    # Newest first, so that a text which every document has had replaced is never read.
+    for file, has in _tables(shard):
+        lacking = [name for name in columns if name not in found or found[name].has_nulls()]
+        if names := [name for name in lacking if name not in DERIVED and (not has or name in has)]:
+            for older in read(file, names):
+                newer = found.get(older.name, older)
+                found[older.name] = newer if newer is older else newer.fill_null(older)
+    if "edited" in columns:
+        found["edited"] = pl.repeat(False, len(keys), eager=True)
+        for file in (layer.measurements for layer in shard.layers if "text" in layer.columns):
+            found["edited"] |= read(file, ["chars"])["chars"].is_not_null()
+    if "original" in columns:
+        found["original"] = read(shard.documents, ["text"])["text"]
+    audited = [layer.measurements for layer in shard.layers if "audit" in layer.columns]
+    if "audit" in columns and audited:
+        audits = [read(file, ["audit"])["audit"] for file in audited]
+        found["audit"] = audits[0].list.concat(audits[1:]) if audits[1:] else audits[0]
+    return pl.DataFrame({name: found[name] for name in ["key", *columns] if name in found})
 
 
-def _overlaid(table: pl.DataFrame, newer: pl.DataFrame) -> pl.DataFrame:
-    newer = table.select("key").join(newer, on="key", how="left", maintain_order="left").drop("key")
-    if "audit" in newer and "audit" in table:
-        newer = newer.with_columns(table["audit"].list.concat(newer["audit"]))
-    if "text" in newer:
-        table = table.with_columns(edited=table["edited"] | newer["text"].is_not_null())
-    return table.with_columns(
-        column.zip_with(column.is_not_null(), table[column.name])
-        if column.name in table
-        else column
-        for column in newer
-    )
+def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None]]:
+    """Newest first, each with its columns where the manifest knows them."""
+    for layer in reversed(shard.layers):
+        if layer.decisions and layer.decided:
+            yield layer.decisions, layer.decided
+        yield layer.measurements, layer.columns
+    yield shard.documents, None

@@ -1,6 +1,4 @@
-"""Hashes that name things: a document's key, its place in a seeded order, its text's digest."""
-
-import hashlib
+"""Hashes that name things: a document's key and its place in a seeded order."""
 
 import numpy as np
 import polars as pl
@@ -43,10 +41,3 @@ def as_matrix(values: pl.Series, width: int) -> np.ndarray:
 def hexadecimal(keys: pl.Series) -> pl.Series:
     """Keys as users see them: 16 digits, which no JSON reader or spreadsheet rounds."""
     return as_binary(keys.to_numpy().astype(">u8")[:, None]).bin.encode("hex").alias(keys.name)
-
-
-def digests(texts: pl.Series) -> pl.Series:
-    """SHA-1 of each text with white space collapsed, trimmed and lower-cased. Null if blank."""
-    normalised = (" ".join(text.split()).lower() for text in texts)
-    found = [hashlib.sha1(text.encode()).digest() if text else None for text in normalised]
-    return pl.Series("digest", found, pl.Binary)

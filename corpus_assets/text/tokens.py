@@ -1,7 +1,11 @@
 """Token ids equal to those of transformers' tokenizer, from fastokens where that agrees."""
 
 import json
+import multiprocessing
+import os
 import re
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -133,8 +137,22 @@ def _joined(parts: list[np.ndarray]) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _load(location: str, copy: Path) -> Tokenizer:
     if not copy.exists():
-        write_whole(copy, json.dumps(_from_transformers(location)).encode())
+        write_whole(copy, json.dumps(_apart(location)).encode())
     return Tokenizer(location, **json.loads(copy.read_bytes()))
+
+
+def _apart(location: str) -> dict[str, Any]:
+    """In a process of its own, or transformers would hold 300 MB for the rest of the build."""
+    if "transformers" in sys.modules:
+        return _from_transformers(location)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _without_torch) as process:
+        return process.submit(_from_transformers, location).result()
+
+
+def _without_torch() -> None:
+    # No tokenizer needs it, and importing it takes seconds.
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    os.environ["TRANSFORMERS_VERBOSITY"] = "error"
 
 
 def _from_transformers(location: str) -> dict[str, Any]:

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.stages import fingerprints
 from corpus_assets.stages.rules import Rules
 from corpus_assets.steps import shard_tasks
 from corpus_assets.store.files import Store
+from corpus_assets.text import normalise
 from corpus_assets_tests.project import Project, english
 
 TWO = {"sources": ["data/{category}/*"], "categories": ["sports", "gaming"]}
@@ -61,9 +61,9 @@ def test_a_moved_bound_redoes_one_category_and_measures_nothing(built, measured)
 
 
 def test_a_loosened_bound_has_later_stages_measure_only_what_it_admits(project, monkeypatch):
-    seen, digests = [], fingerprints.digests
+    seen, digests = [], normalise.digests
     monkeypatch.setattr(
-        fingerprints, "digests", lambda texts: seen.append(list(texts)) or digests(texts)
+        normalise, "digests", lambda texts: seen.append(list(texts)) or digests(texts)
     )
     project.write("data/a.jsonl", ["a", "bb", "ccc"])
     for least in (3, 2, 3):

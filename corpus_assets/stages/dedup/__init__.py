@@ -15,7 +15,11 @@ from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, KEY, Column, Co
 class Dedup(CorpusStage):
     kind: ClassVar = "dedup"
     summary_name: ClassVar = "fingerprints"
-    columns: ClassVar[Columns] = FINGERPRINTS
+    columns: ClassVar[Columns] = {
+        **FINGERPRINTS,
+        "paragraphs": Column(pl.Binary, "A hash of each paragraph that may go", nullable=True),
+        "page_signatures": Column(pl.Binary, "A signature of each page", nullable=True),
+    }
     fit_name: ClassVar = "duplicates"
     applied_columns: ClassVar[Columns] = {**DECISIONS, **DUPLICATE_OF}
     fit_columns: ClassVar[Columns] = {

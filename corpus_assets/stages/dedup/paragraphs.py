@@ -5,49 +5,40 @@ import polars as pl
 
 from corpus_assets.stages.fingerprints import Gathered
 from corpus_assets.store.schemas import AUDIT
-from corpus_assets.text.markers import MARKER
 
-# A bar may be a table's, whether or not the row starts with one.
-NEVER = r"(?i)\||</?t(?:able|[rdh])\b|^\s*#|```|\$\$"
+# A bar may be a table's, whether or not the row starts with one. A page marker has bars too.
+NEVER = r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$"
 
 
 def _blocks(texts: pl.Series, min_chars: int) -> pl.DataFrame:
-    """Blank lines end paragraphs; in a text without any, line ends do. Those that may go have
-    a `number` within their document."""
-    block = pl.col("block")
-    separator = pl.when(pl.col("text").str.contains("\n\n", literal=True)).then(pl.lit("\n\n"))
-    table = (
-        texts.to_frame("text")
-        .with_row_index("row")
-        .with_columns(separator=separator.fill_null("\n"))
+    """Blank lines end paragraphs; in a text without any, line ends do."""
+    spaced = pl.col("text").str.contains("\n\n", literal=True)
+    table = texts.to_frame("text").with_row_index("row")
+    table = table.with_columns(
+        separator=pl.when(spaced).then(pl.lit("\n\n")).otherwise(pl.lit("\n"))
     )
-    table = table.select(
-        "row", "separator", block=pl.col("text").str.split(pl.col("separator"))
-    ).explode("block")
+    table = table.select("row", "separator", block=pl.col("text").str.split(pl.col("separator")))
+    table = table.explode("block")
+    blocks = table["block"]
 
     def so_far(words: str) -> pl.Expr:
-        return block.str.count_matches(words, literal=True).cum_sum().over("row")
+        if not texts.str.contains(words, literal=True).any():
+            return pl.lit(0)
+        return pl.col("block").str.count_matches(words, literal=True).cum_sum().over("row")
 
     inside = (so_far("<table") > so_far("</table")) | (so_far("```") % 2 == 1)
-    long_enough = block.str.strip_chars().str.len_chars() >= min_chars
-    may_go = (
-        long_enough
-        & ~inside
-        & ~block.str.contains(NEVER)
-        & ~block.str.contains(MARKER, literal=True)
-    )
-    table = table.with_columns(may_go=may_go)
-    return table.with_columns(
-        number=pl.when("may_go").then(pl.col("may_go").cum_sum().over("row") - 1)
-    )
+    trimmed = blocks.str.strip_chars()
+    prose = ~trimmed.str.starts_with("#") & ~blocks.str.contains(NEVER)
+    return table.with_columns(may_go=~inside & prose & (trimmed.str.len_chars() >= min_chars))
 
 
 def hashes(texts: pl.Series, min_chars: int) -> pl.Series:
     """Each document's paragraph hashes, as uint64 end to end."""
+    from corpus_assets.text.normalise import normalised
+
     blocks = _blocks(texts, min_chars).filter("may_go")
-    normalised = blocks["block"].str.replace_all(r"\s+", " ").str.strip_chars().str.to_lowercase()
     ends = np.cumsum(np.bincount(blocks["row"].to_numpy(), minlength=len(texts)))
-    each = np.split(normalised.hash(0).to_numpy(), ends[:-1])
+    each = np.split(normalised(blocks["block"]).hash(0).to_numpy(), ends[:-1])
     return pl.Series("paragraphs", [part.tobytes() for part in each], pl.Binary)
 
 
@@ -74,9 +65,9 @@ def without(texts: pl.Series, repeats: pl.Series, min_chars: int) -> pl.DataFram
     rows = pl.DataFrame({"text": texts, "number": repeats}).with_row_index("row")
     touched = rows.drop_nulls("number")
     going = touched.select("number").with_row_index("row").explode("number").with_columns(goes=True)
-    blocks = _blocks(touched["text"], min_chars).join(
-        going, on=["row", "number"], how="left", maintain_order="left"
-    )
+    number = pl.when("may_go").then(pl.col("may_go").cum_sum().over("row") - 1)
+    blocks = _blocks(touched["text"], min_chars).with_columns(number=number)
+    blocks = blocks.join(going, on=["row", "number"], how="left", maintain_order="left")
     block, goes = pl.col("block"), pl.col("goes").is_not_null()
     lines = (block + pl.col("separator")).str.count_matches("\n", literal=True).cast(pl.Int64)
     entry = pl.struct(

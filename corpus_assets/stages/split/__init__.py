@@ -1,20 +1,20 @@
 """Holds out whole documents for validation, with all that is related to them."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import polars as pl
 from pydantic import Field, field_validator
 
 from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit, decisions
 from corpus_assets.stages.fingerprints import FINGERPRINTS, fingerprints_of, rows_for
-from corpus_assets.store.schemas import DECISIONS, KEY, Column, Columns, dtypes
+from corpus_assets.store.schemas import DECISIONS, KEY, Column, Columns
 
 SPLIT = {"split": Column(pl.String, "The document's side", one_of=("train", "validation"))}
 
 
 class Split(CorpusStage):
     kind: ClassVar = "split"
-    measures_as: ClassVar = "dedup"
+    borrows: ClassVar = True
     summary_name: ClassVar = "split_fingerprints"
     columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "held_out"
@@ -52,12 +52,8 @@ class Split(CorpusStage):
     def source_columns(self) -> dict[str, bool]:
         return {self.group: True} if self.group else {}
 
-    def measuring(self, context: Context) -> Any:
-        return {"signatures": True, "paragraphs": False, "pages": False}
-
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        table = fingerprints_of(documents["text"], signed=True)
-        return table.match_to_schema(dtypes(self.columns), missing_columns="insert")
+        return fingerprints_of(documents["text"], signed=True)
 
     def fit(self, corpus: Corpus) -> Fit:
         from corpus_assets.stages.split.sides import choose_sides
