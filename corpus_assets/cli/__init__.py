@@ -55,6 +55,11 @@ def _parser() -> argparse.ArgumentParser:
     status.add_argument("recipe", type=Path, metavar="RECIPE")
     status.add_argument("--json", dest="as_json", action="store_true")
 
+    plan = command("plan", "Show what a mixture would deliver, and export nothing.")
+    plan.add_argument("recipe", type=Path, metavar="RECIPE")
+    plan.add_argument("--json", dest="as_json", action="store_true")
+    plan.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
+
     ui = command("ui", "Serve the Dagster UI and run its daemon, on loopback.")
     ui.add_argument("recipes", type=Path, nargs="+", metavar="RECIPE")
     ui.add_argument("--port", type=_positive, default=3000)

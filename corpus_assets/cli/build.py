@@ -2,7 +2,7 @@
 
 import signal
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -11,14 +11,18 @@ from filelock import FileLock, Timeout
 from corpus_assets.cli import display
 from corpus_assets.cli.progress import Bars
 from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.mixture.steps import PlanStep, figures_of
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Partition, language_named
+from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.recipe.partitions import Partition, Selector, language_named
 from corpus_assets.recipe.places import shown
 from corpus_assets.steps.base import Step
 from corpus_assets.steps.pipeline import Pipeline, named
-from corpus_assets.store.manifest import Counts
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Counts, Manifest
 
 MOST_PARTITIONS_NAMED = 4
+Chosen = Callable[[Partition | None], bool]
 
 
 def run(
@@ -29,28 +33,49 @@ def run(
     workers: int | None,
 ) -> int:
     pipeline = Pipeline(load_recipe(recipe))
-    partitions = _chosen_partitions(pipeline, category, language)
+    chosen = _chosen_partitions(pipeline, category, language)
     steps = _chosen_steps(pipeline, until)
+    ran, held_up = build_steps(pipeline, steps, chosen, workers)
+    if not ran:
+        print("Nothing was out of date.")
+    _show_funnel(pipeline, steps, chosen)
+    if report_checks(pipeline, steps, chosen):
+        return 1
+    if held_up:
+        waiting = pipeline.held_up_by(held_up, held_up.partitions[0])
+        names = _some([str(partition or need.name) for need, partition in waiting])
+        print(
+            f"Stopped before `{held_up.name}`, which needs every partition and waits for {names}."
+        )
+        print(f"To go on: corpus build {shown(pipeline.recipe.path)}")
+    elif pipeline.steps[-1] in steps:
+        print(f"The corpus is in {shown(pipeline.recipe.output / 'export')}")
+        print(f"To see the runs and checks: corpus ui {shown(pipeline.recipe.path)}")
+    return 0
+
+
+def build_steps(
+    pipeline: Pipeline, steps: list[Step], chosen: Chosen, workers: int | None
+) -> tuple[bool, Step | None]:
+    """Returns whether anything ran, and the step that could not, if any."""
     pipeline.check()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
-        bars = stack.enter_context(Bars())
-        for note in [*pipeline.site.found.notes, *pipeline.recipe.warnings]:
-            bars.say(f"Note: {note}")
-        stack.enter_context(_only_build(pipeline, bars))
-        runs = None
-        held_up = None
+        bars, runs = stack.enter_context(Bars()), None
+        for site in pipeline.sites:
+            for note in [*site.found.notes, *site.recipe.warnings]:
+                bars.say(f"Note: {note}")
+        # In one order, so that two mixtures of the same corpora cannot wait for each other.
+        for site in sorted(pipeline.sites, key=lambda site: site.store.output):
+            stack.enter_context(_only_build(site.store, bars))
         for whole_pass in pipeline.passes:
             if not (this_pass := [step for step in whole_pass if step in steps]):
                 break
-            targets = [
-                each for each in this_pass[0].partitions if each is None or each in partitions
-            ]
-            if waiting := pipeline.held_up_by(this_pass[0], targets[0]):
-                held_up = this_pass[0], waiting
-                break
+            targets = list(filter(chosen, this_pass[0].partitions))
+            if any(pipeline.held_up_by(this_pass[0], each) for each in targets):
+                return runs is not None, this_pass[0]
             work = {each: todo for each in targets if (todo := _to_do(pipeline, this_pass, each))}
-            for partition in bars.track(work, ", ".join(step.name for step in this_pass)):
+            for partition in bars.track(work, ", ".join(map(pipeline.title, this_pass))):
                 if runs is None:
                     # Only now: importing Dagster takes longer than finding nothing to do.
                     from corpus_assets.orchestration.runs import Runs
@@ -59,46 +84,32 @@ def run(
                     runs = stack.enter_context(Runs(pipeline, workers, bars.say, bars.shards))
                     bars.judges = runs.judges
                 runs.materialize(work[partition], partition)
-    if runs is None:
-        print("Nothing was out of date.")
-    failed = _report(pipeline, steps, partitions)
-    if held_up and not failed:
-        step, waiting = held_up
-        names = _some([str(partition or need.name) for need, partition in waiting])
-        print(f"Stopped before `{step.name}`, which needs every partition and waits for {names}.")
-        print(f"To go on: corpus build {shown(pipeline.recipe.path)}")
-    elif not failed and pipeline.steps[-1] in steps:
-        print(f"The corpus is in {shown(pipeline.recipe.output / 'export')}")
-        print(f"To see the runs and checks: corpus ui {shown(pipeline.recipe.path)}")
-    return int(failed)
+    return runs is not None, None
 
 
 def _chosen_partitions(
     pipeline: Pipeline, categories: list[str] | None, languages: list[str] | None
-) -> list[Partition]:
+) -> Chosen:
     recipe = pipeline.recipe
+    if isinstance(recipe, Mixture) and (categories or languages):
+        raise CorpusError("A mixture has no partitions. Build a part of a component's own recipe.")
     languages = languages and [language_named(each) or each for each in languages]
     for given, listed in ((categories, list(recipe.categories)), (languages, recipe.languages)):
         if unknown := [each for each in given or [] if each not in listed]:
             raise CorpusError(f"`{unknown[0]}` is not in the recipe. {suggest(unknown[0], listed)}")
-    return [
-        each
-        for each in recipe.partitions
-        if each.category in (categories or recipe.categories)
-        and each.language in (languages or recipe.languages)
-    ]
+    selector = Selector.model_validate({"category": categories, "language": languages})
+    return lambda partition: partition is None or selector.matches(partition)
 
 
 def _chosen_steps(pipeline: Pipeline, until: str | None) -> list[Step]:
-    names = [step.name for step in pipeline.steps]
+    names = [pipeline.title(step) for step in pipeline.steps]
     if until is not None and until not in names:
         raise CorpusError(f"The recipe has no stage `{until}`. {suggest(until, names)}")
     return pipeline.steps[: names.index(until or names[-1]) + 1]
 
 
 @contextmanager
-def _only_build(pipeline: Pipeline, bars: Bars) -> Iterator[None]:
-    store = pipeline.site.store
+def _only_build(store: Store, bars: Bars) -> Iterator[None]:
     store.create()
     lock = FileLock(store.root / ".build.lock")
     try:
@@ -121,33 +132,44 @@ def _to_do(pipeline: Pipeline, steps: list[Step], partition: Partition | None) -
     return found
 
 
-def _report(pipeline: Pipeline, steps: list[Step], partitions: list[Partition]) -> bool:
-    """Prints the funnel and every check that did not pass. Returns whether one blocks."""
-    funnel = []
-    failures: list[str] = []
-    warnings: dict[tuple[str, str], list[str]] = defaultdict(list)
-    stages = ["documents", *(entry.name for entry in pipeline.recipe.stages)]
+def _current(pipeline: Pipeline, step: Step, chosen: Chosen) -> dict[Partition | None, Manifest]:
+    states = {each: pipeline.state(step, each) for each in filter(chosen, step.partitions)}
+    current = {each: state for each, state in states.items() if state.kind in ("fresh", "failed")}
+    return {each: state.manifest for each, state in current.items() if state.manifest}
+
+
+def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
+    rows, plans = [], []
     for step in steps:
-        counts = []
-        for partition in [each for each in step.partitions if each is None or each in partitions]:
-            state = pipeline.state(step, partition)
-            if state.kind in ("fresh", "failed") and state.manifest:
-                counts.append(state.manifest.counts)
-                for check in (check for check in state.manifest.checks if not check.passed):
-                    line = f"{named(step, partition)}, check `{check.name}`: {check.message}"
-                    (failures if check.blocking else warnings[step.name, check.name]).append(line)
-        total = Counts.total(counts)
-        if counts and step.name in stages:
+        manifests = list(_current(pipeline, step, chosen).values())
+        stages = ["documents", *(entry.name for entry in step.site.recipe.entries)]
+        if manifests and step.name in stages and step.site.origin is None:
+            total = Counts.total(manifest.counts for manifest in manifests)
             figures = [f"{total.rows_in:,}", f"{total.rows_out:,}", f"{total.chars_out:,}"]
-            funnel.append([step.name, *figures, display.reasons(total)])
-        if total.pending:
-            warnings[step.name, ""].append(
-                f"`{step.name}` left out {total.pending:,} documents that have no verdict. "
-                "The next build asks again."
-            )
+            rows.append([pipeline.title(step), *figures, display.reasons(total)])
+        elif manifests and isinstance(step, PlanStep):
+            plans = figures_of(manifests[0])
     display.show_table(
-        ["stage", "in", "out", "characters", "dropped"], funnel, {"in", "out", "characters"}
+        ["stage", "in", "out", "characters", "notes"], rows, {"in", "out", "characters"}
     )
+    display.show_plans(plans)
+
+
+def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool:
+    """Prints every check that did not pass. Returns whether one blocks."""
+    failures: list[str] = []
+    warnings: dict[tuple[Step, str], list[str]] = defaultdict(list)
+    for step in steps:
+        manifests = _current(pipeline, step, chosen)
+        for partition, manifest in manifests.items():
+            for check in (check for check in manifest.checks if not check.passed):
+                line = f"{named(step, partition)}, check `{check.name}`: {check.message}"
+                (failures if check.blocking else warnings[step, check.name]).append(line)
+        if pending := sum(manifest.counts.pending for manifest in manifests.values()):
+            words = (
+                f"`{step.name}` got no answer for {pending:,} documents. The next build asks again."
+            )
+            warnings[step, ""].append(words)
     errors = display.console(stderr=True)
     for lines in warnings.values():
         for line in lines[:MOST_PARTITIONS_NAMED]:

@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from corpus_assets.mixture.figures import PlanFigures
 from corpus_assets.store.manifest import Counts
 
 
@@ -36,4 +37,32 @@ def show_table(headers: list[str], rows: Iterable[list[str]], numbers: set[str])
 
 def reasons(counts: Counts) -> str:
     changed = [f"{counts.changed:,} edited"] if counts.changed else []
+    changed += [f"{counts.tallies['tokens']:,} tokens"] if "tokens" in counts.tallies else []
     return ", ".join([f"{reason} {rows:,}" for reason, rows in counts.reasons.items()] + changed)
+
+
+def show_plans(plans: list[PlanFigures]) -> None:
+    headers = [
+        "component",
+        "tokens",
+        "share",
+        "target",
+        "by documents",
+        "epochs",
+        "so far",
+        "validation",
+    ]
+    for plan in plans:
+        print(f"\nThe plan of {', '.join(plan.exports)}: {plan.tokens:,} tokens")
+        for name, phase in plan.phases.items():
+            begins = f"begins at token {phase.first_token:,}, {phase.first_fraction:.2%} of the run"
+            print(f"\n{name}: {phase.tokens:,} tokens; {begins}")
+            rows = [
+                [
+                    *[component, f"{part.tokens:,}", f"{part.share:.2%}", f"{part.target:.2%}"],
+                    *[f"{part.share_of_documents:.2%}", f"{part.epochs:.2f}"],
+                    *[f"{part.epochs_so_far:.2f}", f"{part.validation_tokens:,}"],
+                ]
+                for component, part in phase.components.items()
+            ]
+            show_table(headers, rows, set(headers[1:]))

@@ -15,18 +15,23 @@ from corpus_assets.recipe.places import shown
 
 def run(folder: Path, template: str, files: list[str] | None) -> int:
     origin, folder = TEMPLATES / template, folder.absolute()
-    names = ["recipe.yaml"] if files else [path.name for path in origin.iterdir()]
-    if taken := [name for name in names if (folder / name).exists()]:
-        raise CorpusError(f"{shown(folder / taken[0])} exists. Choose another folder.")
     recipe = (origin / "recipe.yaml").read_text(encoding="utf-8")
+    # A mixture comes with the templates that it mixes.
+    inner = {name: TEMPLATES / name for name in re.findall(r"recipe: (\w+)/recipe.yaml", recipe)}
+    if files and inner:
+        raise CorpusError(
+            "--from fits a corpus to your files. Name them in the mixture's `components`."
+        )
+    copies = (
+        {} if files else {path.name: path for path in origin.iterdir() if path.is_dir()} | inner
+    )
+    if taken := [name for name in ["recipe.yaml", *copies] if (folder / name).exists()]:
+        raise CorpusError(f"{shown(folder / taken[0])} exists. Choose another folder.")
     if files:
         recipe = _fitted(recipe, files, folder)
     folder.mkdir(parents=True, exist_ok=True)
-    for name in names:
-        if (origin / name).is_dir():
-            shutil.copytree(origin / name, folder / name, copy_function=shutil.copyfile)
-        else:
-            shutil.copyfile(origin / name, folder / name)
+    for name, path in copies.items():
+        shutil.copytree(path, folder / name, copy_function=shutil.copyfile)
     (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
     written = shown(folder / "recipe.yaml")
     print(f"Wrote {written}{'' if files else ', with model-written sample text'}.")

@@ -59,7 +59,8 @@ class Bars:
         if not partitions:
             return
         if self._bars.disable:
-            self.say(f"Building {title}" + (f" for {len(partitions)} partitions" * all(partitions)))
+            many = f" for {len(partitions)} partitions" if len(partitions) > 1 else ""
+            self.say(f"Building {title}{many}")
         task = self._bars.add_task(title, total=len(partitions), shards=False)
         for self._partition in partitions:
             yield self._partition

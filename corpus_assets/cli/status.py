@@ -19,21 +19,20 @@ def run(recipe: Path, as_json: bool) -> int:
         stages = [_record(pipeline, *each) for each in everything]
         print(json.dumps({"name": pipeline.recipe.name, "stages": stages}, indent=2))
         return 0
-    unfed = {each for each in pipeline.recipe.partitions if not pipeline.documents.has_files(each)}
-    rows = [
-        _row(pipeline, step, partition) for step, partition in everything if partition not in unfed
-    ]
+    fed = [(step, each) for step, each in everything if each is None or step.site.feeding[each]]
+    rows = [_row(pipeline, step, partition) for step, partition in fed]
     display.show_table(
         ["stage", "partition", "state", "in", "out", "dropped", "notes"], rows, {"in", "out"}
     )
-    if unfed:
-        print(f"Not shown: {len(unfed)} partitions without source files.")
+    if len(fed) < len(everything):
+        print("Partitions without source files are not shown.")
     return 0
 
 
 def _record(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[str, Any]:
     state = pipeline.state(step, partition)
     record: dict[str, Any] = {
+        "recipe": step.site.recipe.name,
         "stage": step.name,
         "category": partition and partition.category,
         "language": partition and partition.language,
@@ -53,4 +52,10 @@ def _row(pipeline: Pipeline, step: Step, partition: Partition | None) -> list[st
         counts = manifest.counts
         figures = [f"{counts.rows_in:,}", f"{counts.rows_out:,}", display.reasons(counts)]
         notes += [c.message for c in manifest.checks if not c.passed and state.kind == "fresh"]
-    return [step.name, str(partition or "all"), state.kind, *figures, " ".join(notes).strip()]
+    return [
+        pipeline.title(step),
+        str(partition or "all"),
+        state.kind,
+        *figures,
+        " ".join(notes).strip(),
+    ]

@@ -27,3 +27,17 @@ class Parquet(ManyFiles):
 
     def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
         write_parquet(rows, dtypes(self.columns), folder, "part", self.file_bytes)
+
+
+class MixtureParquet(Parquet):
+    columns: ClassVar[Columns] = {
+        **Parquet.columns,
+        "component": Column(pl.String, "The component that it counts in"),
+        "tokens": Column(pl.Int64, "Its tokens, with the end token"),
+    }
+
+    def describe(self) -> str:
+        return "Parquet with `id`, `text`, `category`, `language`, `component` and `tokens`."
+
+    def rows(self, documents: pl.DataFrame) -> pl.DataFrame:
+        return super().rows(documents).cast({"tokens": pl.Int64})

@@ -3,7 +3,7 @@
 from corpus_assets.exports.base import Export
 from corpus_assets.exports.ms_swift import MsSwift
 from corpus_assets.exports.nanochat import Nanochat
-from corpus_assets.exports.parquet import Parquet
+from corpus_assets.exports.parquet import MixtureParquet, Parquet
 from corpus_assets.exports.passages import Passages
 from corpus_assets.exports.raw_text import RawText
 from corpus_assets.exports.text import Text
@@ -13,3 +13,4 @@ EXPORTS: dict[str, type[Export]] = {
     export.kind: export
     for export in (RawText, MsSwift, Parquet, Text, Bin, Megatron, Nanotron, Nanochat, Passages)
 }
+MIXTURE_EXPORTS = EXPORTS | {MixtureParquet.kind: MixtureParquet}

@@ -10,6 +10,12 @@ import pyarrow as pa
 SLICE_BYTES = 128 * 2**20
 
 
+def spread(sizes: np.ndarray) -> np.ndarray:
+    """Ranks that keep rows in this order, and give slices of about equal size."""
+    ends = np.cumsum(sizes + 1, dtype=np.uint64)
+    return ends * np.uint64((2**64 - 1) // int(ends.max(initial=1)))
+
+
 def in_order(frames: Iterator[pl.DataFrame], size: int, scratch: Path) -> Iterator[pl.DataFrame]:
     """Sorts rows by `rank`, which is spread evenly over 64 bits. `size` bounds their bytes."""
     slices = size // SLICE_BYTES + 1

@@ -10,6 +10,7 @@ from corpus_assets.exports.base import Export, Surroundings
 from corpus_assets.store.schemas import Column, Columns
 from corpus_assets.text.markers import pages_of
 from corpus_assets.text.pieces import by_chars, by_tokens
+from corpus_assets.text.tokens import TokenizerName
 
 # Both come to less than 2,048 tokens with most tokenizers that know the language.
 DEFAULT_CHARS = {"chinese": 2000, "english": 6000}
@@ -47,14 +48,15 @@ class Splitting(Export):
             return documents
         rows = documents.select("text", "language", "pages").iter_rows()
         pieces = [
-            list(self._pieces(text, name, pages, around)) or [""] for text, name, pages in rows
+            list(self.pieces_of(text, name, pages, around.tokenizer)) or [""]
+            for text, name, pages in rows
         ]
         return documents.with_columns(text=pl.Series(pieces, dtype=pl.List(pl.String))).explode(
             "text"
         )
 
-    def _pieces(
-        self, text: str, language: str, pages: str | None, around: Surroundings
+    def pieces_of(
+        self, text: str, language: str, pages: str | None, named: TokenizerName
     ) -> Iterator[str]:
         # The trainer ends each row itself, so a page marker becomes the end of a row.
         texts = [
@@ -66,6 +68,6 @@ class Splitting(Export):
         if not (self.split_long and self.max_tokens):
             yield from texts
             return
-        tokenizer = around.tokenizer.load()
+        tokenizer = named.load()
         for each in texts:
             yield from by_tokens(each, self.max_tokens - 1, lambda t: len(tokenizer.encode([t])[0]))

@@ -21,13 +21,19 @@ def build_definitions(
     recipes: Sequence[Recipe | str | Path], resources: Mapping[str, Any] | None = None
 ) -> dg.Definitions:
     loaded = [each if isinstance(each, Recipe) else load_recipe(each) for each in recipes]
-    names = [_identifier(recipe.name) for recipe in loaded]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise CorpusError(f"Two recipes are named `{repeated[0]}`. Change one's `name`.")
+    owners: dict[str, Path] = {}
+    steps: dict[dg.AssetKey, tuple[Recipe, Step]] = {}
+    for recipe in loaded:
+        pipeline = Pipeline(recipe)
+        for each in (site.recipe for site in pipeline.sites):
+            if owners.setdefault(_identifier(each.name), each.output) != each.output:
+                raise CorpusError(f"Two recipes are named `{each.name}`. Change one's `name`.")
+        # A corpus that is also a mixture's component has its assets once.
+        steps = {asset_key(step): (recipe, step) for step in pipeline.steps} | steps
     with warnings.catch_warnings():
         # Partitioned checks are a preview, which is why Dagster's version is held.
         warnings.simplefilter("ignore", dg.PreviewWarning)
-        assets = [_asset(recipe, step) for recipe in loaded for step in Pipeline(recipe).steps]
+        assets = [_asset(recipe, step) for recipe, step in steps.values()]
     return dg.Definitions(
         assets=assets,
         resources={"runner": default.runner, "vllm": default.vllm, **(resources or {})},
@@ -41,7 +47,7 @@ def _identifier(name: str) -> str:
 
 
 def asset_key(step: Step) -> dg.AssetKey:
-    return dg.AssetKey([_identifier(step.site.recipe.name), _identifier(step.name)])
+    return dg.AssetKey([_identifier(name) for name in step.key])
 
 
 def partition_key(partition: Partition | None) -> dg.MultiPartitionKey | None:
@@ -53,8 +59,8 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
     if isinstance(step, PartitionStep):
         partitions = dg.MultiPartitionsDefinition(
             {
-                "category": dg.StaticPartitionsDefinition(list(recipe.categories)),
-                "language": dg.StaticPartitionsDefinition(recipe.languages),
+                "category": dg.StaticPartitionsDefinition(list(step.site.recipe.categories)),
+                "language": dg.StaticPartitionsDefinition(step.site.recipe.languages),
             }
         )
 
@@ -76,17 +82,19 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
         required_resource_keys={"runner", "vllm"},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        yield from _materialize(context, recipe, step.name)
+        yield from _materialize(context, recipe, *step.key)
 
     return asset
 
 
-def _materialize(context: dg.AssetExecutionContext, recipe: Recipe, name: str) -> Iterator[Any]:
+def _materialize(
+    context: dg.AssetExecutionContext, recipe: Recipe, owner: str, name: str
+) -> Iterator[Any]:
     runner: default.Runner = context.resources.runner
     runtime = Runtime(runner.engine, context.resources.vllm, runner.progress)
     try:
         pipeline = runner.pipeline(recipe)
-        step, partition = pipeline.step(name), None
+        step, partition = pipeline.step(name, owner), None
         if isinstance(step, PartitionStep):
             partition = Partition(**context.multi_partition_key.keys_by_dimension)
         manifest = pipeline.materialize(step, partition, runtime)

@@ -1,5 +1,6 @@
 """A manifest as the UI shows it. Text goes into tables, which render no markup."""
 
+import base64
 from typing import Any
 
 import dagster as dg
@@ -38,8 +39,14 @@ def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:
         **({"rows_changed": counts.changed} if counts.changed else {}),
         **counts.tallies,
         **manifest.figures,
+        **({"chart": _picture(manifest.picture)} if manifest.picture else {}),
         **{name: _table(rows) for name, rows in tables.items() if rows},
     }
+
+
+def _picture(svg: str) -> dg.MarkdownMetadataValue:
+    encoded = base64.b64encode(svg.encode()).decode()
+    return dg.MetadataValue.md(f"![chart](data:image/svg+xml;base64,{encoded})")
 
 
 def _table(rows: list[dict[str, Any]]) -> dg.TableMetadataValue:

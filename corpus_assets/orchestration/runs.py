@@ -49,7 +49,7 @@ class Runs(ExitStack):
 
     def materialize(self, steps: list[Step], partition: Partition | None) -> None:
         """Raises unless the run ends well, or at a blocking check."""
-        if partition and not self.pipeline.documents.has_files(partition):
+        if partition and not steps[0].site.feeding[partition]:
             self._record_empty(steps, partition)
             return
         result = self.job.execute_in_process(

@@ -3,19 +3,22 @@
 import os
 import re
 from collections.abc import Mapping
-from functools import reduce
+from functools import cache, partial, reduce
+from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field, create_model, field_validator
+from pydantic import ConfigDict, Field, create_model
 
 from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.exports.registry import EXPORTS
+from corpus_assets.exports.base import Export
+from corpus_assets.exports.registry import EXPORTS, MIXTURE_EXPORTS
 from corpus_assets.recipe.categories import BUILT_IN, GENERAL, Category
+from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.partitions import Language, Partition, Selector
-from corpus_assets.recipe.places import Place, Places, read_yaml
-from corpus_assets.recipe.settings import OneOrMore, Settings
+from corpus_assets.recipe.places import Place, Places, read_yaml, shown
+from corpus_assets.recipe.settings import Name, OneOrMore, Output, Settings
 from corpus_assets.recipe.source import Source
 from corpus_assets.stages.registry import STAGES
 from corpus_assets.stages.tokens import Tokens
@@ -24,18 +27,9 @@ T = TypeVar("T")
 FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export")
 
 
-def _plain_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
-        raise ValueError(f"`{name}` names an asset: use English letters, digits, `_` and `-`.")
-    return name
-
-
-Name = Annotated[str, AfterValidator(_plain_name)]
-
-
 class _Top(Settings):
     name: Name
-    output: str | None = Field(None, min_length=1)
+    output: Output = None
     languages: OneOrMore[Language] = Field(["chinese", "english"], min_length=1)
     categories: OneOrMore[Any] | None = Field(None, min_length=1)
     tokenizer: str | None = None
@@ -44,13 +38,6 @@ class _Top(Settings):
     sources: OneOrMore[Any] = Field(min_length=1)
     stages: list[Any] | None = None
     exports: OneOrMore[Any] = ["parquet"]
-
-    @field_validator("output")
-    @classmethod
-    def _local(cls, output: str | None) -> str | None:
-        if output and "://" in output:
-            raise ValueError("must be a local folder.")
-        return output
 
 
 class _Override(Settings):
@@ -66,13 +53,17 @@ class _Entry(Settings):
     overrides: list[_Override] = []
 
 
-def load_recipe(path: str | Path) -> Recipe:
+def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
     path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked recipe keeps the link's folder
     if path.is_dir():
         path /= "recipe.yaml"
     data, places = read_yaml(path)
     if not isinstance(data, dict):
         raise CorpusError(f"{path.name} is not a recipe. `corpus init FOLDER` writes one.")
+    if "components" in data or "phases" in data:
+        if as_component:
+            raise CorpusError(f"{shown(path)} is a mixture, and cannot be a component.")
+        return _mixture(places.validate(MixtureTop, data, (), {}), places)
     top = places.validate(_Top, data, (), {})
     languages: list[str] = list(dict.fromkeys(top.languages))
     listed = top.categories and _categories(top.categories, places)
@@ -87,10 +78,7 @@ def load_recipe(path: str | Path) -> Recipe:
         _stage(entry, ("stages", index), partitions, places, context)
         for index, entry in enumerate(top.stages or [])
     ]
-    exports = []
-    for index, entry in enumerate(top.exports):
-        export, settings, place = _kind(entry, EXPORTS, ("exports", index), places)
-        exports.append(places.validate(export, settings, place, context))
+    exports = _exports(top.exports, EXPORTS, places)
     tokens = None
     if top.tokens or any(export.needs_tokens for export in exports):
         counter = Tokens(before=top.tokens == "before_and_after")
@@ -98,7 +86,7 @@ def load_recipe(path: str | Path) -> Recipe:
     recipe = Recipe(
         places=places,
         name=top.name,
-        output=(path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve(),
+        output=_output(top, places),
         languages=languages,
         categories=categories,
         tokenizer=top.tokenizer,
@@ -111,6 +99,35 @@ def load_recipe(path: str | Path) -> Recipe:
     _check_names(recipe)
     _check_needs(recipe)
     return recipe
+
+
+def _output(top: _Top | MixtureTop, places: Places) -> Path:
+    return (places.path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve()
+
+
+def _exports(entries: list[Any], kinds: Mapping[str, type[Export]], places: Places) -> list[Export]:
+    exports: list[Export] = []
+    for index, entry in enumerate(entries):
+        export, settings, place = _kind(entry, kinds, ("exports", index), places)
+        if any(each.kind == export.kind for each in exports):
+            raise places.error(("exports", index), f"`{export.kind}` is listed twice.")
+        exports.append(places.validate(export, settings, place, {}))
+    return exports
+
+
+def _mixture(top: MixtureTop, places: Places) -> Mixture:
+    exports = _exports(top.exports, MIXTURE_EXPORTS, places)
+    load = cache(partial(load_recipe, as_component=True))
+    mixture = mixture_of(top, _output(top, places), exports, places, load)
+    recipes = [mixture, *(component.recipe for component in mixture.components)]
+    for one, other in combinations(recipes, 2):
+        clash = one.output == other.output or one.name == other.name
+        if clash and (one is mixture or one.path.resolve() != other.path.resolve()):
+            problem = (
+                f"{shown(one.path)} and {shown(other.path)} need different `name`s and `output`s."
+            )
+            raise places.error(("components",), problem)
+    return mixture
 
 
 def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
@@ -193,11 +210,7 @@ def _merged(base: dict, changes: dict) -> dict:
 
 
 def _check_names(recipe: Recipe) -> None:
-    taken = set(FIXED_STEPS)
-    for index, export in enumerate(recipe.exports):
-        if export.kind in taken:
-            raise recipe.places.error(("exports", index), f"`{export.kind}` is listed twice.")
-        taken.add(export.kind)
+    taken = {*FIXED_STEPS, *(export.kind for export in recipe.exports)}
     for index, entry in enumerate(recipe.stages):
         for name in entry.step_names:
             if name.replace("-", "_") in taken:

@@ -26,8 +26,15 @@ def shown(path: Path) -> str:
 class Places:
     path: Path
     lines: dict[Place, int]
+    # For a recipe made from part of another: a place in it, and where that stands in the file.
+    move: tuple[Place, Place] | None = None
+
+    def moved(self, place: Place, to: Place) -> "Places":
+        return Places(self.path, self.lines, (place, to))
 
     def message(self, place: Place, problem: str) -> str:
+        if self.move and place[: len(self.move[0])] == self.move[0]:
+            place = self.move[1] + place[len(self.move[0]) :]
         known = (place[:length] for length in range(len(place), 0, -1))
         line = next((f", line {self.lines[each]}" for each in known if each in self.lines), "")
         words = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)

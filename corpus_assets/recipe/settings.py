@@ -1,5 +1,6 @@
 """The base of everything that a recipe can set."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -36,3 +37,21 @@ class KeepRate(Settings):
     min: Share = 0.1
     max: Share = 1.0
     blocking: bool = False
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
+        raise ValueError(f"`{name}` names an asset: use English letters, digits, `_` and `-`.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+
+
+def _local(output: str) -> str:
+    if "://" in output:
+        raise ValueError("must be a local folder.")
+    return output
+
+
+Output = Annotated[str, Field(min_length=1), AfterValidator(_local)] | None

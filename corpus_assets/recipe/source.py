@@ -119,6 +119,7 @@ class Source(Settings):
         ]
         | None
     ) = None
+    other_languages: Literal["drop", "keep"] = "drop"
     dataset: str | None = None
     where: dict[str, Condition] = {}
     sample: Annotated[int, Field(ge=0)] | None = None

@@ -18,22 +18,27 @@ LANGUAGE_CODES = {"chinese": "zh", "english": "en"}
 FEATURE_TYPES = {pl.String: "string", pl.Float64: "float64", pl.Int64: "int64", pl.Boolean: "bool"}
 
 
-def documents_of(facts: Facts) -> dict[str, str]:
+def templates() -> Any:
     import jinja2
 
-    templates = jinja2.Environment(
+    found = jinja2.Environment(
         loader=jinja2.PackageLoader("corpus_assets.report"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {
+    found.filters |= {
+        "percent": "{:.2%}".format,
         "n": "{:,}".format,
         "share": _share,
         "text": _as_text,
         "shell": shlex.quote,
     }
+    return found
+
+
+def documents_of(facts: Facts) -> dict[str, str]:
     by_dataset: Counter[str] = Counter()
     for file, dataset in facts.datasets.items():
         by_dataset[dataset] += facts.by_file[file]
@@ -45,10 +50,10 @@ def documents_of(facts: Facts) -> dict[str, str]:
     }
     header = _header(facts)
     configs = [config["config_name"] for config in header["configs"]]
-    card = templates.get_template("README.md.jinja").render(values, configs=configs)
+    card = templates().get_template("README.md.jinja").render(values, configs=configs)
     return {
         "dataset_info.json": json.dumps(facts.dataset_info(), ensure_ascii=False, indent=2) + "\n",
-        "DATA_CLEANING.md": templates.get_template("DATA_CLEANING.md.jinja").render(values),
+        "DATA_CLEANING.md": templates().get_template("DATA_CLEANING.md.jinja").render(values),
         "README.md": f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{card}",
     }
 

@@ -53,7 +53,7 @@ class Reading:
     @property
     def identity(self) -> Any:
         """All that the documents depend on."""
-        parts = {"text", "id", "encoding", "category", "language", "where"}
+        parts = {"text", "id", "encoding", "category", "language", "other_languages", "where"}
         settings = self.source.model_dump(mode="json", include=parts)
         return self.file_identity, settings, self.partitions, self.category_spellings, self.carry
 
@@ -123,6 +123,10 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     given_id = pl.col("id").str.strip_chars().replace("", None)
     frame = frame.with_columns(key, id=given_id.fill_null(hexadecimal(key)))
     frame = frame.with_columns(category=_category(reading), language=_language(frame, reading))
+    if reading.source.other_languages == "keep":
+        languages = [partition.language for partition in reading.partitions]
+        listed = pl.when(pl.col("language").is_in(languages)).then("language")
+        frame = frame.with_columns(language=listed.fill_null(languages[0]))
 
     place = "row" if reading.files[0].format == "parquet" else "line"
     cause = pl.format(place + " {}: {}", "line", "detail")

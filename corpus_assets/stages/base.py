@@ -42,7 +42,7 @@ class Context:
         return self.store / "verdicts"
 
     def tokenizer_named(self, name: str) -> TokenizerName:
-        return TokenizerName(name, self.folder, self.store / "tokenizers")
+        return TokenizerName(name, self.folder, self.store)
 
     @property
     def judges(self) -> "JudgeSession":

@@ -26,6 +26,9 @@ class Site:
     """A recipe with its store, and its source files as they were when first asked for."""
 
     recipe: Recipe
+    records: str = "manifests"
+    # For a mixture's steps in a component's store: the component's own site, which has the files.
+    origin: "Site | None" = None
 
     @cached_property
     def store(self) -> Store:
@@ -51,12 +54,11 @@ class Site:
 
     @cached_property
     def tokenizer(self) -> TokenizerName:
-        context = self.context(self.recipe.partitions[0])
-        return context.tokenizer_named(self.recipe.tokenizer or "")
+        return TokenizerName(self.recipe.tokenizer or "", self.recipe.folder, self.store.root)
 
     @cached_property
     def found(self) -> Found:
-        return find_files(self.recipe)
+        return self.origin.found if self.origin else find_files(self.recipe)
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -101,6 +103,13 @@ class Step:
     def partitions(self) -> list[Partition] | list[None]:
         """[None] for a corpus-wide step."""
         return self.site.recipe.partitions if isinstance(self, PartitionStep) else [None]
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.site.recipe.name, self.name
+
+    def prepare(self) -> None:
+        """Fetches what the step needs, so that a fault shows before any work."""
 
     def needs(self, partition: Partition | None) -> list[tuple["Step", Partition | None]]:
         return [

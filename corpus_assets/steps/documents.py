@@ -25,9 +25,6 @@ class DocumentsStep(PartitionStep):
         super().__init__(site, "documents", description, DOCUMENTS, names, upstream)
         self._planned: dict[tuple, list[ingest.Task]] = {}
 
-    def has_files(self, partition: Partition) -> bool:
-        return bool(self.site.feeding[partition])
-
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         readings = self.site.feeding[partition]
         sizes = [[each.source.sample_of(p) for p in each.partitions] for each in readings]

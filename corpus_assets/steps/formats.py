@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from corpus_assets.exports.base import Export, Surroundings
-from corpus_assets.exports.shuffle import in_order
+from corpus_assets.exports.shuffle import in_order, spread
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
@@ -18,11 +18,28 @@ from corpus_assets.store.staging import stage
 from corpus_assets.text.hashes import ranks
 
 
+def documents_for(site: Site, shard: Shard, export: Export) -> pl.DataFrame:
+    """A shard's kept documents, with the columns that the export is promised."""
+    reads = export.reads
+    table = survivors(site.store, shard, ["chars", "category", "source_file", *reads])
+    # A shard has one category and few files, so these look-ups stay small.
+    datasets = {file: site.datasets[file] for file in table["source_file"].unique()}
+    table = table.with_columns(
+        dataset=pl.col("source_file").replace_strict(datasets),
+        category_name=pl.lit(site.recipe.categories[table["category"][0]].name),
+    )
+    return table.with_columns(pl.lit(None, reads[c]).alias(c) for c in reads if c not in table)
+
+
 class FormatStep(CorpusStep):
     def __init__(self, site: Site, export: Export, stages: list[Step]) -> None:
         about = export.describe()
         super().__init__(site, export.kind, about, export.columns, checks.COUNTED, stages[-1:])
         self.export, self.stages = export, stages
+
+    def prepare(self) -> None:
+        if self.export.needs_tokenizer:
+            self.site.tokenizer.load()
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
         steps = self.stages if self.export.reports_figures else self.upstream
@@ -49,7 +66,7 @@ class FormatStep(CorpusStep):
                 mine = self._side(shard, validation)
                 if not mine.any():
                     continue
-                table = self._documents(shard)
+                table = documents_for(self.site, shard, export)
                 order = (
                     ranks(table["key"], self.site.recipe.seed, "shuffle")
                     if places is None
@@ -83,17 +100,6 @@ class FormatStep(CorpusStep):
         held_out = pl.col("split").eq_missing("validation") if "split" in table else pl.lit(False)
         return table.with_columns(mine=held_out == validation)["mine"]
 
-    def _documents(self, shard: Shard) -> pl.DataFrame:
-        reads = self.export.reads
-        table = survivors(self.site.store, shard, ["chars", "category", "source_file", *reads])
-        # A shard has one category and few files, so these look-ups stay small.
-        datasets = {file: self.site.datasets[file] for file in table["source_file"].unique()}
-        table = table.with_columns(
-            dataset=pl.col("source_file").replace_strict(datasets),
-            category_name=pl.lit(self.site.recipe.categories[table["category"][0]].name),
-        )
-        return table.with_columns(pl.lit(None, reads[c]).alias(c) for c in reads if c not in table)
-
     def _source_order(self, shards: list[Shard]) -> list[np.ndarray]:
         """Each shard's ranks: the characters before a document, stretched over the whole range."""
         if not shards:
@@ -105,9 +111,8 @@ class FormatStep(CorpusStep):
             for shard in shards
         )
         order = np.lexsort([table["position"].to_numpy(), table["source_file"].to_numpy()])
-        ends = np.cumsum(table["chars"].to_numpy()[order] + 1).astype(np.uint64)
         places = np.empty(len(table), np.uint64)
-        places[order] = ends * np.uint64((2**64 - 1) // int(ends[-1]))
+        places[order] = spread(table["chars"].to_numpy()[order])
         return np.split(places, np.cumsum([shard.counts.rows_out for shard in shards])[:-1])
 
     def _figures(self, inputs: Inputs) -> dict[str, dict[str, float]]:

@@ -10,12 +10,7 @@ from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.places import shown
 from corpus_assets.sources.readings import check_columns
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
-from corpus_assets.steps.documents import DocumentsStep
-from corpus_assets.steps.formats import FormatStep
-from corpus_assets.steps.harvest import HarvestStep
-from corpus_assets.steps.publish import PublishStep
-from corpus_assets.steps.records import AuditStep, LedgerStep
-from corpus_assets.steps.stage import stage_steps
+from corpus_assets.steps.graph import steps_of
 from corpus_assets.store.manifest import Check, Manifest, fingerprint
 from corpus_assets.store.schemas import SchemaError
 
@@ -39,48 +34,47 @@ def named(step: Step, partition: Partition | None) -> str:
 class Pipeline:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.site = site = Site(recipe)
-        harvests = any(source.internet_archive for source in recipe.sources)
-        stages: list[Step] = [HarvestStep(site)] if harvests else []
-        self.documents = DocumentsStep(site, stages.copy())
-        stages.append(self.documents)
-        for entry in recipe.entries:
-            stages += stage_steps(site, entry, stages[-1])
-        folders: list[Step] = [FormatStep(site, export, stages) for export in recipe.exports]
-        folders.append(LedgerStep(site, self.documents, stages[-1]))
-        if any(each.keeps_audit for entry in recipe.stages for each in entry.by_partition.values()):
-            folders.append(AuditStep(site, stages[-1]))
-        self.steps = [*stages, *folders, PublishStep(site, folders, stages)]
-        self._states: dict[tuple[str, Partition | None], State] = {}
+        self.site = Site(recipe)
+        self.steps = steps_of(self.site)
+        self._states: dict[tuple[Step, Partition | None], State] = {}
 
-    def step(self, name: str) -> Step:
-        return next(step for step in self.steps if step.name == name)
+    def step(self, name: str, recipe: str | None = None) -> Step:
+        return next(step for step in self.steps if step.key == (recipe or self.recipe.name, name))
+
+    def title(self, step: Step) -> str:
+        return step.name if step.key[0] == self.recipe.name else "/".join(step.key)
+
+    @property
+    def sites(self) -> list[Site]:
+        """The recipe's own, then those of a mixture's components."""
+        every = [self.site, *(step.site for step in self.steps if step.site.origin is None)]
+        return list({id(site): site for site in every}.values())
 
     @property
     def passes(self) -> list[list[Step]]:
         """Runs of partitioned steps, between the barriers that corpus-wide steps make."""
-        return [
-            list(steps) for _, steps in groupby(self.steps, lambda step: step.partitions[0] is None)
-        ]
+        runs = groupby(self.steps, lambda step: (id(step.site), step.partitions == [None]))
+        return [list(steps) for _, steps in runs]
 
     def check(self) -> None:
         """Refuses a recipe that does not fit its files or its output folder."""
-        self.site.store.check()
-        check_columns(self.recipe, self.site.found.files)
+        for site in self.sites:
+            site.store.check()
+            check_columns(site.recipe, site.found.files)
+
+    def _create_stores(self) -> None:
+        for site in self.sites:
+            site.store.create()
 
     def prepare(self) -> None:
-        """Loads each tokenizer, so that a wrong one stops a build before any work."""
-        self.site.store.create()
-        for entry in self.recipe.entries:
-            for partition, stage in entry.by_partition.items():
-                stage.prepare(self.site.context(partition))
-        if any(export.needs_tokenizer for export in self.recipe.exports):
-            self.site.tokenizer.load()
+        self._create_stores()
+        for step in self.steps:
+            step.prepare()
 
     def state(self, step: Step, partition: Partition | None) -> State:
-        if (step.name, partition) not in self._states:
-            self._states[step.name, partition] = self._find_state(step, partition)
-        return self._states[step.name, partition]
+        if (step, partition) not in self._states:
+            self._states[step, partition] = self._find_state(step, partition)
+        return self._states[step, partition]
 
     def held_up_by(
         self, step: Step, partition: Partition | None
@@ -89,7 +83,7 @@ class Pipeline:
 
     def _find_state(self, step: Step, partition: Partition | None) -> State:
         record = _record(step, partition)
-        if (manifest := self.site.store.read_record(record, Manifest)) is None:
+        if (manifest := step.site.store.read_record(record, Manifest)) is None:
             return State("missing", "it has not been built")
         if waiting := self.held_up_by(step, partition):
             return State(
@@ -99,7 +93,7 @@ class Pipeline:
         if changed := [what for what in now if manifest.made_from.get(what) != now[what]]:
             return State("stale", f"{changed[0]} changed", manifest)
         files = [*manifest.files, *(file for shard in manifest.shards for file in shard.files)]
-        if damaged := self.site.store.damaged(record, files):
+        if damaged := step.site.store.damaged(record, files):
             return State("stale", f"{damaged.path} is missing or damaged", manifest)
         if failed := [check for check in manifest.checks if check.blocks]:
             return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)
@@ -108,7 +102,7 @@ class Pipeline:
             "fresh", f"{pending:,} documents will be tried again" if pending else None, manifest
         )
 
-    def _inputs(self, step: Step, partition: Partition | None) -> Inputs:
+    def inputs(self, step: Step, partition: Partition | None) -> Inputs:
         found = {
             (need.name, each): self.state(need, each).manifest
             for need, each in step.needs(partition)
@@ -116,7 +110,7 @@ class Pipeline:
         return {name: manifest for name, manifest in found.items() if manifest}
 
     def _made_from(self, step: Step, partition: Partition | None) -> dict[str, str]:
-        inputs = self._inputs(step, partition)
+        inputs = self.inputs(step, partition)
         versions = [(name, manifest.version) for name, manifest in inputs.items()]
         if isinstance(step, PartitionStep) and partition:
             return step.made_from(partition, inputs) | {"its input": fingerprint(versions)}
@@ -129,8 +123,8 @@ class Pipeline:
             raise CorpusError(f"{named(step, partition)} cannot run. {self._mend(*waiting[0])}")
         if (state := self.state(step, partition)).done and state.manifest:
             return state.manifest
-        self.site.store.create()
-        inputs = self._inputs(step, partition)
+        self._create_stores()
+        inputs = self.inputs(step, partition)
         try:
             if isinstance(step, PartitionStep) and partition:
                 manifest = step.run(partition, inputs, runtime)
@@ -144,23 +138,25 @@ class Pipeline:
         finally:
             self._forget(step, partition)
         manifest.made_from = self._made_from(step, partition)
-        self.site.store.write_record(_record(step, partition), manifest)
+        step.site.store.write_record(_record(step, partition), manifest)
         return manifest
 
     def _forget(self, step: Step, partition: Partition | None) -> None:
         """Drops the states that running this step can have changed."""
         past_barrier = False
         for later in self.steps[self.steps.index(step) :]:
-            past_barrier |= later.partitions[0] is None
+            past_barrier |= later.partitions == [None] or later.site is not step.site
             for each in later.partitions if past_barrier else [partition]:
-                self._states.pop((later.name, each), None)
+                self._states.pop((later, each), None)
 
     def _mend(self, step: Step, partition: Partition | None) -> str:
         while earlier := self.held_up_by(step, partition):
             step, partition = earlier[0]
         state = self.state(step, partition)
         only = (
-            f" --category {partition.category} --language {partition.language}" if partition else ""
+            f" --category {partition.category} --language {partition.language}"
+            if partition and step.site is self.site
+            else ""
         )
         return (
             f"{named(step, partition)} is {state.kind}: {(state.why or '').rstrip('.')}. "
@@ -170,4 +166,4 @@ class Pipeline:
 
 
 def _record(step: Step, partition: Partition | None) -> str:
-    return f"manifests/{step.name}/{partition or 'corpus'}"
+    return f"{step.site.records}/{step.name}/{partition or 'corpus'}"

@@ -46,6 +46,10 @@ class _StageStep(PartitionStep):
         super().__init__(*arguments)  # type: ignore[arg-type]
         self.entry = entry
 
+    def prepare(self) -> None:
+        for partition, stage in self.entry.by_partition.items():
+            stage.prepare(self.site.context(partition))
+
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         stage = self.entry.by_partition.get(partition)
         measuring = stage and (

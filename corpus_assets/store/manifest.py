@@ -133,6 +133,8 @@ class Manifest(BaseModel):
     checks: list[Check] = []
     samples: list[Sample] = []
     figures: dict[str, int | float] = {}
+    details: list[dict[str, Any]] = []  # figures too intricate for the UI's list
+    picture: str | None = None  # SVG, for the UI
 
     @property
     def version(self) -> str:

@@ -36,8 +36,8 @@ class TokenizerName:
 
     name: str
     recipe_folder: Path
-    # The first use keeps a copy here, so that a change on the hub cannot mix two vocabularies.
-    copies: Path
+    # The first use keeps a copy there, so that a change on the hub cannot mix two vocabularies.
+    store: Path
 
     @cached_property
     def location(self) -> str:
@@ -53,7 +53,9 @@ class TokenizerName:
         return fingerprint([(path.name, checksum_of(path)) for path in files])
 
     def load(self) -> "Tokenizer":
-        return _load(self.location, self.copies / f"{fingerprint(self.identity)}.json")
+        return _load(
+            self.location, self.store / "tokenizers" / f"{fingerprint(self.identity)}.json"
+        )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pytest
 from corpus_assets.definitions import defs
 from corpus_assets.errors import CorpusError
 from corpus_assets.orchestration.assets import build_definitions
+from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests import fake_vllm
 
 ENGLISH = dg.MultiPartitionKey({"category": "general", "language": "english"})
@@ -40,7 +41,7 @@ def test_the_code_location_loads_the_named_recipes_or_the_sample(project, monkey
 
 def test_two_recipes_cannot_share_a_name(project):
     with pytest.raises(CorpusError, match="Two recipes"):
-        build_definitions([project.recipe().path] * 2)
+        build_definitions([load_recipe(project.recipe(output=name).path) for name in "ab"])
 
 
 def test_only_orchestration_imports_dagster():

@@ -24,7 +24,7 @@ stages:
   # Add `paragraph` to `by` to remove repeated paragraphs too.
   - dedup: {by: [text], report: [near, paragraph, page]}
   # Every edition of a standard lands on the same side.
-  - split: {validation: 0.02, group: group}
+  - split: {validation: 0.05, group: group}
 
 # Also: megatron, nanotron, nanochat, ms_swift, parquet, raw_text
 exports: [text, bin, passages]

@@ -1,0 +1,1 @@
+"""Mixtures: several corpora, interleaved to shares that are counted in tokens."""

@@ -1,0 +1,81 @@
+"""The steps that lead to a mixture's plan: each component's tokens and pieces, then the plan."""
+
+from dataclasses import replace
+
+from corpus_assets.mixture.figures import PlanFigures
+from corpus_assets.mixture.layout import PLAN, Layout, Part, documents_of, lay_out
+from corpus_assets.mixture.pieces import Pieces, splittings
+from corpus_assets.recipe.mixture import Component, Mixture
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.stages.tokens import Tokens
+from corpus_assets.steps import checks
+from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
+from corpus_assets.steps.stage import stage_steps
+from corpus_assets.store.manifest import Counts, Manifest, fingerprint
+from corpus_assets.store.schemas import validated
+
+VERSION = 1
+
+
+def component_steps(mixture: Mixture, site: Site, component: Component, last: Step) -> list[Step]:
+    """They write to the component's store, so mixtures with one tokenizer share its tokens."""
+    recipe = replace(component.recipe, name=mixture.name, tokenizer=site.tokenizer.location)
+    shared = Site(recipe, records=f"manifests/{mixture.name}.mixture", origin=last.site)
+    steps = [last]
+    for stage in (Tokens(), Pieces(ways=splittings(mixture.exports))):
+        entry = StageEntry(
+            f"{component.name}_{stage.kind}", stage, dict.fromkeys(component.partitions, stage)
+        )
+        steps += stage_steps(shared, entry, steps[-1])
+    return steps[1:]
+
+
+class PlanStep(CorpusStep):
+    def __init__(self, site: Site, mixture: Mixture, components: list[Step]) -> None:
+        description = "What is held out, and the order of each phase's documents."
+        super().__init__(site, "plan", description, PLAN, checks.SCHEMA, components)
+        self.mixture = mixture
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        pairs = zip(self.upstream, self.mixture.components, strict=True)
+        return [(step, each) for step, component in pairs for each in component.partitions]
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        mixture = self.mixture
+        epochs = [(each.name, each.max_epochs) for each in mixture.components]
+        exports = [(export.kind, export) for export in mixture.exports]
+        settings = VERSION, epochs, mixture.phases, mixture.validation, mixture.seed, exports
+        return {"its settings": fingerprint(settings)}
+
+    def parts(self, inputs: Inputs, with_empty: bool = False) -> list[Part]:
+        return [
+            Part(self.upstream.index(step), step.site, shard)
+            for step, partition in self.needs(None)
+            for shard in inputs[step.name, partition].shards
+            if shard.counts.rows_out or with_empty
+        ]
+
+    def layouts(self, inputs: Inputs) -> list[Layout]:
+        parts = self.parts(inputs)
+        return lay_out(self.mixture, parts, documents_of(parts))
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        """Its files are each layout's phases in turn."""
+        layouts = self.layouts(inputs)
+        tables = (layout.table(phase) for layout in layouts for phase in self.mixture.phases)
+        documents = sum(part.shard.counts.rows_out for part in self.parts(inputs))
+        first = layouts[0].figures
+        return Manifest(
+            files=[self.site.store.write_table(validated(table, PLAN)) for table in tables],
+            counts=Counts(
+                rows_in=documents, rows_out=sum(p.documents for p in first.phases.values())
+            ),
+            checks=[checks.SCHEMA_HOLDS],
+            figures={"tokens": first.tokens},
+            details=[layout.figures.model_dump() for layout in layouts],
+        )
+
+
+def figures_of(plan: Manifest) -> list[PlanFigures]:
+    return [PlanFigures.model_validate(each) for each in plan.details]

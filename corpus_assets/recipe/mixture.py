@@ -1,0 +1,171 @@
+"""A mixture's recipe: components, and phases that take shares of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from corpus_assets.errors import suggest
+from corpus_assets.exports.base import Export
+from corpus_assets.recipe.categories import BUILT_IN, GENERAL
+from corpus_assets.recipe.model import Recipe
+from corpus_assets.recipe.partitions import Language, Partition
+from corpus_assets.recipe.places import Places
+from corpus_assets.recipe.settings import Name, OneOrMore, Output, RecipePath, Settings, Share
+from corpus_assets.recipe.source import Source
+
+RESERVED = ("plan", "ledger", "export")
+
+
+def _whole(value: Any) -> Any:
+    """YAML reads 4e9 as text."""
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+class Phase(Settings):
+    tokens: Annotated[PositiveInt, BeforeValidator(_whole)]
+    shares: dict[str, Share]
+
+    @model_validator(mode="after")
+    def _add_up(self) -> "Phase":
+        if abs((total := sum(self.shares.values())) - 1) > 1e-3:
+            raise ValueError(f"the shares add up to {total:g}, not to 1.")
+        return self
+
+    def share_of(self, component: str) -> float:
+        return self.shares.get(component, 0) / sum(self.shares.values())
+
+
+class MixtureTop(Settings):
+    name: Name
+    output: Output = None
+    tokenizer: str
+    seed: int = 0
+    components: dict[Name, Any] = Field(min_length=1)
+    phases: dict[Name, Phase] = Field(min_length=1)
+    # For each phase: a share of its tokens, or from 1 a number of tokens.
+    validation: Annotated[float, Field(ge=0)] | None = None
+    exports: OneOrMore[Any] = Field(["parquet"], min_length=1)
+
+
+class _OfRecipe(Settings):
+    recipe: RecipePath
+    categories: OneOrMore[str] | None = None
+    languages: OneOrMore[Language] | None = None
+    max_epochs: PositiveFloat = 1
+
+
+class _OfFiles(Settings):
+    model_config = ConfigDict(extra="allow")
+    max_epochs: PositiveFloat = 1
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    recipe: Recipe
+    partitions: list[Partition]
+    max_epochs: float
+
+
+@dataclass(frozen=True)
+class Mixture(Recipe):
+    """It has no sources, stages or partitions of its own."""
+
+    components: list[Component]
+    phases: dict[str, Phase]
+    validation: float | None
+
+
+def mixture_of(
+    top: MixtureTop,
+    output: Path,
+    exports: list[Export],
+    places: Places,
+    load: Callable[[Path], Recipe],
+) -> Mixture:
+    names = [name.replace("-", "_") for name in top.phases]
+    own = [
+        f"{name}_{end}".replace("-", "_") for name in top.components for end in ("tokens", "pieces")
+    ]
+    for name, phase in top.phases.items():
+        if name in RESERVED or (names + own).count(name.replace("-", "_")) > 1:
+            raise places.error(("phases", name), f"the name `{name}` is taken. Choose another.")
+        for component in phase.shares.keys() - top.components.keys():
+            problem = f"`{component}` is not a component. {suggest(component, top.components)}"
+            raise places.error(("phases", name, "shares", component), problem)
+    bare = {
+        "places": places,
+        "tokenizer": top.tokenizer,
+        "seed": top.seed,
+        "stages": [],
+        "tokens": None,
+    }
+    components = []
+    for name, entry in top.components.items():
+        place, context = ("components", name), {"folder": places.path.parent}
+        if isinstance(entry, dict) and "path" in entry:
+            files = places.validate(_OfFiles, entry, place, context)
+            given = {"other_languages": "keep"} | (files.model_extra or {})
+            source = places.validate(Source, given, place, context | {"categories": BUILT_IN})
+            recipe = _of_files(
+                f"{top.name}_{name}", output / "store" / "components" / name, source, bare, name
+            )
+            components.append(Component(name, recipe, recipe.partitions, files.max_epochs))
+        else:
+            named = places.validate(_OfRecipe, entry, place, context)
+            components.append(_of_recipe(name, named, load(named.recipe), places))
+    return Mixture(
+        **bare,  # type: ignore[arg-type]
+        name=top.name,
+        output=output,
+        languages=[],
+        categories={},
+        sources=[],
+        exports=exports,
+        components=components,
+        phases=top.phases,
+        validation=top.validation,
+    )
+
+
+def _of_files(
+    name: str, output: Path, source: Source, bare: dict[str, Any], component: str
+) -> Recipe:
+    """Plain files are a recipe with no stages, whose store is inside the mixture's."""
+    one_category = isinstance(source.category, str) or not (
+        source.category or "{category}" in str(source.path)
+    )
+    slugs = [str(source.category or GENERAL)] if one_category else list(BUILT_IN)
+    one_language = source.language in ("chinese", "english")
+    places: Places = bare["places"]
+    bare = bare | {"places": places.moved(("sources", 0), ("components", component))}
+    return Recipe(
+        **bare,
+        name=name,
+        output=output,
+        languages=[str(source.language)] if one_language else ["english", "chinese"],
+        categories={slug: BUILT_IN[slug] for slug in slugs},
+        sources=[source],
+        exports=[],
+    )
+
+
+def _of_recipe(name: str, entry: _OfRecipe, recipe: Recipe, places: Places) -> Component:
+    chosen = {"categories": entry.categories, "languages": entry.languages}
+    for key, values in chosen.items():
+        for value in set(values or []) - set(listed := getattr(recipe, key)):
+            problem = f"`{value}` is not in {entry.recipe.name}. {suggest(value, listed)}"
+            raise places.error(("components", name, key), problem)
+    partitions = [
+        each
+        for each in recipe.partitions
+        if each.category in (entry.categories or recipe.categories)
+        and each.language in (entry.languages or recipe.languages)
+    ]
+    return Component(name, recipe, partitions, entry.max_epochs)
