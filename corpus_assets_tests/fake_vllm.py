@@ -21,7 +21,8 @@ def verdict(keep=True, quality="high", tags=(), reason="Clear prose."):
 
 def completion(content, finish_reason="stop"):
     message = {"role": "assistant", "content": content}
-    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 450, "completion_tokens": 40}}
 
 
 def error(status, message, param=None):

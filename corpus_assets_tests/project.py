@@ -63,7 +63,7 @@ class Project:
         """Every step that can run, without Dagster. `ran` lists those that had work."""
         pipeline, self.ran = self.pipeline(), []
         with closing(Engine(workers)) as engine, JudgeSession() as judges:
-            for step in pipeline.steps:
+            for step in pipeline.wanted:
                 for partition in step.partitions:
                     if pipeline.held_up_by(step, partition):
                         continue

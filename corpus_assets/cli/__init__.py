@@ -55,6 +55,23 @@ def _parser() -> argparse.ArgumentParser:
     status.add_argument("recipe", type=Path, metavar="RECIPE")
     status.add_argument("--json", dest="as_json", action="store_true")
 
+    why = command("why", "Show one document's way through every stage.")
+    why.add_argument("recipe", type=Path, metavar="RECIPE")
+    why.add_argument("id", nargs="?", metavar="ID", help="its id, or its key")
+    why.add_argument("--text", metavar="PHRASE", help="find it by a phrase instead")
+    why.add_argument("--most", type=_positive, default=5, metavar="N", help="documents to show")
+
+    report = command("report", "Write an HTML page on what each stage kept and dropped.")
+    report.add_argument("recipe", type=Path, metavar="RECIPE")
+
+    diff = command("diff", "Show what building the edited recipe would change.")
+    diff.add_argument("recipe", type=Path, metavar="RECIPE")
+    diff.add_argument(
+        "--measure", action="store_true", help="measure new documents, but ask no LLM"
+    )
+    diff.add_argument("--json", dest="as_json", action="store_true")
+    diff.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
+
     plan = command("plan", "Show what a mixture would deliver, and export nothing.")
     plan.add_argument("recipe", type=Path, metavar="RECIPE")
     plan.add_argument("--json", dest="as_json", action="store_true")

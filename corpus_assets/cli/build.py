@@ -48,7 +48,7 @@ def run(
             f"Stopped before `{held_up.name}`, which needs every partition and waits for {names}."
         )
         print(f"To go on: corpus build {shown(pipeline.recipe.path)}")
-    elif pipeline.steps[-1] in steps:
+    elif pipeline.step("export") in steps:
         print(f"The corpus is in {shown(pipeline.recipe.output / 'export')}")
         print(f"To see the runs and checks: corpus ui {shown(pipeline.recipe.path)}")
     return 0
@@ -70,7 +70,7 @@ def build_steps(
             stack.enter_context(_only_build(site.store, bars))
         for whole_pass in pipeline.passes:
             if not (this_pass := [step for step in whole_pass if step in steps]):
-                break
+                continue
             targets = list(filter(chosen, this_pass[0].partitions))
             if any(pipeline.held_up_by(this_pass[0], each) for each in targets):
                 return runs is not None, this_pass[0]
@@ -105,7 +105,7 @@ def _chosen_steps(pipeline: Pipeline, until: str | None) -> list[Step]:
     names = [pipeline.title(step) for step in pipeline.steps]
     if until is not None and until not in names:
         raise CorpusError(f"The recipe has no stage `{until}`. {suggest(until, names)}")
-    return pipeline.steps[: names.index(until or names[-1]) + 1]
+    return pipeline.steps[: names.index(until) + 1] if until else pipeline.wanted
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from corpus_assets.steps.pipeline import Pipeline
 def run(recipe: Path, as_json: bool) -> int:
     pipeline = Pipeline(load_recipe(recipe))
     pipeline.check()
-    everything = [(step, partition) for step in pipeline.steps for partition in step.partitions]
+    everything = [(step, partition) for step in pipeline.wanted for partition in step.partitions]
     if as_json:
         stages = [_record(pipeline, *each) for each in everything]
         print(json.dumps({"name": pipeline.recipe.name, "stages": stages}, indent=2))

@@ -73,6 +73,17 @@ class Export(Settings):
         """The fields in the files, made from `columns`."""
         return [pl.all()]
 
+    def files_of(self, paths: list[str], validation: bool) -> list[str]:
+        """Of the files written, those that hold one side's rows, in order."""
+        holding = (
+            path for path in paths if path.endswith((".jsonl", ".parquet", ".txt", ".bin", ".ds"))
+        )
+        return [
+            path
+            for path in holding
+            if ("/validation/" in path) == validation and not self.only_validation
+        ]
+
     def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
         raise NotImplementedError
 

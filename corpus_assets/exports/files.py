@@ -45,6 +45,13 @@ def write_parquet(
                 writer.write_table(pl.concat(group, rechunk=True).to_arrow())
 
 
+def rows_in(path: Path) -> int:
+    if path.suffix == ".parquet":
+        return pq.read_metadata(path).num_rows
+    with path.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+
+
 def _cut(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[Iterator[pl.DataFrame]]:
     """Runs of rows of about `limit` bytes, wherever the frames begin and end."""
     for _, run in groupby(_numbered(rows, limit), lambda pair: pair[0]):

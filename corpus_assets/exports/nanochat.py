@@ -38,6 +38,9 @@ class Nanochat(Splitting):
             "torchrun --standalone --nproc_per_node=8 -m scripts.base_train"
         )
 
+    def files_of(self, paths: list[str], validation: bool) -> list[str]:
+        return paths[-1:] if validation else paths[:-1]
+
     def write_all(
         self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
     ) -> None:

@@ -113,7 +113,7 @@ class Client:
             reraise=True,
         )
         try:
-            verdict: Verdict = await retrying(self._ask, request, system, settings)
+            verdict: dict[str, Any] = await retrying(self._ask, request, system, settings)
         except NoVerdictError as error:
             if error.by_server:
                 await self._require_health()
@@ -123,10 +123,12 @@ class Client:
                     await self._require_any_verdict(system, settings)
             return {"error": str(error)}
         self._failures = 0
-        cache.put(key_of(text), verdict.model_dump())
-        return verdict.model_dump()
+        cache.put(key_of(text), verdict)
+        return verdict
 
-    async def _ask(self, request: dict[str, Any], system: str, settings: VllmSettings) -> Verdict:
+    async def _ask(
+        self, request: dict[str, Any], system: str, settings: VllmSettings
+    ) -> dict[str, Any]:
         """One try. It leaves in `request` what the next try should change."""
         status, body = await self._post(_body(request, system, settings), settings.timeout)
         while status == 400 and _is_too_long(body):
@@ -147,11 +149,17 @@ class Client:
         if status != 200:
             raise NoVerdictError(f"status {status}: {_message(body)}", by_server=True)
         try:
-            choice = from_json(body)["choices"][0]
+            reply = from_json(body)
+            choice, usage = reply["choices"][0], reply.get("usage") or {}
             if choice.get("finish_reason") == "length":
                 request["max_tokens"] = 2 * settings.max_tokens
                 raise NoVerdictError("the reply was cut off at its token limit")
-            return Verdict.model_validate_json(choice["message"]["content"], strict=True)
+            verdict = Verdict.model_validate_json(choice["message"]["content"], strict=True)
+            cost = {
+                "prompt_tokens": usage.get("prompt_tokens"),
+                "reply_tokens": usage.get("completion_tokens"),
+            }
+            return verdict.model_dump() | cost
         except (ValidationError, ValueError, LookupError, TypeError):
             raise NoVerdictError("the reply was not a verdict") from None
 

@@ -110,10 +110,16 @@ def _topics(judge: "Judge", texts: pl.Series, context: Context, question: str) -
     return pl.DataFrame([stored.get(key_of(text)) for text in excerpts], schema, orient="row")
 
 
-def drops(judge: "Judge", context: Context) -> list[Drop]:
-    least, least_topic = judge.threshold, _topic_threshold(judge)
+def limits(judge: "Judge", context: Context) -> list[tuple[str, str, float]]:
+    least = judge.threshold
     if least is None:
         least = _quality_model(*_weights(judge)).threshold(context.language)
+    on_topic = [("topic_score", "min", _topic_threshold(judge))]
+    return [("score", "min", least), *(on_topic if _topic_question(judge, context) else [])]
+
+
+def drops(judge: "Judge", context: Context) -> list[Drop]:
+    least, least_topic = limits(judge, context)[0][2], _topic_threshold(judge)
     low = pl.concat_str("verdict_reason", pl.lit(f" < {least:.4g}"))
     elsewhere = pl.format(
         f"embedded judge (no LLM): topic score {{}} < {least_topic:g}, nearest to {{}}",

@@ -18,6 +18,8 @@ EXCERPT_CHARS = 700
 WINDOW_TOKENS = 64
 MAX_WINDOWS = 3
 SETTLED = -0.05
+# The least similarity at which `category: auto` files a text under a topic.
+NEAR = 0.3
 # Raise this when scores change for a reason that `signature` does not show.
 VERSION = 1
 
@@ -93,6 +95,29 @@ class TopicModel:
                 break
         names = list(topics)
         return scores, [names[at] for at in similarities.argmax(axis=1)]
+
+    def nearest(self, texts: list[str], categories: list[Category]) -> list[int]:
+        """The place of each text's category, or -1 if it is near to none, or much nearer to a
+        built-in one that is not among them."""
+        listed = {category.name for category in categories}
+        others = [
+            each for each in BUILT_IN.values() if each.description and each.name not in listed
+        ]
+        subtopics = SUBTOPICS if all(each.description in SUBTOPICS for each in categories) else {}
+        phrases = [
+            _phrases(one) + subtopics.get(one.description, []) for one in categories + others
+        ]
+        windows = [each[:MAX_WINDOWS] for each in self._windows(texts)]
+        starts = np.cumsum([0, *map(len, windows)])[:-1]
+        read = _unit(
+            np.add.reduceat(self._embed([one for each in windows for one in each]), starts)
+        )
+        found = np.column_stack(
+            [_similarity(read, self._phrase_vectors(tuple(each))) for each in phrases]
+        )
+        best = found[:, : len(categories)].max(axis=1)
+        fits = (best >= NEAR) & (best - found.max(axis=1) >= SETTLED)
+        return np.where(fits, found[:, : len(categories)].argmax(axis=1), -1).tolist()
 
     def _phrase_vectors(self, phrases: tuple[str, ...]) -> np.ndarray:
         if phrases not in self._vectors:

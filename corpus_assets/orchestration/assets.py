@@ -9,7 +9,7 @@ import dagster as dg
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.orchestration import resources as default
-from corpus_assets.orchestration.metadata import check_result, column_schema, metadata_of
+from corpus_assets.orchestration.metadata import check_result, metadata_of, standing_metadata
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.partitions import Partition
@@ -71,7 +71,7 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
         deps=[asset_key(each) for each in step.upstream],
         partitions_def=partitions,
         pool=step.pool,
-        metadata={"dagster/column_schema": column_schema(step.columns)} if step.columns else None,
+        metadata=standing_metadata(step),
         # A check blocks only where its result has the severity of an error.
         check_specs=[
             dg.AssetCheckSpec(

@@ -1,10 +1,13 @@
 """A manifest as the UI shows it. Text goes into tables, which render no markup."""
 
 import base64
+import os
 from typing import Any
 
 import dagster as dg
 
+from corpus_assets.steps.base import Step
+from corpus_assets.steps.report import FILE, ReportStep
 from corpus_assets.store.manifest import Check, Manifest
 from corpus_assets.store.schemas import Columns
 
@@ -21,6 +24,14 @@ def column_schema(columns: Columns) -> dg.TableSchema:
             for name, column in columns.items()
         ]
     )
+
+
+def standing_metadata(step: Step) -> dict[str, Any]:
+    if not isinstance(step, ReportStep):
+        return {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
+    path, served = step.site.store.output / FILE, os.environ.get("CORPUS_REPORTS_URL")
+    url = f"{served}/{step.site.recipe.name}" if served else path.as_uri()
+    return {"report": dg.MetadataValue.url(url), "path": dg.MetadataValue.path(path)}
 
 
 def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from corpus_assets.stages.registry import STAGES
 from corpus_assets.stages.tokens import Tokens
 
 T = TypeVar("T")
-FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export")
+FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export", "report")
 
 
 class _Top(Settings):
@@ -158,7 +158,7 @@ def _implied_categories(sources: list[Source]) -> dict[str, Category]:
     """Without `categories`: those that the sources name, or all if the data is to name them."""
     slugs = set()
     for source in sources:
-        if isinstance(source.category, str):
+        if isinstance(source.category, str) and source.category != "auto":
             slugs.add(source.category)
         elif source.category or re.search(r"\{category\}|IndustryCorpus2", source.path or ""):
             return dict(BUILT_IN)
@@ -198,7 +198,7 @@ def _stage(
         merged = reduce(_merged, changes, own)
         by_partition[partition] = places.validate(stage, merged, place, context)
     base = places.validate(stage, own, place, context)
-    return StageEntry(entry.name or stage.kind, base, by_partition)
+    return StageEntry(entry.name or base.default_name, base, by_partition)
 
 
 def _merged(base: dict, changes: dict) -> dict:

@@ -138,7 +138,7 @@ def _of_files(
     name: str, output: Path, source: Source, bare: dict[str, Any], component: str
 ) -> Recipe:
     """Plain files are a recipe with no stages, whose store is inside the mixture's."""
-    one_category = isinstance(source.category, str) or not (
+    one_category = source.category in list(BUILT_IN) or not (
         source.category or "{category}" in str(source.path)
     )
     slugs = [str(source.category or GENERAL)] if one_category else list(BUILT_IN)

@@ -57,6 +57,10 @@ class Recipe:
         return [*self.stages, *filter(None, [self.tokens])]
 
     @property
+    def masks(self) -> bool:
+        return any(entry.base.kind == "redact" for entry in self.stages)
+
+    @property
     def has_split(self) -> bool:
         return any(entry.base.kind == "split" for entry in self.stages)
 

@@ -105,8 +105,10 @@ class Source(Settings):
     id: str | None = None
     category: (
         Annotated[
-            Annotated[FromColumn, Tag("<column>")] | Annotated[RecipeCategory, Tag("<name>")],
-            Discriminator(lambda value: _form(value).replace("auto", "name")),
+            Annotated[FromColumn, Tag("<column>")]
+            | Annotated[Literal["auto"], Tag("<auto>")]
+            | Annotated[RecipeCategory, Tag("<name>")],
+            Discriminator(_form),
         ]
         | None
     ) = None

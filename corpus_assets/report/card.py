@@ -23,6 +23,7 @@ def templates() -> Any:
 
     found = jinja2.Environment(
         loader=jinja2.PackageLoader("corpus_assets.report"),
+        autoescape=jinja2.select_autoescape(["html"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

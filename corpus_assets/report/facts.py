@@ -45,6 +45,10 @@ class Facts:
         return facts
 
     @property
+    def masks(self) -> bool:
+        return self.recipe.masks
+
+    @property
     def stage_names(self) -> list[str]:
         return ["documents", *(entry.name for entry in self.recipe.stages)]
 

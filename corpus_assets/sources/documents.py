@@ -6,8 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
 from corpus_assets.recipe.source import Condition, FromColumn, Source
+from corpus_assets.sources.categories import nearest_categories
 from corpus_assets.sources.fields import Wanted, as_text
 from corpus_assets.sources.frames import FRAME_CHARS, PAGE_FIELDS, read_frames
 from corpus_assets.sources.source_file import SourceFile
@@ -27,6 +29,7 @@ class Reading:
     partitions: list[Partition]
     category_spellings: dict[str, str]  # for a category that comes from a column
     carry: list[str]
+    topics: dict[str, Category]  # for `category: auto`
 
     @property
     def size(self) -> int:
@@ -55,7 +58,14 @@ class Reading:
         """All that the documents depend on."""
         parts = {"text", "id", "encoding", "category", "language", "other_languages", "where"}
         settings = self.source.model_dump(mode="json", include=parts)
-        return self.file_identity, settings, self.partitions, self.category_spellings, self.carry
+        return (
+            self.file_identity,
+            settings,
+            self.partitions,
+            self.category_spellings,
+            self.carry,
+            self.topics,
+        )
 
 
 def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
@@ -122,7 +132,9 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     key = keys(frame["path_hash"], frame["position"])
     given_id = pl.col("id").str.strip_chars().replace("", None)
     frame = frame.with_columns(key, id=given_id.fill_null(hexadecimal(key)))
-    frame = frame.with_columns(category=_category(reading), language=_language(frame, reading))
+    frame = frame.with_columns(
+        category=_category(frame, reading), language=_language(frame, reading)
+    )
     if reading.source.other_languages == "keep":
         languages = [partition.language for partition in reading.partitions]
         listed = pl.when(pl.col("language").is_in(languages)).then("language")
@@ -147,7 +159,9 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     )
 
 
-def _category(reading: Reading) -> pl.Expr:
+def _category(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
+    if reading.source.category == "auto":
+        return pl.lit(nearest_categories(frame["text"], reading.topics))
     if not isinstance(route := reading.source.category, FromColumn):
         return pl.lit(reading.files[0].category)
     named = pl.col(carried(route.column)).str.strip_chars().str.to_lowercase()

@@ -133,12 +133,13 @@ def _routes(
     """A file's category and language, or None for what each document tells of itself."""
     category = category or GENERAL
     language = language or (recipe.languages[0] if len(recipe.languages) == 1 else "auto")
-    if not _listed(category, recipe.categories):
+    if not _listed(GENERAL if category == "auto" else category, recipe.categories):
         raise recipe.places.error(
-            ("sources", entry), "has no `category`. Give it one, or add `general` to `categories`."
+            ("sources", entry),
+            "has no fixed `category`. Give it one, or add `general` to `categories`.",
         )
     return (
-        None if isinstance(category, FromColumn) else category,
+        None if isinstance(category, FromColumn) or category == "auto" else category,
         None if isinstance(language, FromColumn) or language == "auto" else language,
     )
 

@@ -42,7 +42,8 @@ def plan_readings(recipe: Recipe, files: list[SourceFile]) -> list[Reading]:
         needed = sorted({name for each in partitions for name in _stage_columns(recipe, each)})
         carry = list(dict.fromkeys(ALWAYS_CARRIED + needed))
         routed = spellings if isinstance(source.category, FromColumn) else {}
-        readings += [Reading(group, source, partitions, routed, carry) for group in groups]
+        topics = recipe.categories if source.category == "auto" else {}
+        readings += [Reading(group, source, partitions, routed, carry, topics) for group in groups]
     return readings
 
 

@@ -69,6 +69,7 @@ class Stage(Settings):
     # The documents' columns that `measure` is given, and the columns that it returns.
     reads: ClassVar[tuple[str, ...]] = ("text",)
     columns: ClassVar[Columns]
+    charted: ClassVar[tuple[str, ...]] = ()  # in the report, with or without a bound
     uses_judge: ClassVar[bool] = False
     # The stage's own checks, by name, and what each holds to.
     own_checks: ClassVar[Mapping[str, str]] = {}
@@ -78,6 +79,14 @@ class Stage(Settings):
     @property
     def edits_text(self) -> bool:
         return "text" in self.columns
+
+    @property
+    def default_name(self) -> str:
+        return self.kind
+
+    @property
+    def asks_llm(self) -> bool:
+        return False
 
     @property
     def keeps_audit(self) -> bool:
@@ -113,6 +122,10 @@ class Stage(Settings):
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         """`reason` and `detail` for each row. A null reason keeps the document."""
         return decisions(measured, [])
+
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        """The bounds that it decides by, for `why` and the report: (column, min or max, value)."""
+        return []
 
     def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
         """A shard's share of the figures that the stage reports."""
@@ -156,6 +169,7 @@ class CorpusStage(Stage):
     fit_checks: ClassVar[Mapping[str, str]] = {}
 
     fit_is_exported: ClassVar[bool] = False
+    drops: ClassVar[bool] = True
 
     def fit(self, corpus: Corpus) -> Fit:
         raise NotImplementedError

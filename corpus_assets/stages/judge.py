@@ -30,6 +30,8 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
         "content_type": Column(pl.String, "vllm: the kind of text", nullable=True),
         "issue_tags": Column(pl.List(pl.String), "vllm: the faults found", nullable=True),
         "error": Column(pl.String, "vllm: why there is no verdict", nullable=True),
+        "prompt_tokens": Column(pl.Int64, "vllm: the verdict's cost", nullable=True),
+        "reply_tokens": Column(pl.Int64, "vllm: the verdict's cost", nullable=True),
         "score": Column(pl.Float64, "embedded: quality", nullable=True, between=(0, 1)),
         "topic_score": Column(pl.Float64, "embedded: fit to the category", nullable=True),
         "nearest_category": Column(pl.String, "embedded: the best fit", nullable=True),
@@ -47,6 +49,10 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
             raise ValueError(f"`{min(stray)}` is a setting of the LLM judge. Add `backend: vllm`.")
         return self
 
+    @property
+    def asks_llm(self) -> bool:
+        return self.backend == "vllm"
+
     def describe(self) -> str:
         return BACKENDS[self.backend].describe(self)
 
@@ -63,6 +69,9 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
         verdicts = BACKENDS[self.backend].measure(self, documents["text"], context)
         return verdicts.match_to_schema(dtypes(self.columns), missing_columns="insert")
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        return embedded.limits(self, context) if self.backend == "embedded" else []
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         drops = BACKENDS[self.backend].drops(self, context)
         if self.min_quality == "high":
@@ -70,6 +79,12 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
                 ("not_high_quality", pl.col("quality") != "high", pl.col("verdict_reason"))
             )
         return decisions(measured, drops)
+
+    def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
+        if not self.asks_llm:
+            return {}
+        costs = {name: int(measured[name].sum()) for name in ("prompt_tokens", "reply_tokens")}
+        return {"llm_verdicts": measured["keep"].count(), **costs}
 
     def checks(self, counts: Counts) -> list[Check]:
         message = f"{counts.pending:,} of {counts.rows_in:,} documents have no verdict."

@@ -41,6 +41,9 @@ class LanguageId(Stage):
             rows.append((own, max(found, key=found.__getitem__, default=None)))
         return pl.DataFrame(rows, dtypes(self.columns), orient="row")
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        return [("language_share", "min", self.min_share)]
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         share = pl.col("language_share")
         detail = pl.format(

@@ -133,6 +133,21 @@ class LogPrior(CorpusStage):
             figures,
         )
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        band = (
+            []
+            if fitted is None
+            else fitted.filter(language=context.language)
+            .head(1)
+            .drop_nulls("low")["low", "high"]
+            .rows()
+        )
+        return [
+            ("log_prior", side, value)
+            for ends in band
+            for side, value in zip(("min", "max"), ends, strict=True)
+        ]
+
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
         table = fitted.filter(language=context.language)
         low, high = (table[end].first() for end in ("low", "high"))

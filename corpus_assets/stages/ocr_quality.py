@@ -39,6 +39,12 @@ class OcrQuality(Stage):
 
         return ocr_scores(documents["text"])
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        return [
+            ("ocr_score", "min", self.min_score),
+            ("ocr_alnum_ratio", "min", self.min_alnum_ratio),
+        ]
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         drops = [
             _below("ocr_score_low", "ocr_score", self.min_score),

@@ -10,6 +10,7 @@ from corpus_assets.stages.judge import Judge
 from corpus_assets.stages.language_id import LanguageId
 from corpus_assets.stages.log_prior import LogPrior
 from corpus_assets.stages.ocr_quality import OcrQuality
+from corpus_assets.stages.own import Edit, Filter
 from corpus_assets.stages.redact import Redact
 from corpus_assets.stages.rules import Rules
 from corpus_assets.stages.split import Split
@@ -17,7 +18,7 @@ from corpus_assets.stages.strip_footers import StripFooters
 from corpus_assets.stages.truncate import Truncate
 
 _ALL: list[type[Stage]] = [
-    *(Rules, Truncate, Judge, Dedup, Split),
+    *(Rules, Truncate, Judge, Dedup, Split, Filter, Edit),
     *(OcrQuality, CleanBook, LogPrior, StripFooters, Anachronisms, CleanMarkdown),
     *(Decontaminate, Redact, LanguageId),
 ]

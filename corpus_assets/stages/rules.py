@@ -29,6 +29,7 @@ class Rules(Stage):
     kind: ClassVar = "rules"
     reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
     columns: ClassVar[Columns] = STATISTICS
+    charted: ClassVar = COMPUTED
     own_checks: ClassVar = {
         "no_dominant_rule": "Warns if one rule removes over 30% of a partition."
     }
@@ -81,6 +82,9 @@ class Rules(Stage):
             return given
         computed = statistics(documents["text"])
         return given.select(pl.col(name).fill_null(computed[name]) for name in STATISTICS)
+
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        return self.bounds()
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         return decisions(measured, list(self._drops()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus_assets.engine import Engine
@@ -11,7 +12,7 @@ from corpus_assets.recipe.partitions import Partition
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.files import Found, find_files
 from corpus_assets.sources.readings import plan_readings
-from corpus_assets.stages.base import Context
+from corpus_assets.stages.base import Context, Stage
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, Manifest, Shard
 from corpus_assets.store.schemas import Columns
@@ -29,10 +30,11 @@ class Site:
     records: str = "manifests"
     # For a mixture's steps in a component's store: the component's own site, which has the files.
     origin: "Site | None" = None
+    trial: Path | None = None  # see `Store`
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.recipe.output)
+        return Store(self.recipe.output, self.recipe.masks, self.trial)
 
     def look_again(self) -> None:
         """After a step has fetched source files."""
@@ -84,6 +86,8 @@ class Runtime:
     judges: "JudgeSession"
     # Called with a step's name, its finished tasks and its number of tasks.
     progress: Callable[[str, int, int], None] = lambda *_: None
+    # In a forecast, a stage that may not measure sets aside the documents that are new to it.
+    may_measure: Callable[[Stage], bool] = lambda _: True
 
 
 Inputs = Mapping[tuple[str, Partition | None], Manifest]
@@ -98,6 +102,7 @@ class Step:
     checks: Mapping[str, str]  # each one's name and description
     upstream: list["Step"] = field(default_factory=list)
     pool: str | None = None
+    optional: bool = False  # a build keeps it up to date only once it exists
 
     @property
     def partitions(self) -> list[Partition] | list[None]:

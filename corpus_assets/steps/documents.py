@@ -66,7 +66,9 @@ class DocumentsStep(PartitionStep):
                 _readable(done),
                 _keep_rate(counts, self.site.feeding[partition]),
             ],
-            samples=samples(shards, lambda shard: self.site.store.read_table(shard.documents)),
+            samples=samples(
+                self.site.store, shards, lambda shard: self.site.store.read_table(shard.documents)
+            ),
             figures={
                 "files_read": files_read,
                 "files_passed_over": files - files_read,

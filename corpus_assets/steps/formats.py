@@ -7,15 +7,17 @@ import numpy as np
 import polars as pl
 
 from corpus_assets.exports.base import Export, Surroundings
+from corpus_assets.exports.files import rows_in
 from corpus_assets.exports.shuffle import in_order, spread
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
-from corpus_assets.store.manifest import Manifest, Shard, fingerprint
+from corpus_assets.store.manifest import File, Manifest, Shard, fingerprint
 from corpus_assets.store.schemas import validated
 from corpus_assets.store.shards import survivors
 from corpus_assets.store.staging import stage
 from corpus_assets.text.hashes import ranks
+from corpus_assets.text.masking import masked_quotes
 
 
 def documents_for(site: Site, shard: Shard, export: Export) -> pl.DataFrame:
@@ -28,6 +30,8 @@ def documents_for(site: Site, shard: Shard, export: Export) -> pl.DataFrame:
         dataset=pl.col("source_file").replace_strict(datasets),
         category_name=pl.lit(site.recipe.categories[table["category"][0]].name),
     )
+    if site.store.masks and "verdict_reason" in table:
+        table = table.with_columns(masked_quotes(table["verdict_reason"]))
     return table.with_columns(pl.lit(None, reads[c]).alias(c) for c in reads if c not in table)
 
 
@@ -59,6 +63,7 @@ class FormatStep(CorpusStep):
         figures = self._figures(inputs) if export.reports_figures else {}
         around = Surroundings(self.site.tokenizer, figures)
         places = None if export.shuffled else self._source_order(shards)
+        written: dict[bool, list[np.ndarray]] = {False: [], True: []}
 
         def rows(validation: bool) -> Iterator[pl.DataFrame]:
             for index, shard in enumerate(shards):
@@ -81,6 +86,7 @@ class FormatStep(CorpusStep):
             size = export.size_of(came)
             for frame in in_order(rows(validation), size, scratch / str(validation)):
                 counts.rows_out += frame["rank"].n_unique()  # a document's pieces share its rank
+                written[validation].append(frame["rank"].to_numpy().copy())
                 yield frame.drop("rank")
 
         with store.scratch() as scratch:
@@ -91,9 +97,30 @@ class FormatStep(CorpusStep):
             )
         if export.only_validation:
             counts.reasons = {"train": sum(int(self._side(each, False).sum()) for each in shards)}
-        return Manifest(
-            files=files, counts=counts, checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts)]
+        spans = [
+            span
+            for side, each in written.items()
+            if each
+            for span in self._spans(side, each, files)
+        ]
+        found = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
+        return Manifest(files=files, counts=counts, checks=found, details=spans)
+
+    def _spans(
+        self, validation: bool, written: list[np.ndarray], files: list[File]
+    ) -> Iterator[dict]:
+        """Each file's first and last rank, from which `corpus why` tells where a document is."""
+        mine, order, start = (
+            self.export.files_of([f.path for f in files], validation),
+            np.concatenate(written),
+            0,
         )
+        for name in mine:
+            first, last = 0, 2**64 - 1
+            if len(mine) > 1:
+                rows = rows_in(self.site.store.output / name)
+                first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
+            yield {"path": name, "validation": validation, "first": first, "last": last}
 
     def _side(self, shard: Shard, validation: bool) -> pl.Series:
         table = survivors(self.site.store, shard, ["split"])

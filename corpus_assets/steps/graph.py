@@ -12,6 +12,7 @@ from corpus_assets.steps.formats import FormatStep
 from corpus_assets.steps.harvest import HarvestStep
 from corpus_assets.steps.publish import PublishStep
 from corpus_assets.steps.records import AuditStep, LedgerStep
+from corpus_assets.steps.report import ReportStep
 from corpus_assets.steps.stage import stage_steps
 
 
@@ -27,7 +28,7 @@ def steps_of(site: Site) -> list[Step]:
     folders.append(LedgerStep(site, documents, stages[-1]))
     if any(each.keeps_audit for entry in recipe.stages for each in entry.by_partition.values()):
         folders.append(AuditStep(site, stages[-1]))
-    return [*stages, *folders, PublishStep(site, folders, stages)]
+    return [*stages, *folders, PublishStep(site, folders, stages), ReportStep(site, stages)]
 
 
 def _cleaning_steps(site: Site) -> list[Step]:

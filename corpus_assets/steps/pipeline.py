@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Literal
 
 from corpus_assets.errors import CorpusError
@@ -32,9 +33,9 @@ def named(step: Step, partition: Partition | None) -> str:
 
 
 class Pipeline:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, trial: Path | None = None) -> None:
         self.recipe = recipe
-        self.site = Site(recipe)
+        self.site = Site(recipe, trial=trial)
         self.steps = steps_of(self.site)
         self._states: dict[tuple[Step, Partition | None], State] = {}
 
@@ -95,7 +96,7 @@ class Pipeline:
         files = [*manifest.files, *(file for shard in manifest.shards for file in shard.files)]
         if damaged := step.site.store.damaged(record, files):
             return State("stale", f"{damaged.path} is missing or damaged", manifest)
-        if failed := [check for check in manifest.checks if check.blocks]:
+        if failed := [check for check in manifest.checks if check.blocks and not self.site.trial]:
             return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)
         pending = manifest.counts.pending
         return State(
@@ -112,15 +113,24 @@ class Pipeline:
     def _made_from(self, step: Step, partition: Partition | None) -> dict[str, str]:
         inputs = self.inputs(step, partition)
         versions = [(name, manifest.version) for name, manifest in inputs.items()]
+        common = {"its input": fingerprint(versions), "its masking": str(step.site.store.masks)}
         if isinstance(step, PartitionStep) and partition:
-            return step.made_from(partition, inputs) | {"its input": fingerprint(versions)}
+            return step.made_from(partition, inputs) | common
         assert isinstance(step, CorpusStep)
-        return {"its input": fingerprint(versions)} | step.made_from(inputs)
+        return common | step.made_from(inputs)
+
+    def require_inputs(self, step: Step, partition: Partition | None) -> None:
+        if waiting := self.held_up_by(step, partition):
+            raise CorpusError(f"{named(step, partition)} cannot run. {self._mend(*waiting[0])}")
+
+    @property
+    def wanted(self) -> list[Step]:
+        """What a build makes: all but the optional steps that have never been asked for."""
+        return [s for s in self.steps if not s.optional or self.state(s, None).kind != "missing"]
 
     def materialize(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
         """Runs the step unless it is done. Its inputs have to be fresh."""
-        if waiting := self.held_up_by(step, partition):
-            raise CorpusError(f"{named(step, partition)} cannot run. {self._mend(*waiting[0])}")
+        self.require_inputs(step, partition)
         if (state := self.state(step, partition)).done and state.manifest:
             return state.manifest
         self._create_stores()

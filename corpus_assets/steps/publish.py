@@ -41,4 +41,6 @@ class PublishStep(CorpusStep):
         counts = last.total(inputs).passed_on()
         message = f"The corpus has {counts.rows_out:,} documents."
         check = Check(name="not_empty", passed=counts.rows_out > 0, blocking=False, message=message)
-        return Manifest(files=publish(store, files, documents), counts=counts, checks=[check])
+        published = publish(store, files, documents)
+        # The shards say what is in the export, whatever is built or edited afterwards.
+        return Manifest(files=published, shards=last.shards(inputs), counts=counts, checks=[check])

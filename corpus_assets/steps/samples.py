@@ -4,20 +4,24 @@ from collections.abc import Callable
 
 import polars as pl
 
+from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Sample, Shard
+from corpus_assets.text.masking import masked_openings, masked_quotes
 
 KEPT, FOR_EACH_REASON, DROPPED = 3, 2, 8
 CHARS = 300
 
 
-def samples(shards: list[Shard], read: Callable[[Shard], pl.DataFrame]) -> list[Sample]:
+def samples(
+    store: Store, shards: list[Shard], read: Callable[[Shard], pl.DataFrame]
+) -> list[Sample]:
     """Reads two shards at most. `read` gives `key` and a sample's fields."""
-    if not shards:
+    if not shards or store.trial:
         return []
     most_varied = max(shards, key=lambda shard: len(shard.counts.reasons))
     with_kept = [shard for shard in [most_varied, *shards] if shard.counts.rows_out]
     chosen = {shard.documents.path: shard for shard in [most_varied, *with_kept[:1]]}
-    head = pl.col("text").str.head(CHARS)
+    head = pl.col("text").str.head(10 * CHARS)
     rows = pl.concat(
         read(shard).select("key", "id", head, "reason", "detail") for shard in chosen.values()
     ).sort("key")
@@ -27,4 +31,10 @@ def samples(shards: list[Shard], read: Callable[[Shard], pl.DataFrame]) -> list[
         rows.filter(pl.col("reason").is_null())[:KEPT],
         dropped.sort(turn, "reason")[:DROPPED],
     ]
-    return [Sample(**row) for row in pl.concat(picked).iter_rows(named=True)]
+    rows = pl.concat(picked)
+    if store.masks:
+        rows = rows.with_columns(
+            masked_openings(rows["text"], CHARS), masked_quotes(rows["detail"])
+        )
+    rows = rows.with_columns(pl.col("text").str.head(CHARS))
+    return [Sample(**row) for row in rows.iter_rows(named=True)]

@@ -1,14 +1,13 @@
 """What a stage does to one shard: measure what has not been measured, then decide."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 from pydantic import BaseModel
 
 from corpus_assets.stages.base import Context, CorpusStage, Stage
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import Counts, File, Layer, Shard, fingerprint
+from corpus_assets.store.manifest import Bound, Counts, File, Layer, Shard, fingerprint
 from corpus_assets.store.schemas import (
     AUDIT,
     DECISIONS,
@@ -21,6 +20,7 @@ from corpus_assets.store.schemas import (
 )
 from corpus_assets.store.shards import survivors
 
+UNMEASURED = "unmeasured"
 BULKY = ("text", "audit", "ids")
 
 
@@ -50,15 +50,29 @@ def measure_and_decide(task: Task) -> Shard:
     stored = task.store.read_intact(name, Receipt, lambda receipt: receipt.layer.files)
     if stored and not stored.counts.pending:
         return task.shard.with_layer(stored.layer, stored.counts)
-    shard = decide(
-        task.store, measure(task), task.stage, lambda table: task.stage.decide(table, task.context)
-    )
+    shard = decide(task.store, measure(task), task.stage, task.context)
     task.store.write_record(name, Receipt(layer=shard.layers[-1], counts=shard.counts))
     return shard
 
 
 def measure(task: Task) -> Shard:
     """The shard with a new layer, as yet without decisions."""
+    store, stage, measuring = task.store, task.stage, task.measuring
+    columns = {**KEY, **stage.columns}
+    file, known, stored = _known(task)
+    if len(_unknown(store, task.shard, [], known)):
+        new = _unknown(store, task.shard, list(stage.reads), known)
+        new = stage.measure(new, task.context).with_columns(new["key"])
+        known = pl.concat([known, validated(new, columns)])
+    if file is None or len(known) > stored:
+        file = store.write_table(known)
+        store.write_record(f"receipts/{measuring}", file)
+    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*stage.columns])
+    return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def _known(task: Task) -> tuple[File | None, pl.DataFrame, int]:
+    """The stored file, the measurements at hand, and how many of them are from that file."""
     store, stage, measuring = task.store, task.stage, task.measuring
     columns = {**KEY, **stage.columns}
     file = store.read_intact(f"receipts/{measuring}", File, lambda file: [file])
@@ -69,15 +83,24 @@ def measure(task: Task) -> Shard:
     if stage.borrows:
         lent = _unknown(store, task.shard.since_last_edit(), list(stage.columns), known)
         known = pl.concat([known, lent.drop_nulls()]) if lent.columns == known.columns else known
-    if len(_unknown(store, task.shard, [], known)):
-        new = _unknown(store, task.shard, list(stage.reads), known)
-        new = stage.measure(new, task.context).with_columns(new["key"])
-        known = pl.concat([known, validated(new, columns)])
-    if file is None or len(known) > stored:
-        file = store.write_table(known)
-        store.write_record(f"receipts/{measuring}", file)
-    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*stage.columns])
-    return task.shard.with_layer(layer, task.shard.counts.passed_on())
+    return file, known, stored
+
+
+def without_unmeasured(task: Task) -> Task:
+    """For a forecast: a layer drops the documents that the stage would have to measure."""
+    store, keys = task.store, survivors(task.store, task.shard, [])
+    new = ~keys["key"].is_in(_known(task)[1]["key"].implode())
+    if not new.any():
+        return task
+    decided = keys.with_columns(
+        reason=pl.when(new).then(pl.lit(UNMEASURED)), detail=pl.lit(None, pl.String)
+    )
+    file = store.write_table(decided)
+    layer = Layer(
+        stage=task.name, measuring=UNMEASURED, measurements=file, columns=[], decisions=file
+    )
+    counts = task.shard.counts.model_copy(update={"rows_out": int((~new).sum())})
+    return replace(task, shard=task.shard.with_layer(layer, counts))
 
 
 def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame) -> pl.DataFrame:
@@ -96,11 +119,7 @@ def edit(store: Store, shard: Shard, stage: CorpusStage, fitted: pl.DataFrame) -
 
 
 def decide(
-    store: Store,
-    shard: Shard,
-    stage: Stage,
-    decisions: Callable[[pl.DataFrame], pl.DataFrame],
-    columns: Columns = DECISIONS,
+    store: Store, shard: Shard, stage: Stage, context: Context, fitted: pl.DataFrame | None = None
 ) -> Shard:
     """Completes the shard's last layer. It reads no text."""
     *earlier, layer = shard.layers
@@ -110,11 +129,22 @@ def decide(
         layer.measurements, ["key", *(c for c in layer.columns if c not in BULKY)]
     )
     table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
-    decided = validated(decisions(table).with_columns(table["key"]), {**KEY, **columns})
+    columns: Columns = DECISIONS
+    if isinstance(stage, CorpusStage) and fitted is not None:
+        decided, columns = stage.apply(table, fitted, context), stage.applied_columns
+    else:
+        decided = stage.decide(table, context)
+    decided = validated(decided.with_columns(table["key"]), {**KEY, **columns})
     counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
     counts.tallies = stage.tallies(table)
-    further = [name for name in columns if name not in DECISIONS]
-    layer = layer.model_copy(update={"decisions": store.write_table(decided), "decided": further})
+    limits = stage.limits(context, fitted)
+    completed = {
+        "decisions": store.write_table(decided),
+        "decided": [name for name in columns if name not in DECISIONS],
+        "bounds": [Bound(column=name, side=side, value=value) for name, side, value in limits],
+        "charted": list(stage.charted),
+    }
+    layer = layer.model_copy(update=completed)
     return before.with_layer(layer, counts)
 
 

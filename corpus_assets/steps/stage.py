@@ -12,7 +12,7 @@ from corpus_assets.steps import checks, shard_tasks
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.samples import samples
 from corpus_assets.store.manifest import Counts, Manifest, Shard, fingerprint
-from corpus_assets.store.schemas import DECISIONS, KEY, Columns, validated
+from corpus_assets.store.schemas import DECISIONS, KEY, validated
 from corpus_assets.store.shards import survivors
 
 
@@ -72,10 +72,12 @@ class _StageStep(PartitionStep):
         if (stage := self.entry.by_partition.get(partition)) is None:
             return [shard.passed_on() for shard in came.shards]
         context = self.site.context(partition, runtime.judges if stage.uses_judge else None)
-        if came.shards:
-            stage.prepare(context)
         task = partial(shard_tasks.Task, self.site.store, name=self.entry.name, stage=stage)
         tasks = [task(shard=shard, context=context) for shard in came.shards]
+        if not runtime.may_measure(stage):
+            tasks = list(map(shard_tasks.without_unmeasured, tasks))
+        elif tasks:
+            stage.prepare(context)
         size = sum(shard.documents.size for shard in came.shards)
         engine = runtime.engine
         shards: list[Shard] = []
@@ -97,7 +99,7 @@ class _StageStep(PartitionStep):
             shards=shards,
             counts=counts,
             checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), rate, *stage.checks(counts)],
-            samples=samples(shards, self._with_decisions) if applies else [],
+            samples=samples(self.site.store, shards, self._with_decisions) if applies else [],
         )
 
     def _with_decisions(self, shard: Shard) -> pl.DataFrame:
@@ -151,7 +153,7 @@ class FitStep(CorpusStep):
                     if shard.counts.rows_out:
                         yield partition, survivors(store, shard, columns)
 
-        rows = sum(manifest.counts.rows_out for manifest in came.values())
+        rows = sum(shard.counts.rows_out for each in came.values() for shard in each.shards)
         with store.scratch() as scratch:
             fit = stage.fit(Corpus(rows, settings, site.context, scan, site.datasets, scratch))
             file = store.write_table(validated(fit.table, stage.fit_columns))
@@ -172,7 +174,6 @@ class ApplyStep(_StageStep):
             fitted = store.read_table(inputs[fit.name, None].files[0])
             if stage.edits_text:
                 shards = [shard_tasks.edit(store, shard, stage, fitted) for shard in shards]
-            apply = partial(stage.apply, fitted=fitted, context=self.site.context(partition))
-            columns: Columns = stage.applied_columns
-            shards = [shard_tasks.decide(store, shard, stage, apply, columns) for shard in shards]
+            context = self.site.context(partition)
+            shards = [shard_tasks.decide(store, shard, stage, context, fitted) for shard in shards]
         return self._decided(partition, came, shards)

@@ -7,6 +7,7 @@ from corpus_assets.store.ledger import LEDGER
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.schemas import COUNT, Column, dtypes, validated
 from corpus_assets.text.hashes import hexadecimal
+from corpus_assets.text.masking import masked_contexts, masked_quotes
 
 AUDIT_ROWS = {
     "key": Column(pl.String, "The document's key, as in the ledger"),
@@ -32,4 +33,7 @@ def audit_of(store: Store, shard: Shard) -> pl.DataFrame:
             table = table.join(documents, on="key", maintain_order="left")
             table = table.with_columns(hexadecimal(table["key"]), stage=pl.lit(layer.stage))
             parts.append(table.explode("audit").unnest("audit").select(list(AUDIT_ROWS)))
-    return validated(pl.concat(parts), AUDIT_ROWS)
+    table = pl.concat(parts)
+    if store.masks:
+        table = table.with_columns(masked_quotes(table["text"]), masked_contexts(table["context"]))
+    return validated(table, AUDIT_ROWS)

@@ -46,6 +46,18 @@ def checksum_of(path: Path) -> str:
 @dataclass(frozen=True)
 class Store:
     output: Path
+    # The recipe has `redact`, so all that is shown or exported beside the text is masked too.
+    masks: bool = False
+    # For a forecast: a folder that takes every write, and is read before the store itself.
+    trial: Path | None = None
+
+    def _to_write(self, name: str) -> Path:
+        return (self.trial or self.output) / name
+
+    def _to_read(self, name: str) -> Path:
+        return (
+            self.trial / name if self.trial and (self.trial / name).exists() else self.output / name
+        )
 
     @property
     def root(self) -> Path:
@@ -71,7 +83,7 @@ class Store:
     def _foreign(self) -> list[Path]:
         present = [*self.output.glob("[!.]*"), *self.root.glob("[!.]*")]
         # An export whose store was deleted is still ours.
-        ours = [self.root, self.output / "lost+found"]
+        ours = [self.root, self.output / "lost+found", self.output / "report.html"]
         if (self.output / "export" / "DATA_CLEANING.md").exists():
             ours.append(self.output / "export")
         return sorted(path for path in present if path not in ours)
@@ -95,14 +107,16 @@ class Store:
         )
         content = sink.getvalue()
         checksum = xxhash.xxh3_128_hexdigest(content)
-        path = self.root / "tables" / checksum[:2] / f"{checksum}.parquet"
-        if not path.exists() or checksum_of(path) != checksum:
-            write_whole(path, content)
-        return File(path=self._name(path), size=content.size, checksum=checksum)
+        name = f"store/tables/{checksum[:2]}/{checksum}.parquet"
+        if not (path := self._to_read(name)).exists() or checksum_of(path) != checksum:
+            write_whole(self._to_write(name), content)
+        return File(path=name, size=content.size, checksum=checksum)
 
     def read_table(self, file: File, columns: list[str] | None = None) -> pl.DataFrame:
         """The table, with those of `columns` that it has."""
-        path = self.output / file.path
+        path = self._to_read(file.path)
+        if not path.exists():
+            raise DamagedFileError(f"{path} is missing. Build again.")
         content = path.read_bytes()
         if xxhash.xxh3_128_hexdigest(content) != file.checksum:
             path.unlink(missing_ok=True)
@@ -118,11 +132,11 @@ class Store:
         return path.relative_to(self.output).as_posix()
 
     def write_record(self, name: str, record: BaseModel) -> None:
-        write_whole(self.root / f"{name}.json", record.model_dump_json().encode())
+        write_whole(self._to_write(f"store/{name}.json"), record.model_dump_json().encode())
 
     def read_record(self, name: str, model: type[Record]) -> Record | None:
         try:
-            return model.model_validate_json((self.root / f"{name}.json").read_bytes())
+            return model.model_validate_json(self._to_read(f"store/{name}.json").read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
@@ -134,9 +148,9 @@ class Store:
 
     def damaged(self, record: str, files: list[File]) -> File | None:
         """The first of a record's files that is gone or altered."""
-        written = (self.root / f"{record}.json").stat().st_mtime_ns
+        written = self._to_read(f"store/{record}.json").stat().st_mtime_ns
         for file in files:
-            path = self.output / file.path
+            path = self._to_read(file.path)
             if not path.exists() or (found := path.stat()).st_size != file.size:
                 return file
             # Records are written after their files, so only a newer file needs reading.

@@ -13,6 +13,7 @@ from corpus_assets.store.schemas import (
     validated,
 )
 from corpus_assets.text.hashes import hexadecimal
+from corpus_assets.text.masking import masked_quotes
 
 LEDGER = {
     "key": Column(pl.String, DOCUMENTS["key"].description, unique=True),
@@ -52,4 +53,6 @@ def ledger_of(store: Store, shard: Shard) -> pl.DataFrame:
         kept=~dropped,
         duplicate_of_key=pl.when(survivor.is_not_null()).then(hexadecimal(survivor.fill_null(0))),
     )
+    if store.masks:
+        table = table.with_columns(masked_quotes(table["detail"]))
     return validated(table, LEDGER)

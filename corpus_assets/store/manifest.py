@@ -65,6 +65,15 @@ class Check(BaseModel):
         return self.blocking and not self.passed
 
 
+class Bound(BaseModel):
+    column: str
+    side: str  # min or max
+    value: float
+
+    def holds(self, value: float) -> bool:
+        return value >= self.value if self.side == "min" else value <= self.value
+
+
 class Layer(BaseModel):
     """What one stage wrote beside one shard."""
 
@@ -74,6 +83,8 @@ class Layer(BaseModel):
     columns: list[str]
     decisions: File | None = None
     decided: list[str] = []  # the decisions' columns besides `reason` and `detail`
+    bounds: list[Bound] = []  # as they stood when it decided
+    charted: list[str] = []  # measurements worth a histogram even without a bound
 
     @property
     def files(self) -> list[File]:

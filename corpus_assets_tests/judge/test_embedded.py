@@ -49,3 +49,16 @@ def test_a_wrong_label_is_named(project, capsys, row, words):
     labels = project.write("labels.jsonl", [{"text": "a", "keep": True}, row])
     assert main(["judge", "train", str(labels)]) == 1
     assert f"line 2: {words}" in capsys.readouterr().err
+
+
+def test_category_auto_files_under_the_nearest_or_general(project):
+    texts = [sample(name, 1) for name in ("sports", "automobile", "finance_economics")]
+    project.write("data/a.jsonl", [*texts, ""])
+    sources = [{"path": "data", "category": "auto"}]
+    project.recipe(sources=sources, categories=["sports", "automobile", "general"]).build()
+    assert project.ledger.sort("line")["category"].to_list() == [
+        "sports",
+        "automobile",
+        "general",
+        "general",
+    ]

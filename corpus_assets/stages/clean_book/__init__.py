@@ -50,6 +50,9 @@ class CleanBook(Stage):
             self.columns,
         )
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        return [("artefact_share", "max", self.max_artefact_share)]
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         share, bound = pl.col("artefact_share"), self.max_artefact_share
         words = pl.concat_str(pl.lit("artefact_share "), in_words(share), pl.lit(f" > {bound:g}"))

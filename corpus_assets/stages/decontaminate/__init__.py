@@ -47,6 +47,10 @@ class Decontaminate(Stage):
 
         return best_matches(documents["text"], index_of(self._files()))
 
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        # The bound itself is the first value to be dropped.
+        return [("overlap", "max", self.min_overlap - 1e-9)]
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         overlap, item = pl.col("overlap"), pl.col("test_item")
         part = pl.format("{} ({}% of it)", item, (overlap * 100).floor().cast(pl.Int64))

@@ -15,6 +15,7 @@ SPLIT = {"split": Column(pl.String, "The document's side", one_of=("train", "val
 class Split(CorpusStage):
     kind: ClassVar = "split"
     borrows: ClassVar = True
+    drops: ClassVar = False
     summary_name: ClassVar = "split_fingerprints"
     columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "held_out"

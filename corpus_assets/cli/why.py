@@ -1,0 +1,51 @@
+"""`corpus why`: what became of a document, and why."""
+
+from pathlib import Path
+
+import polars as pl
+
+from corpus_assets.cli.display import printable
+from corpus_assets.errors import CorpusError
+from corpus_assets.explain.why import account, find
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.steps.base import Site
+
+
+def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
+    if (id is None) == (text is None) or text == "":
+        raise CorpusError("Give either a document's id or key, or --text with a phrase from it.")
+    loaded = load_recipe(recipe)
+    corpora = (
+        [each.recipe for each in loaded.components] if isinstance(loaded, Mixture) else [loaded]
+    )
+    sites = [Site(each) for each in {each.output: each for each in corpora}.values()]
+    found = [(site, *place) for site in sites for place in find(site, id, text)]
+    if not found:
+        what = f"has the id or key `{id}`" if id else "holds that phrase"
+        raise CorpusError(
+            f"No record of the latest build {what}. A sample may have passed it over."
+        )
+    for site, shard, key in found[:most]:
+        lines = [
+            *account(site, shard, key),
+            *(_in_mixture(loaded, key) if isinstance(loaded, Mixture) else []),
+        ]
+        print(*(printable(line).replace("\n", " ") for line in lines), "", sep="\n")
+    if len(found) > most:
+        print(f"And {len(found) - most:,} more documents. --most shows more.")
+    return 0
+
+
+def _in_mixture(mixture: Mixture, key: int) -> list[str]:
+    if not (paths := sorted((mixture.output / "export" / "ledger").glob("*.parquet"))):
+        return []
+    rows = pl.scan_parquet(paths, glob=False).filter(key=f"{key:016x}").collect()
+    return [
+        f"  in {mixture.name}, as {row['component']}: "
+        + (
+            row["reason"]
+            or ("held out" if row["split"] == "validation" else f"trained on {row['times']}×")
+        )
+        for row in rows.iter_rows(named=True)
+    ]

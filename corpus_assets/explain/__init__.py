@@ -1,0 +1,1 @@
+"""What became of the documents, and what would: `why`, `diff` and the Python API."""

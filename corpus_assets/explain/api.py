@@ -1,0 +1,98 @@
+"""The Python API: a built corpus as polars lazy frames."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.explain.built import OPAQUE, latest_shards
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.steps.base import Site
+from corpus_assets.store.ledger import LEDGER, ledger_of
+from corpus_assets.store.manifest import Shard
+from corpus_assets.store.schemas import DECISIONS, DOCUMENTS, DUPLICATE_OF, dtypes
+from corpus_assets.store.shards import survivors
+from corpus_assets.text.hashes import hexadecimal
+
+DOCUMENT_COLUMNS = ("id", "text", "chars", "category", "language", "source_file", "line")
+
+
+class Corpus:
+    """The latest build of a recipe. Frames are read shard by shard, and only the columns in use."""
+
+    def __init__(self, recipe: str | Path) -> None:
+        self._site = Site(load_recipe(recipe))
+        if isinstance(self._site.recipe, Mixture):
+            raise CorpusError("Open a component's recipe. A mixture's ledger is in its export.")
+        self._shards = latest_shards(self._site)
+
+    @property
+    def stages(self) -> list[str]:
+        return ["documents", *(entry.name for entry in self._site.recipe.stages)]
+
+    def ledger(self) -> pl.LazyFrame:
+        """A row for every record, as in the export's ledger."""
+        return _lazy(
+            self._shards, dtypes(LEDGER), lambda shard, _: ledger_of(self._site.store, shard)
+        )
+
+    def survivors(self, stage: str | None = None) -> pl.LazyFrame:
+        """The documents left after a stage (by default the last), with the text as it stood then
+        and all that had been measured."""
+        if (stage := stage or self.stages[-1]) not in self.stages:
+            raise CorpusError(f"The recipe has no stage `{stage}`. {suggest(stage, self.stages)}")
+        entries = self._site.recipe.stages[: self.stages.index(stage)]
+        names = {entry.name for entry in entries}
+        expected = {
+            entry.name
+            for entry in entries
+            if len(entry.by_partition) == len(self._site.recipe.partitions)
+        }
+        for shard in self._shards:
+            if lacking := expected - {layer.stage for layer in shard.layers if layer.decisions}:
+                raise CorpusError(
+                    f"The latest build has not been through `{min(lacking)}`. Build again."
+                )
+        schema = {"key": pl.String} | {name: DOCUMENTS[name].dtype for name in DOCUMENT_COLUMNS}
+        for entry in entries:
+            columns = dtypes({**entry.base.columns, **getattr(entry.base, "applied_columns", {})})
+            schema |= {
+                n: t for n, t in columns.items() if n not in (*OPAQUE, *DECISIONS, *DUPLICATE_OF)
+            }
+
+        def read(shard: Shard, columns: list[str]) -> pl.DataFrame:
+            layers = [layer for layer in shard.layers if layer.stage in names]
+            table = survivors(
+                self._site.store, shard.model_copy(update={"layers": layers}), columns
+            )
+            return table.with_columns(hexadecimal(table["key"]))
+
+        return _lazy(self._shards, schema, read)
+
+
+def _lazy(
+    shards: list[Shard], schema: dict[str, Any], read: Callable[[Shard, list[str]], pl.DataFrame]
+) -> pl.LazyFrame:
+    def batches(
+        columns: list[str] | None, predicate: pl.Expr | None, rows: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        shown = columns or list(schema)
+        needed = [
+            *dict.fromkeys([*shown, *([] if predicate is None else predicate.meta.root_names())])
+        ]
+        for shard in shards:
+            if rows == 0:
+                return
+            table = read(shard, needed)
+            table = table.with_columns(
+                pl.lit(None, schema[c]).alias(c) for c in needed if c not in table
+            )
+            if rows is not None:
+                table, rows = table.head(rows), max(0, rows - len(table))
+            yield (table if predicate is None else table.filter(predicate)).select(shown)
+
+    return register_io_source(batches, schema=pl.Schema(schema))

@@ -1,0 +1,110 @@
+"""One pass over a build's measurements, keeping a bounded choice of what the report shows."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from corpus_assets.explain.built import Passage, passages
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Bound, Shard
+
+FOR_EACH_REASON, EITHER_SIDE, EDITS, CLUSTERS = 4, 2, 4, 10
+VALUES = 20_000
+# A function of the user's own may give any number of reasons.
+MOST_REASONS = 25
+
+
+class Lowest:
+    """The rows with the lowest `order` so far, in each group."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.groups: dict[tuple, pl.DataFrame] = {}
+
+    def offer(self, group: tuple, rows: pl.DataFrame) -> None:
+        if len(rows):
+            held = [self.groups[group]] if group in self.groups else []
+            self.groups[group] = (
+                pl.concat([*held, rows])
+                .bottom_k(self.count, by=["order", "key"])
+                .sort("order", "key")
+            )
+
+    def rows(self, *group: object) -> list[dict]:
+        return self.groups[group].to_dicts() if group in self.groups else []
+
+
+@dataclass
+class Survey:
+    """Rows name a document by `shard` and `key`. The lowest keys are a fair sample."""
+
+    dropped: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_REASON))  # by stage and reason
+    values: Lowest = field(default_factory=lambda: Lowest(VALUES))  # by stage, column and language
+    near: Lowest = field(default_factory=lambda: Lowest(EITHER_SIDE))  # by those, side and outcome
+    edits: Lowest = field(default_factory=lambda: Lowest(EDITS))  # by stage
+    bounds: dict[tuple, set[tuple[str, float]]] = field(default_factory=lambda: defaultdict(set))
+    copies: list[pl.DataFrame] = field(default_factory=list)
+
+    def clusters(self) -> list[dict]:
+        """The survivors with the most copies, each with one of these."""
+        if not self.copies:
+            return []
+        sizes = pl.concat(self.copies).group_by("duplicate_of_key", "duplicate_of")
+        table = sizes.agg(pl.col("copies").sum(), pl.col("shard", "key", "stage").first())
+        return table.sort("copies", "duplicate_of_key", descending=True).head(CLUSTERS).to_dicts()
+
+
+def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]]) -> Survey:
+    found = Survey()
+    for number, shard in enumerate(shards):
+        documents = store.read_table(shard.documents, ["key", "language", "reason", "detail"])
+        tables: list[tuple[str, pl.DataFrame, Passage | None]] = [("documents", documents, None)]
+        tables += [(each.name, each.table(), each) for each in passages(store, shard)]
+        language = documents.filter(pl.col("reason").is_null())["language"].first()
+        for stage, table, passage in tables:
+            table = table.with_columns(shard=pl.lit(number), order="key")
+            picked = table.select("shard", "key", "order", "reason", "detail").drop_nulls("reason")
+            for (reason,), rows in picked.partition_by("reason", as_dict=True).items():
+                if (stage, reason) in shown_reasons:
+                    found.dropped.offer((stage, reason), rows)
+            if passage and language:
+                for bound in passage.layers[-1].bounds:
+                    _note_bound(found, (stage, bound.column, language), bound, table)
+                for column in {bound.column for bound in passage.layers[-1].bounds} | set(
+                    passage.layers[-1].charted
+                ):
+                    value = pl.col(column).cast(pl.Float64)
+                    rows = table.filter(value.is_finite()).select("key", "order", value=value)
+                    found.values.offer((stage, column, language), rows)
+            if "chars_after" in table:
+                edited = table.drop_nulls("chars_after")
+                found.edits.offer(
+                    (stage,), edited.select("shard", "key", "order", "chars", "chars_after")
+                )
+            if "duplicate_of_key" in table:
+                copies = table.drop_nulls("duplicate_of_key").sort("key")
+                by_survivor = copies.group_by("duplicate_of_key", "duplicate_of")
+                found.copies.append(
+                    by_survivor.agg(pl.col("shard", "key").first(), copies=pl.len()).with_columns(
+                        stage=pl.lit(stage)
+                    )
+                )
+    return found
+
+
+def _note_bound(found: Survey, group: tuple, bound: Bound, table: pl.DataFrame) -> None:
+    found.bounds[group].add((bound.side, bound.value))
+    value = pl.col(bound.column).cast(pl.Float64)
+    rows = table.filter(value.is_finite()).select(
+        "shard",
+        "key",
+        value=value,
+        bound=pl.lit(float(bound.value)),
+        order=(value - bound.value).abs(),
+    )
+    meets = (
+        pl.col("value") >= bound.value if bound.side == "min" else pl.col("value") <= bound.value
+    )
+    found.near.offer((*group, bound.side, True), rows.filter(meets))
+    found.near.offer((*group, bound.side, False), rows.filter(~meets))

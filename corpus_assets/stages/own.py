@@ -1,0 +1,147 @@
+"""Stages made of a user's own function: `filter` drops documents, and `edit` changes them."""
+
+import ast
+import sys
+import traceback
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+import polars as pl
+from pydantic import Field, ValidationInfo, field_validator
+
+from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.stages.base import Context, Stage, measured_rows
+from corpus_assets.store.files import checksum_of
+from corpus_assets.store.schemas import EDITED, Column, Columns
+
+LONGEST_REASON = 60
+
+
+class _OwnFunction(Stage):
+    # The recipe gives FILE.py:NAME; this holds the file's whole path.
+    function: str
+    arguments: dict[str, Any] = Field({}, alias="with")
+
+    @field_validator("function")
+    @classmethod
+    def _is_defined(cls, given: str, info: ValidationInfo) -> str:
+        """Reads the file, and runs nothing of it."""
+        file, _, name = given.rpartition(":")
+        path = (info.context or {}).get("folder", Path()) / Path(file).expanduser()
+        if not path.is_file():
+            raise ValueError(f"must be FILE.py:NAME, and there is no file `{file or given}`.")
+        try:
+            tree = ast.parse(path.read_bytes(), path.name)
+        except SyntaxError as error:
+            raise ValueError(f"{file}, line {error.lineno}: {error.msg}") from None
+        names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+        if name not in names:
+            raise ValueError(f"{file} defines no function `{name}`. {suggest(name, names)}")
+        return f"{path}:{name}"
+
+    @property
+    def _place(self) -> tuple[Path, str]:
+        file, _, name = self.function.rpartition(":")
+        return Path(file), name
+
+    @property
+    def default_name(self) -> str:
+        name = self._place[1].lstrip("_")
+        return name if name and name.isascii() else self.kind
+
+    def _in_words(self) -> str:
+        path, name = self._place
+        return f"the function `{name}` in `{path.name}`"
+
+    def measuring(self, context: Context) -> Any:
+        path, name = self._place
+        return checksum_of(path), name, repr(self.arguments)
+
+    def deciding(self) -> Any:
+        return None
+
+    def _each(
+        self, documents: pl.DataFrame, shape: Callable[[Any], dict[str, Any]]
+    ) -> pl.DataFrame:
+        (path, name), ids = self._place, iter(documents["id"])
+
+        def call(text: str) -> dict[str, Any]:
+            id = next(ids)
+            try:
+                return shape(getattr(_module(path, checksum), name)(text, **self.arguments))
+            except Exception as error:  # noqa: BLE001 - the user's code may raise anything
+                lines = [
+                    f.lineno
+                    for f in traceback.extract_tb(error.__traceback__)
+                    if f.filename == str(path)
+                ]
+                place = f"{path.name}, line {lines[-1]}" if lines else path.name
+                raise CorpusError(
+                    f"`{name}` failed on document {id} ({place}): {error!r}"
+                ) from None
+
+        checksum = checksum_of(path)
+        return measured_rows(documents["text"], call, self.columns)
+
+
+@cache
+def _module(path: Path, checksum: str) -> Any:
+    """From the source itself: cached bytecode can miss an edit made within the second."""
+    module = ModuleType(f"own_{checksum}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    return module
+
+
+class Filter(_OwnFunction):
+    kind: ClassVar = "filter"
+    reads: ClassVar = ("id", "text")
+    columns: ClassVar[Columns] = {
+        "own_reason": Column(pl.String, "The function's reason to drop it", nullable=True),
+        "own_detail": Column(pl.String, "Its further words", nullable=True),
+    }
+
+    def describe(self) -> str:
+        return f"Drops the documents that {self._in_words()} rejects."
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return self._each(documents, _verdict)
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return measured.select(reason="own_reason", detail="own_detail")
+
+
+def _verdict(result: Any) -> dict[str, Any]:
+    match result:
+        case True | None:
+            return {}
+        case False:
+            return {"own_reason": "rejected"}
+        case str(reason) | (str(reason), _) if 0 < len(reason) <= LONGEST_REASON:
+            detail = None if isinstance(result, str) else str(result[1])
+            return {"own_reason": reason, "own_detail": detail}
+    raise TypeError(
+        f"it returned a {type(result).__name__}. Return True or None to keep a document; and to "
+        f"drop it False, a reason of up to {LONGEST_REASON} characters, or (reason, detail)."
+    )
+
+
+class Edit(_OwnFunction):
+    kind: ClassVar = "edit"
+    reads: ClassVar = ("id", "text")
+    columns: ClassVar[Columns] = EDITED
+
+    def describe(self) -> str:
+        return f"Rewrites each document with {self._in_words()}."
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return self._each(documents, _new_text)
+
+
+def _new_text(result: Any) -> dict[str, Any]:
+    if not isinstance(result, str):
+        raise TypeError(f"it returned a {type(result).__name__}. Return the new text.")
+    return {"text": result}
