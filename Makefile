@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-trainers lint pins
+.PHONY: install demo test test-services test-trainers lint pins
 
 install: .venv/.installed
 
@@ -17,6 +17,12 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# S3, PostgreSQL, Ray, Dagster's daemon and the UI, all real. Needs micromamba and chromium.
+test-services: install
+	scripts/install-services
+	PATH="$(CURDIR)/$(BIN):$(CURDIR)/build/services/bin:$$PATH" \
+		$(BIN)/python corpus_assets_tests/services/loopback_only.py $(BIN)/pytest corpus_assets_tests/services
 
 # Reads the exports back with the trainers' own readers, which need an environment of their own.
 test-trainers: install

@@ -10,7 +10,7 @@ import polars as pl
 import yaml
 
 from corpus_assets.cli import main
-from corpus_assets.engine import Engine
+from corpus_assets.engine import engine_named
 from corpus_assets.judge.session import JudgeSession
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.steps.base import Runtime
@@ -59,10 +59,13 @@ class Project:
         pipeline.check()
         return pipeline
 
-    def build(self, workers=1):
+    def build(self, workers=1, until=None):
         """Every step that can run, without Dagster. `ran` lists those that had work."""
         pipeline, self.ran = self.pipeline(), []
-        with closing(Engine(workers)) as engine, JudgeSession() as judges:
+        with (
+            closing(engine_named(pipeline.recipe.engine, workers)) as engine,
+            JudgeSession() as judges,
+        ):
             for step in pipeline.wanted:
                 for partition in step.partitions:
                     if pipeline.held_up_by(step, partition):
@@ -70,6 +73,8 @@ class Project:
                     if not pipeline.state(step, partition).done:
                         self.ran.append((step.name, partition and str(partition)))
                         pipeline.materialize(step, partition, Runtime(engine, judges))
+                if step.name == until:
+                    break
         return self
 
     def corpus(self, command, *arguments):

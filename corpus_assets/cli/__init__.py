@@ -77,6 +77,12 @@ def _parser() -> argparse.ArgumentParser:
     plan.add_argument("--json", dest="as_json", action="store_true")
     plan.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
 
+    for name, about in [
+        ("verify", "Check the checksum of every stored and exported file."),
+        ("gc", "Free what no manifest needs. Verdicts and downloads stay."),
+    ]:
+        command(name, about).add_argument("recipe", type=Path, metavar="RECIPE")
+
     ui = command("ui", "Serve the Dagster UI and run its daemon, on loopback.")
     ui.add_argument("recipes", type=Path, nargs="+", metavar="RECIPE")
     ui.add_argument("--port", type=_positive, default=3000)

@@ -2,11 +2,7 @@
 
 import signal
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from corpus_assets.cli import display
 from corpus_assets.cli.progress import Bars
@@ -17,12 +13,11 @@ from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.partitions import Partition, Selector, language_named
 from corpus_assets.recipe.places import shown
 from corpus_assets.steps.base import Step
+from corpus_assets.steps.driver import Chosen, build_steps
 from corpus_assets.steps.pipeline import Pipeline, named
-from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, Manifest
 
 MOST_PARTITIONS_NAMED = 4
-Chosen = Callable[[Partition | None], bool]
 
 
 def run(
@@ -35,7 +30,7 @@ def run(
     pipeline = Pipeline(load_recipe(recipe))
     chosen = _chosen_partitions(pipeline, category, language)
     steps = _chosen_steps(pipeline, until)
-    ran, held_up = build_steps(pipeline, steps, chosen, workers)
+    ran, held_up = build_here(pipeline, steps, workers, chosen)
     if not ran:
         print("Nothing was out of date.")
     _show_funnel(pipeline, steps, chosen)
@@ -54,37 +49,12 @@ def run(
     return 0
 
 
-def build_steps(
-    pipeline: Pipeline, steps: list[Step], chosen: Chosen, workers: int | None
+def build_here(
+    pipeline: Pipeline, steps: list[Step], workers: int | None, chosen: Chosen = lambda _: True
 ) -> tuple[bool, Step | None]:
-    """Returns whether anything ran, and the step that could not, if any."""
-    pipeline.check()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ExitStack() as stack:
-        bars, runs = stack.enter_context(Bars()), None
-        for site in pipeline.sites:
-            for note in [*site.found.notes, *site.recipe.warnings]:
-                bars.say(f"Note: {note}")
-        # In one order, so that two mixtures of the same corpora cannot wait for each other.
-        for site in sorted(pipeline.sites, key=lambda site: site.store.output):
-            stack.enter_context(_only_build(site.store, bars))
-        for whole_pass in pipeline.passes:
-            if not (this_pass := [step for step in whole_pass if step in steps]):
-                continue
-            targets = list(filter(chosen, this_pass[0].partitions))
-            if any(pipeline.held_up_by(this_pass[0], each) for each in targets):
-                return runs is not None, this_pass[0]
-            work = {each: todo for each in targets if (todo := _to_do(pipeline, this_pass, each))}
-            for partition in bars.track(work, ", ".join(map(pipeline.title, this_pass))):
-                if runs is None:
-                    # Only now: importing Dagster takes longer than finding nothing to do.
-                    from corpus_assets.orchestration.runs import Runs
-
-                    pipeline.prepare()
-                    runs = stack.enter_context(Runs(pipeline, workers, bars.say, bars.shards))
-                    bars.judges = runs.judges
-                runs.materialize(work[partition], partition)
-    return runs is not None, None
+    with Bars() as bars:
+        return build_steps(pipeline, steps, bars, chosen, workers=workers)
 
 
 def _chosen_partitions(
@@ -106,30 +76,6 @@ def _chosen_steps(pipeline: Pipeline, until: str | None) -> list[Step]:
     if until is not None and until not in names:
         raise CorpusError(f"The recipe has no stage `{until}`. {suggest(until, names)}")
     return pipeline.steps[: names.index(until) + 1] if until else pipeline.wanted
-
-
-@contextmanager
-def _only_build(store: Store, bars: Bars) -> Iterator[None]:
-    store.create()
-    lock = FileLock(store.root / ".build.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        bars.say(f"Waiting for another build of {shown(store.output)} to end.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _to_do(pipeline: Pipeline, steps: list[Step], partition: Partition | None) -> list[Step]:
-    """The steps that are not done, and those that follow from them."""
-    found: list[Step] = []
-    for step in steps:
-        if not pipeline.state(step, partition).done or any(each in found for each in step.upstream):
-            found.append(step)
-    return found
 
 
 def _current(pipeline: Pipeline, step: Step, chosen: Chosen) -> dict[Partition | None, Manifest]:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from corpus_assets.cli import display
-from corpus_assets.cli.build import build_steps, report_checks
+from corpus_assets.cli.build import build_here, report_checks
 from corpus_assets.errors import CorpusError
 from corpus_assets.mixture.steps import PlanStep
 from corpus_assets.recipe.load import load_recipe
@@ -17,7 +17,7 @@ def run(recipe: Path, as_json: bool, workers: int | None) -> int:
     if plan is None:
         raise CorpusError("Only a mixture has a plan. `corpus status` describes other recipes.")
     steps = pipeline.steps[: pipeline.steps.index(plan)]
-    build_steps(pipeline, steps, lambda _: True, workers)
+    build_here(pipeline, steps, workers)
     if report_checks(pipeline, steps, lambda _: True):
         return 1
     layouts = [layout.figures for layout in plan.layouts(pipeline.inputs(plan, None))]

@@ -1,16 +1,13 @@
 """Progress bars for a terminal, and a line for each run elsewhere."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.text import Text
 
 from corpus_assets.cli import display
 from corpus_assets.recipe.partitions import Partition
-
-if TYPE_CHECKING:
-    from corpus_assets.judge.session import JudgeSession
+from corpus_assets.steps.driver import Progress
 
 
 class _Verdicts(progress.ProgressColumn):
@@ -25,9 +22,9 @@ class _Verdicts(progress.ProgressColumn):
         return Text(f"{verdicts:,} new verdicts" if verdicts and task.fields["shards"] else "")
 
 
-class Bars:
+class Bars(Progress):
     def __init__(self) -> None:
-        self.judges: JudgeSession | None = None
+        super().__init__(lambda message: self._console.print(display.printable(message)))
         self._console = display.console(stderr=True)
         self._bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -50,17 +47,12 @@ class Bars:
     def __exit__(self, *_: object) -> None:
         self._bars.stop()
 
-    def say(self, message: str) -> None:
-        self._console.print(display.printable(message))
-
     def track(
         self, partitions: Collection[Partition | None], title: str
     ) -> Iterator[Partition | None]:
-        if not partitions:
-            return
         if self._bars.disable:
-            many = f" for {len(partitions)} partitions" if len(partitions) > 1 else ""
-            self.say(f"Building {title}{many}")
+            yield from super().track(partitions, title)
+            return
         task = self._bars.add_task(title, total=len(partitions), shards=False)
         for self._partition in partitions:
             yield self._partition

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpus_assets.cli.build import build_steps
+from corpus_assets.cli.build import build_here
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
@@ -17,6 +17,6 @@ def run(recipe: Path) -> int:
         raise CorpusError("Ask for a component's report. A mixture's figures are in its card.")
     pipeline.check()
     pipeline.require_inputs(step := pipeline.step("report"), None)
-    build_steps(pipeline, [step], lambda _: True, workers=1)
+    build_here(pipeline, [step], workers=1)
     print(f"The report is {shown(pipeline.recipe.output / FILE)}")
     return 0

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+
+from corpus_assets.store.paths import AnyPath
 
 
-def serve_reports(host: str, reports: Mapping[str, Path]) -> ThreadingHTTPServer:
+def serve_reports(host: str, reports: Mapping[str, AnyPath]) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             path = reports.get(self.path.removeprefix("/"))

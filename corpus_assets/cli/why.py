@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from corpus_assets.cli.display import printable
 from corpus_assets.errors import CorpusError
 from corpus_assets.explain.why import account, find
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.steps.base import Site
+from corpus_assets.store.manifest import Manifest
 
 
 def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
@@ -38,14 +37,18 @@ def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
 
 
 def _in_mixture(mixture: Mixture, key: int) -> list[str]:
-    if not (paths := sorted((mixture.output / "export" / "ledger").glob("*.parquet"))):
-        return []
-    rows = pl.scan_parquet(paths, glob=False).filter(key=f"{key:016x}").collect()
+    store = Site(mixture).store
+    ledger = store.read_record("manifests/ledger/corpus", Manifest)
+    tables = [
+        store.read_table(file).filter(key=f"{key:016x}")
+        for file in (ledger.files if ledger else [])
+    ]
     return [
         f"  in {mixture.name}, as {row['component']}: "
         + (
             row["reason"]
             or ("held out" if row["split"] == "validation" else f"trained on {row['times']}×")
         )
-        for row in rows.iter_rows(named=True)
+        for table in tables
+        for row in table.iter_rows(named=True)
     ]

@@ -50,6 +50,10 @@ class Engine:
                 "`--workers`; finished shards are kept."
             ) from None
 
+    def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """For tasks that carry their data. Here, copying it to a worker would cost as much."""
+        return map(work, tasks)
+
     def overlap(self, work: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
         """For tasks that wait on a server: it stays busy while one ends and the next starts."""
         threads = ThreadPoolExecutor(WAITING_THREADS)
@@ -62,6 +66,14 @@ class Engine:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
+
+
+def engine_named(name: str, workers: int | None) -> Engine:
+    if name == "ray":
+        from corpus_assets.engine.ray import RayEngine
+
+        return RayEngine()
+    return Engine(workers)
 
 
 def _in_order(

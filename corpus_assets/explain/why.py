@@ -14,7 +14,6 @@ from corpus_assets.store.ledger import ledger_of
 from corpus_assets.store.manifest import Bound, Manifest, Shard
 from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF
 from corpus_assets.store.shards import survivors
-from corpus_assets.store.staging import STAGED
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.masking import masked_quotes
 
@@ -121,4 +120,4 @@ def _exported_in(site: Site, key: int, validation: bool) -> Iterator[str]:
         manifest = site.store.read_record(f"manifests/{export.kind}/corpus", Manifest)
         for span in manifest.details if manifest else []:
             if span["validation"] == validation and span["first"] <= rank <= span["last"]:
-                yield f"  exported in: export/{span['path'].removeprefix(STAGED)}"
+                yield f"  exported in: export/{span['path']}"

@@ -81,7 +81,7 @@ class Export(Settings):
         return [
             path
             for path in holding
-            if ("/validation/" in path) == validation and not self.only_validation
+            if path.startswith("validation/") == validation and not self.only_validation
         ]
 
     def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:

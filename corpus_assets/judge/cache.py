@@ -3,16 +3,17 @@
 import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import xxhash
 from pydantic_core import from_json, to_json
 
-from corpus_assets.store.files import write_whole
+from corpus_assets.store.paths import AnyPath, files_below, write_whole
 
 FLUSH_SECONDS = 1.0
+READERS = 16  # on S3 each small file is a request
 
 
 def key_of(text: str) -> str:
@@ -22,16 +23,18 @@ def key_of(text: str) -> str:
 class VerdictCache:
     """One folder holds the answers to one question: a prompt, schema, model and sampling."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: AnyPath) -> None:
         self.folder = folder
         self.added = 0
         self._known: dict[str, bytes] = {}
         self._unsaved: list[bytes] = []
-        self._lock = threading.Lock()
+        self._lock, self._flushing = threading.Lock(), threading.Lock()
         self._timer: threading.Timer | None = None
         # Names sort by time, and the first verdict stored for a text stands.
-        for path in sorted(folder.glob("*.jsonl")):
-            for line in path.read_bytes().splitlines():
+        paths = [folder / name for name in files_below(folder) if name.endswith(".jsonl")]
+        with ThreadPoolExecutor(READERS) as readers:
+            contents = readers.map(lambda path: path.read_bytes(), paths)
+            for line in (line for content in contents for line in content.splitlines()):
                 with suppress(ValueError, KeyError, TypeError):  # a damaged line is asked again
                     self._known.setdefault(from_json(line)["key"], line)
 
@@ -51,11 +54,15 @@ class VerdictCache:
                 self._timer.start()
 
     def flush(self) -> None:
-        with self._lock:
-            if self._timer:
-                self._timer.cancel()
-                self._timer = None
-            if self._unsaved:
+        """Verdicts keep arriving while it writes. If it fails, the next flush tries them again."""
+        with self._flushing:
+            with self._lock:
+                if self._timer:
+                    self._timer.cancel()
+                    self._timer = None
+                lines = self._unsaved.copy()
+            if lines:
                 name = f"{time.time_ns():020}-{uuid.uuid4().hex[:12]}.jsonl"
-                write_whole(self.folder / name, b"\n".join(self._unsaved) + b"\n")
-                self._unsaved = []
+                write_whole(self.folder / name, b"\n".join(lines) + b"\n")
+                with self._lock:
+                    del self._unsaved[: len(lines)]

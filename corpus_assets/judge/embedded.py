@@ -11,8 +11,8 @@ from corpus_assets.judge.cache import key_of
 from corpus_assets.judge.settings import SHIPPED
 from corpus_assets.recipe.settings import public_name
 from corpus_assets.stages.base import Context, Drop
-from corpus_assets.store.files import checksum_of
 from corpus_assets.store.manifest import fingerprint
+from corpus_assets.store.paths import checksum_of
 from corpus_assets.text.numbers import in_words
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """What the judges keep alive from shard to shard: the server, its client, models and caches."""
 
 import asyncio
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator
@@ -14,6 +15,7 @@ from corpus_assets.judge.cache import VerdictCache, key_of
 from corpus_assets.judge.client import Client
 from corpus_assets.judge.server import Server, serve_command
 from corpus_assets.judge.settings import VllmSettings
+from corpus_assets.store.paths import AnyPath
 
 T = TypeVar("T")
 
@@ -58,7 +60,7 @@ class JudgeSession:
         """How many were given in this session."""
         return self._earlier + (self._cache.added if self._cache else 0)
 
-    def cache(self, folder: Path) -> VerdictCache:
+    def cache(self, folder: AnyPath) -> VerdictCache:
         """Only the latest is held, so memory follows one category's verdicts."""
         with self._lock:
             if self._cache is None or self._cache.folder != folder:
@@ -113,7 +115,9 @@ class JudgeSession:
             return self._server
         if self._server:
             self._server.stop()  # two models would not fit the GPU
-        log = cache.folder.parents[1] / "logs" / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}.log"
+        on_disk = isinstance(cache.folder, Path)
+        logs = Path(str(cache.folder)).parents[1] / "logs" if on_disk else Path(tempfile.mkdtemp())
+        log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}.log"
         self.say(f"Starting vLLM with {settings.model}. Its log is {log}")
         self.on_server_start()
         self._server = Server(command, folder, log)

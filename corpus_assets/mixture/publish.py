@@ -18,7 +18,7 @@ from corpus_assets.steps.records import FILE_BYTES
 from corpus_assets.store.ledger import LEDGER, ledger_of
 from corpus_assets.store.manifest import Check, Counts, Manifest, fingerprint
 from corpus_assets.store.schemas import COUNT, Column, dtypes, validated
-from corpus_assets.store.staging import STAGED, publish, stage
+from corpus_assets.store.staging import exported_name, publish, stage
 from corpus_assets.text.hashes import hexadecimal
 
 MIXTURE_LEDGER = {
@@ -141,9 +141,7 @@ class MixturePublishStep(CorpusStep):
             "shares.svg": chart,
         }
         staged = [file for step in self.upstream for file in inputs[step.name, None].files]
-        files = publish(
-            self.site.store, {f.path.removeprefix(STAGED): f for f in staged}, documents
-        )
+        files = publish(self.site.store, {exported_name(f.path): f for f in staged}, documents)
         message = "Validation is held out." if held_out else "Nothing is held out for validation."
         if not (passed := held_out or mixture.validation == 0):
             message += (

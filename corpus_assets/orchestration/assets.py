@@ -9,7 +9,9 @@ import dagster as dg
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.orchestration import resources as default
+from corpus_assets.orchestration.abandoned import abandoned_runs
 from corpus_assets.orchestration.metadata import check_result, metadata_of, standing_metadata
+from corpus_assets.orchestration.reruns import rerun_definitions
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.partitions import Partition
@@ -21,7 +23,7 @@ def build_definitions(
     recipes: Sequence[Recipe | str | Path], resources: Mapping[str, Any] | None = None
 ) -> dg.Definitions:
     loaded = [each if isinstance(each, Recipe) else load_recipe(each) for each in recipes]
-    owners: dict[str, Path] = {}
+    owners: dict[str, object] = {}
     steps: dict[dg.AssetKey, tuple[Recipe, Step]] = {}
     for recipe in loaded:
         pipeline = Pipeline(recipe)
@@ -34,8 +36,15 @@ def build_definitions(
         # Partitioned checks are a preview, which is why Dagster's version is held.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         assets = [_asset(recipe, step) for recipe, step in steps.values()]
+    reruns = [
+        rerun_definitions(recipe, name)
+        for name, recipe in {_identifier(each.name): each for each in loaded}.items()
+    ]
     return dg.Definitions(
         assets=assets,
+        jobs=[job for each in reruns for job in each["jobs"]],
+        schedules=[schedule for each in reruns for schedule in each["schedules"]],
+        sensors=[abandoned_runs, *(sensor for each in reruns for sensor in each["sensors"])],
         resources={"runner": default.runner, "vllm": default.vllm, **(resources or {})},
         # Steps spread their own shards over the cores; a process for each would only cost time.
         executor=dg.in_process_executor,
@@ -91,7 +100,7 @@ def _materialize(
     context: dg.AssetExecutionContext, recipe: Recipe, owner: str, name: str
 ) -> Iterator[Any]:
     runner: default.Runner = context.resources.runner
-    runtime = Runtime(runner.engine, context.resources.vllm, runner.progress)
+    runtime = Runtime(runner.engine(recipe), context.resources.vllm, runner.progress)
     try:
         pipeline = runner.pipeline(recipe)
         step, partition = pipeline.step(name, owner), None

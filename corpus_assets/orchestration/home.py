@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from corpus_assets.store.files import write_whole
+from corpus_assets.store.paths import write_whole
 
 SETTINGS = Path(__file__).parent / "dagster.yaml"
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -30,8 +31,9 @@ def standing_metadata(step: Step) -> dict[str, Any]:
     if not isinstance(step, ReportStep):
         return {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
     path, served = step.site.store.output / FILE, os.environ.get("CORPUS_REPORTS_URL")
-    url = f"{served}/{step.site.recipe.name}" if served else path.as_uri()
-    return {"report": dg.MetadataValue.url(url), "path": dg.MetadataValue.path(path)}
+    direct = path.as_uri() if isinstance(path, Path) else str(path)
+    url = f"{served}/{step.site.recipe.name}" if served else direct
+    return {"report": dg.MetadataValue.url(url), "path": dg.MetadataValue.path(str(path))}
 
 
 def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:

@@ -6,17 +6,28 @@ from dataclasses import dataclass, field
 
 import dagster as dg
 
-from corpus_assets.engine import Engine
+from corpus_assets.engine import Engine, engine_named
 from corpus_assets.judge.session import JudgeSession
+from corpus_assets.orchestration.abandoned import process_tags
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.steps.pipeline import Pipeline
 
 
 @dataclass
 class Runner:
-    engine: Engine
+    workers: int | None
     progress: Callable[[str, int, int], None] = lambda *_: None
     pipelines: dict[str, Pipeline] = field(default_factory=dict)
+    engines: dict[str, Engine] = field(default_factory=dict)
+
+    def engine(self, recipe: Recipe) -> Engine:
+        if recipe.engine not in self.engines:
+            self.engines[recipe.engine] = engine_named(recipe.engine, self.workers)
+        return self.engines[recipe.engine]
+
+    def close(self) -> None:
+        for engine in self.engines.values():
+            engine.close()
 
     def pipeline(self, recipe: Recipe) -> Pipeline:
         """One for the whole run, so that its steps all see the same source files."""
@@ -29,11 +40,13 @@ class Runner:
 
 @dg.resource(
     config_schema={"workers": dg.Field(dg.Noneable(int), default_value=None)},
-    description="Runs shard tasks on this machine's cores.",
+    description="Runs shard tasks on this machine's cores, or on Ray.",
 )
 def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
-    with closing(Engine(context.resource_config["workers"])) as engine:
-        yield Runner(engine)
+    if context.instance and context.run:
+        context.instance.add_run_tags(context.run.run_id, process_tags())
+    with closing(Runner(context.resource_config["workers"])) as made:
+        yield made
 
 
 @dg.resource(

@@ -1,25 +1,21 @@
 """Materializes steps as Dagster runs in this process, so that the UI shows them."""
 
-import os
-import socket
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 import dagster as dg
-import psutil
 
-from corpus_assets.engine import Engine
 from corpus_assets.errors import CorpusError
 from corpus_assets.judge.session import JudgeSession
+from corpus_assets.orchestration.abandoned import close_abandoned_runs, process_tags
 from corpus_assets.orchestration.assets import asset_key, build_definitions, partition_key
 from corpus_assets.orchestration.home import dagster_home
 from corpus_assets.orchestration.metadata import metadata_of
 from corpus_assets.orchestration.resources import Runner
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps.base import Runtime, Step
+from corpus_assets.steps.driver import Progress
 from corpus_assets.steps.pipeline import Pipeline
 
-HOST_TAG, PROCESS_TAG = "corpus/host", "corpus/process"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -29,23 +25,23 @@ class Runs(ExitStack):
     def __init__(
         self,
         pipeline: Pipeline,
-        workers: int | None,
-        say: Callable[[str], None],
-        progress: Callable[[str, int, int], None],
+        progress: Progress,
+        workers: int | None = None,
+        instance: dg.DagsterInstance | None = None,
     ) -> None:
         super().__init__()
         recipe, self.pipeline = pipeline.recipe, pipeline
-        home = str(dagster_home(recipe.folder))
-        self.instance = self.enter_context(dg.DagsterInstance.from_config(home))
-        engine = self.enter_context(closing(Engine(workers)))
-        self.judges = self.enter_context(JudgeSession(say))
-        self.runtime = Runtime(engine, self.judges, progress)
-        resources = {
-            "runner": Runner(engine, progress, {recipe.name: pipeline}),
-            "vllm": self.judges,
-        }
-        self.job = build_definitions([recipe], resources).resolve_implicit_global_asset_job_def()
-        self._close_abandoned_runs()
+        self.instance = instance or self.enter_context(
+            dg.DagsterInstance.from_config(str(dagster_home(recipe.folder)))
+        )
+        runner = self.enter_context(
+            closing(Runner(workers, progress.shards, {recipe.name: pipeline}))
+        )
+        progress.judges = judges = self.enter_context(JudgeSession(progress.say))
+        self.runtime = Runtime(runner.engine(recipe), judges, progress.shards)
+        definitions = build_definitions([recipe], {"runner": runner, "vllm": judges})
+        self.job = definitions.resolve_implicit_global_asset_job_def()
+        close_abandoned_runs(self.instance)
 
     def materialize(self, steps: list[Step], partition: Partition | None) -> None:
         """Raises unless the run ends well, or at a blocking check."""
@@ -58,7 +54,7 @@ class Runs(ExitStack):
             asset_selection=[asset_key(step) for step in steps],
             partition_key=partition_key(partition),
             raise_on_error=False,
-            tags={HOST_TAG: socket.gethostname(), PROCESS_TAG: _process_name(os.getpid())},
+            tags=process_tags(),
         )
         if result.success:
             return
@@ -83,25 +79,3 @@ class Runs(ExitStack):
                 tags={"dagster/data_version": manifest.version},
             )
             self.instance.report_runless_asset_event(event)
-
-    def _close_abandoned_runs(self) -> None:
-        """A killed build leaves its run open, and perhaps holding the only `gpu` slot."""
-        open_runs = dg.RunsFilter(
-            statuses=[dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED],
-            tags={HOST_TAG: socket.gethostname()},
-        )
-        for run in self.instance.get_runs(open_runs):
-            if _process_name(int(run.tags[PROCESS_TAG].split()[0])) != run.tags[PROCESS_TAG]:
-                self.instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)
-                self.instance.report_run_failed(run, "Its `corpus build` was killed.")
-
-
-def _process_name(pid: int) -> str:
-    """With its start time, since ids are used again."""
-    try:
-        process = psutil.Process(pid)
-        return (
-            "" if process.status() == psutil.STATUS_ZOMBIE else f"{pid} {process.create_time():.0f}"
-        )
-    except psutil.NoSuchProcess:
-        return ""

@@ -16,25 +16,25 @@ from corpus_assets.exports.registry import EXPORTS, MIXTURE_EXPORTS
 from corpus_assets.recipe.categories import BUILT_IN, GENERAL, Category
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.recipe.operation import Operation
 from corpus_assets.recipe.partitions import Language, Partition, Selector
 from corpus_assets.recipe.places import Place, Places, read_yaml, shown
-from corpus_assets.recipe.settings import Name, OneOrMore, Output, Settings
+from corpus_assets.recipe.settings import Name, OneOrMore, Settings
 from corpus_assets.recipe.source import Source
 from corpus_assets.stages.registry import STAGES
 from corpus_assets.stages.tokens import Tokens
+from corpus_assets.store.paths import AnyPath
+from corpus_assets.store.s3 import S3Path
 
 T = TypeVar("T")
 FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export", "report")
 
 
-class _Top(Settings):
-    name: Name
-    output: Output = None
+class _Top(Operation):
     languages: OneOrMore[Language] = Field(["chinese", "english"], min_length=1)
     categories: OneOrMore[Any] | None = Field(None, min_length=1)
     tokenizer: str | None = None
     tokens: Literal["after", "before_and_after"] | None = None
-    seed: int = 0
     sources: OneOrMore[Any] = Field(min_length=1)
     stages: list[Any] | None = None
     exports: OneOrMore[Any] = ["parquet"]
@@ -91,6 +91,9 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
         categories=categories,
         tokenizer=top.tokenizer,
         seed=top.seed,
+        engine=top.engine,
+        schedule=top.schedule,
+        watch=top.watch,
         sources=sources,
         stages=stages,
         tokens=tokens,
@@ -101,7 +104,9 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
     return recipe
 
 
-def _output(top: _Top | MixtureTop, places: Places) -> Path:
+def _output(top: Operation, places: Places) -> AnyPath:
+    if top.output and top.output.startswith("s3://"):
+        return S3Path.parse(top.output)
     return (places.path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve()
 
 
@@ -160,7 +165,9 @@ def _implied_categories(sources: list[Source]) -> dict[str, Category]:
     for source in sources:
         if isinstance(source.category, str) and source.category != "auto":
             slugs.add(source.category)
-        elif source.category or re.search(r"\{category\}|IndustryCorpus2", source.path or ""):
+        elif source.category or re.search(
+            r"\{category\}|IndustryCorpus2", f"{source.hub_dataset}/{source.path}"
+        ):
             return dict(BUILT_IN)
         else:
             slugs.add(GENERAL)

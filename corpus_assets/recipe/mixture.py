@@ -11,10 +11,12 @@ from corpus_assets.errors import suggest
 from corpus_assets.exports.base import Export
 from corpus_assets.recipe.categories import BUILT_IN, GENERAL
 from corpus_assets.recipe.model import Recipe
+from corpus_assets.recipe.operation import Operation
 from corpus_assets.recipe.partitions import Language, Partition
 from corpus_assets.recipe.places import Places
-from corpus_assets.recipe.settings import Name, OneOrMore, Output, RecipePath, Settings, Share
+from corpus_assets.recipe.settings import Name, OneOrMore, RecipePath, Settings, Share
 from corpus_assets.recipe.source import Source
+from corpus_assets.store.paths import AnyPath
 
 RESERVED = ("plan", "ledger", "export")
 
@@ -41,11 +43,8 @@ class Phase(Settings):
         return self.shares.get(component, 0) / sum(self.shares.values())
 
 
-class MixtureTop(Settings):
-    name: Name
-    output: Output = None
+class MixtureTop(Operation):
     tokenizer: str
-    seed: int = 0
     components: dict[Name, Any] = Field(min_length=1)
     phases: dict[Name, Phase] = Field(min_length=1)
     # For each phase: a share of its tokens, or from 1 a number of tokens.
@@ -84,7 +83,7 @@ class Mixture(Recipe):
 
 def mixture_of(
     top: MixtureTop,
-    output: Path,
+    output: AnyPath,
     exports: list[Export],
     places: Places,
     load: Callable[[Path], Recipe],
@@ -103,13 +102,16 @@ def mixture_of(
         "places": places,
         "tokenizer": top.tokenizer,
         "seed": top.seed,
+        "engine": top.engine,
+        "schedule": top.schedule,
+        "watch": top.watch,
         "stages": [],
         "tokens": None,
     }
     components = []
     for name, entry in top.components.items():
         place, context = ("components", name), {"folder": places.path.parent}
-        if isinstance(entry, dict) and "path" in entry:
+        if isinstance(entry, dict) and entry.keys() & {"path", "huggingface", "modelscope"}:
             files = places.validate(_OfFiles, entry, place, context)
             given = {"other_languages": "keep"} | (files.model_extra or {})
             source = places.validate(Source, given, place, context | {"categories": BUILT_IN})
@@ -135,7 +137,7 @@ def mixture_of(
 
 
 def _of_files(
-    name: str, output: Path, source: Source, bare: dict[str, Any], component: str
+    name: str, output: AnyPath, source: Source, bare: dict[str, Any], component: str
 ) -> Recipe:
     """Plain files are a recipe with no stages, whose store is inside the mixture's."""
     one_category = source.category in list(BUILT_IN) or not (

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from corpus_assets.exports.base import Export
 from corpus_assets.recipe.categories import Category
+from corpus_assets.recipe.operation import Schedule
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.places import Places
 from corpus_assets.recipe.source import Source
 from corpus_assets.stages.base import CorpusStage, Stage
+from corpus_assets.store.paths import AnyPath
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,14 @@ class StageEntry:
 class Recipe:
     places: Places
     name: str
-    output: Path
+    output: AnyPath
     languages: list[str]
     categories: dict[str, Category]
     tokenizer: str | None
     seed: int
+    engine: str
+    schedule: Schedule | None
+    watch: int | None
     sources: list[Source]
     stages: list[StageEntry]
     tokens: StageEntry | None  # the last stage, where tokens are needed

@@ -17,9 +17,13 @@ Place = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def shown(path: Path) -> str:
+def shown(path: object) -> str:
     """A path as short as the user would type it."""
-    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+    return (
+        os.path.relpath(path)
+        if isinstance(path, Path) and path.is_relative_to(Path.cwd())
+        else str(path)
+    )
 
 
 @dataclass(frozen=True)

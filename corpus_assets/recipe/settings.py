@@ -48,10 +48,10 @@ def _plain_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_plain_name)]
 
 
-def _local(output: str) -> str:
-    if "://" in output:
-        raise ValueError("must be a local folder.")
+def _storable(output: str) -> str:
+    if "://" in output and not re.match(r"s3://[\w.-]+(/|$)", output):
+        raise ValueError("must be a local folder, or s3://BUCKET/PREFIX.")
     return output
 
 
-Output = Annotated[str, Field(min_length=1), AfterValidator(_local)] | None
+Output = Annotated[str, Field(min_length=1), AfterValidator(_storable)] | None

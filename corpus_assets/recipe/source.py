@@ -21,6 +21,7 @@ from corpus_assets.recipe.settings import KeepRate, OneOrMore, RecipePath, Setti
 
 Format = Literal["parquet", "jsonl", "json", "csv", "tsv", "text", "pages"]
 Words = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+DatasetName = Annotated[str, Field(pattern=r"^[\w.-]+/([\w.-]|\{category\})+$")]
 
 
 def _known_encoding(label: str) -> str:
@@ -96,6 +97,9 @@ class InternetArchive(Settings):
 
 class Source(Settings):
     path: str | None = Field(None, min_length=1)
+    huggingface: DatasetName | None = None
+    modelscope: DatasetName | None = None
+    revision: Words | None = None
     internet_archive: InternetArchive | None = None
     metadata: Metadata | None = None
     exclude: OneOrMore[str] = []
@@ -137,8 +141,10 @@ class Source(Settings):
     @field_validator("path")
     @classmethod
     def _usable_path(cls, path: str | None) -> str | None:
-        if "://" in (path or ""):
-            raise ValueError("only local files can be read. Download them first.")
+        if "://" in (path or "").removeprefix("s3://"):
+            raise ValueError(
+                "must be local or on s3://. For a hub, use `huggingface` or `modelscope`."
+            )
         for name in re.findall(r"\{([^{}]*)\}", path or ""):
             if name not in ("category", "language"):
                 fix = suggest(name, ["category", "language"])
@@ -147,13 +153,30 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> "Source":
-        if (self.path is None) == (self.internet_archive is None):
-            raise ValueError("needs either `path` or `internet_archive`.")
+        origins = [self.huggingface, self.modelscope, self.internet_archive]
+        if sum(each is not None for each in [*origins, None if self.hub else self.path]) != 1:
+            raise ValueError(
+                "needs one of `path`, `huggingface`, `modelscope`, `internet_archive`."
+            )
+        if self.revision and not self.hub:
+            raise ValueError("`revision` goes with `huggingface` or `modelscope`.")
         if self.internet_archive and (
             extra := self.model_fields_set & {"metadata", "format", "exclude"}
         ):
             raise ValueError(f"`{min(extra)}` goes with `path`, not with `internet_archive`.")
         return self
+
+    @property
+    def hub(self) -> str | None:
+        return "huggingface" if self.huggingface else "modelscope" if self.modelscope else None
+
+    @property
+    def hub_dataset(self) -> str | None:
+        return self.huggingface or self.modelscope
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.hub) or (self.path or "").startswith("s3://")
 
     @property
     def named_columns(self) -> list[str]:

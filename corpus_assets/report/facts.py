@@ -9,7 +9,7 @@ import polars as pl
 
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.partitions import Partition
-from corpus_assets.store.manifest import Check, Counts, Manifest
+from corpus_assets.store.manifest import STEADY, Check, Counts, Manifest
 
 DEDUP_REASONS = {
     "by_id": "duplicate_id",
@@ -84,7 +84,7 @@ class Facts:
             (step, partition, check)
             for (step, partition), manifest in self.manifests.items()
             for check in manifest.checks
-            if not check.passed
+            if not check.passed and check.name != STEADY
         ]
 
     def variants(self, entry: StageEntry) -> list[tuple[str, str]]:

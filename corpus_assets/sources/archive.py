@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -14,8 +13,8 @@ import pyarrow as pa
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.source import InternetArchive
 from corpus_assets.sources.archive_client import Client, NotAvailableError, UnansweredError
-from corpus_assets.store.files import write_whole
 from corpus_assets.store.manifest import fingerprint
+from corpus_assets.store.paths import AnyPath, stat_of, write_whole
 
 # So many items in a row without an answer mean that the archive is away.
 MOST_UNANSWERED = 5
@@ -26,37 +25,32 @@ LONGEST_FIELD = 2000
 class Harvest:
     """Items are kept by identifier, so another search fetches only what is new."""
 
-    output: Path
+    output: AnyPath
     search: InternetArchive
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> AnyPath:
         return self.output / "store" / "downloads" / "internet_archive"
 
     @property
-    def listing(self) -> Path:
+    def listing(self) -> AnyPath:
         named = self.search.model_dump(exclude={"requests_per_second", "retries"})
         return self.folder / "searches" / f"{fingerprint(named)}.json"
 
-    def record_path(self, identifier: str) -> Path:
+    def record_path(self, identifier: str) -> AnyPath:
         return self.folder / "items" / f"{quote(identifier, safe='')}.json"
 
-    def text_path(self, identifier: str) -> Path:
-        return self.record_path(identifier).with_suffix(".txt.zst")
+    def text_path(self, identifier: str) -> AnyPath:
+        return self.folder / "items" / f"{quote(identifier, safe='')}.txt.zst"
 
     def identifiers(self) -> list[str] | None:
         return _read(self.listing)
 
     def record(self, identifier: str) -> dict[str, Any] | None:
         """`fields`, and either the text's `size` or the `problem`. None if it has to be fetched."""
-        record, text = _read(self.record_path(identifier)), self.text_path(identifier)
-        if (
-            record
-            and "size" in record
-            and (not text.exists() or text.stat().st_size != record["size"])
-        ):
-            return None
-        return record
+        record, text = _read(self.record_path(identifier)), stat_of(self.text_path(identifier))
+        intact = not record or "size" not in record or (text and text.st_size == record["size"])
+        return record if intact else None
 
     def fetch(self, progress: Callable[[int, int], None]) -> list[str]:
         """Fetches what is missing, and returns why some items got no answer."""
@@ -112,7 +106,7 @@ class Harvest:
         record["size"] = content.size
 
 
-def _read(path: Path) -> Any:
+def _read(path: AnyPath) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):

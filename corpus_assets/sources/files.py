@@ -12,9 +12,12 @@ from corpus_assets.recipe.places import shown
 from corpus_assets.recipe.source import Format, FromColumn, Metadata, Source
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
+from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.metadata import MetadataError, with_metadata
 from corpus_assets.sources.patterns import Match, Pattern
-from corpus_assets.sources.source_file import FORMATS, SourceFile, format_of
+from corpus_assets.sources.remote import remote_matches, remote_pattern
+from corpus_assets.sources.source_file import FORMATS, Readable, SourceFile, format_of
+from corpus_assets.store.s3 import Stat
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,16 @@ class Found:
 
 
 def find_files(recipe: Recipe) -> Found:
+    meanings = _meanings(recipe)
     patterns = {
-        entry: Pattern.parse(source.path, recipe.folder, _meanings(recipe))
+        entry: remote_pattern(source, meanings)
+        if source.is_remote
+        else Pattern.parse(source.path or "", recipe.folder, meanings)
         for entry, source in enumerate(recipe.sources)
-        if source.path
+        if not source.internet_archive
     }
     roots = _shown_roots([pattern.fixed for pattern in patterns.values()])
-    files: dict[Path, SourceFile] = {}
+    files: dict[str, SourceFile] = {}
     notes: list[str] = []
     for entry, source in enumerate(recipe.sources):
         if source.internet_archive:
@@ -39,7 +45,7 @@ def find_files(recipe: Recipe) -> Found:
             found = _matched(recipe, entry, patterns[entry], roots[patterns[entry].fixed], notes)
         if source.metadata:
             found = _described(recipe, entry, found, source.metadata, notes)
-        mine = {file.path.resolve(): file for file in found}
+        mine = {_real(file.path): file for file in found}
         for path in mine.keys() & files.keys():
             del files[path]
         files |= mine
@@ -50,16 +56,24 @@ def find_files(recipe: Recipe) -> Found:
     return Found(list(files.values()), notes)
 
 
+def _real(path: Readable) -> str:
+    return str(path.resolve() if isinstance(path, Path) else path)
+
+
 def _matched(
     recipe: Recipe, entry: int, pattern: Pattern, root: PurePosixPath, notes: list[str]
 ) -> list[SourceFile]:
     source = recipe.sources[entry]
     table = source.metadata and source.metadata.path.resolve()
     files, unknown = [], []
-    for match in pattern.matches(recipe.folder, avoid=recipe.output):
+    if source.is_remote:
+        matches = remote_matches(recipe, source, pattern)
+    else:
+        matches = pattern.matches(recipe.folder, avoid=recipe.output)
+    for match in matches:
         if _excluded(match, pattern, source) or industry_corpus.is_description(match.path):
             continue
-        if table and match.path.name == table.name and match.path.resolve() == table:
+        if table and match.path.name == table.name and _real(match.path) == str(table):
             continue
         if not (format := source.format or format_of(match.path)):
             unknown.append(match.below)
@@ -75,7 +89,9 @@ def _matched(
     ]
     place = ("sources", entry, "path")
     if not files:
-        advice = " ".join(passed_over) or _what_is_there(recipe.folder / pattern.fixed, source)
+        advice = " ".join(passed_over)
+        if not (advice or source.is_remote):
+            advice = _what_is_there(recipe.folder / pattern.fixed, source)
         raise recipe.places.error(place, f"`{source.path}` matches no file. {advice}")
     notes += [recipe.places.message(place, note) for note in passed_over]
     return files
@@ -199,6 +215,8 @@ def _file(
         return None
     category, language = _routes(recipe, entry, category, language)
     dataset = source.dataset or (known.dataset if known else str(root.joinpath(*pattern.parts)))
+    if isinstance(match.path, HubFile) and not source.dataset:
+        dataset = f"{match.path.hub}:{match.path.dataset}"
     for name, spelling in match.spelt.items():
         if name == "category" or source.dataset:
             dataset = dataset.replace(f"{{{name}}}", spelling)
@@ -220,7 +238,7 @@ def _file(
         language=language,
         quality_bucket=known.quality_bucket if known else None,
         size=stat.st_size,
-        changed=(stat.st_mtime_ns, stat.st_ctime_ns),
+        changed=(0, stat.tag) if isinstance(stat, Stat) else (stat.st_mtime_ns, stat.st_ctime_ns),
     )
 
 

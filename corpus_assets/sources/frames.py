@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,6 +15,7 @@ from corpus_assets.sources.fields import Wanted, as_text, in_dict, names_in, pat
 from corpus_assets.sources.json_records import json_records
 from corpus_assets.sources.pages import page_records
 from corpus_assets.sources.parquet_frames import parquet_columns, parquet_frames
+from corpus_assets.sources.source_file import Readable
 from corpus_assets.sources.streams import BrokenFileError, Problem, Records, unreadable
 
 FRAME_CHARS = 2**21
@@ -34,7 +34,7 @@ PROBLEMS = ("unreadable", "unreadable_file", "too_large")
 
 
 def read_frames(
-    path: Path, name: str, format: Format, encoding: str, wanted: Wanted
+    path: Readable, name: str, format: Format, encoding: str, wanted: Wanted
 ) -> Iterator[pl.DataFrame]:
     if format == "parquet":
         frames = parquet_frames(path, wanted)
@@ -54,7 +54,7 @@ def read_frames(
 
 
 def column_names(
-    path: Path, format: Format, encoding: str, wanted: Wanted, within: int
+    path: Readable, format: Format, encoding: str, wanted: Wanted, within: int
 ) -> list[str] | None:
     """The columns of the file's first records, or None if it has none that can be read."""
     names: dict[str, None] = {}
@@ -75,7 +75,7 @@ def column_names(
     return list(names) or None
 
 
-def _records(path: Path, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:
+def _records(path: Readable, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:
     open_text = partial(streams.open_text, path, encoding)
     if format in ("json", "jsonl"):
         yield from json_records(open_text, wanted.text, by_lines=format == "jsonl")

@@ -1,7 +1,6 @@
 """The folder layout of BAAI's IndustryCorpus2, as downloaded."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 PREFIX = "IndustryCorpus2_"
@@ -32,13 +31,13 @@ class Location(NamedTuple):
     quality_bucket: str
 
 
-def locate(path: Path) -> Location | None:
-    if not (match := LAYOUT.search(path.as_posix())):
+def locate(path: object) -> Location | None:
+    if not (match := LAYOUT.search(str(path))):
         return None
     suffix, language, bucket = match.groups()
     return Location(f"BAAI/{PREFIX}{suffix}", SUFFIXES.get(suffix, suffix), language, bucket)
 
 
-def is_description(path: Path) -> bool:
+def is_description(path: object) -> bool:
     """The card and the metadata that each sub-dataset has beside its language folders."""
-    return path.parent.name.startswith(PREFIX) and path.suffix in (".md", ".json")
+    return bool(re.search(rf"/{PREFIX}[^/]*/[^/]*\.(md|json)$", str(path)))

@@ -1,9 +1,9 @@
 """Joins a table of metadata, such as a catalogue, to whole-file documents."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import polars as pl
 
@@ -32,7 +32,9 @@ def with_metadata(
     return joined, [file.below for file in files if file.below not in rows]
 
 
-def rows_for_files(files: dict[str, Path], metadata: Metadata) -> dict[str, dict[str, str | None]]:
+def rows_for_files(
+    files: Mapping[str, object], metadata: Metadata
+) -> dict[str, dict[str, str | None]]:
     """`a`, `a.txt` and `books/a.txt.gz` all name the file a.txt.gz."""
     columns, key = _columns(metadata)
     by_stem = defaultdict(list)

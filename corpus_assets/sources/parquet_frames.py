@@ -1,18 +1,17 @@
 """Reads Parquet in batches of bounded bytes, and only the columns that are wanted."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpus_assets.sources.fields import Wanted, as_text, names_in, path_to
-from corpus_assets.sources.source_file import COMPRESSIONS
+from corpus_assets.sources.source_file import COMPRESSIONS, Readable, suffix_of
 from corpus_assets.sources.streams import UNDECODED, BrokenFileError, open_bytes
 
 BATCH_BYTES = 4 * 2**20
@@ -20,9 +19,9 @@ BATCH_ROWS = 4096
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
-    compressed = path.suffix.lower() in COMPRESSIONS
-    stream: io.BufferedIOBase
+def _opened(path: Readable) -> Iterator[pq.ParquetFile]:
+    compressed = suffix_of(path) in COMPRESSIONS
+    stream: Any
     with TemporaryFile() if compressed else path.open("rb") as stream:
         if compressed:  # Parquet is read from its end
             with open_bytes(path) as packed:
@@ -35,12 +34,12 @@ def _members(fields: pa.Schema | pa.DataType) -> dict[str, pa.DataType] | None:
     return {field.name: field.type for field in fields} if nested else None
 
 
-def parquet_columns(path: Path) -> list[str]:
+def parquet_columns(path: Readable) -> list[str]:
     with _opened(path) as file:
         return names_in(_members(file.schema_arrow) or {}, _members)
 
 
-def parquet_frames(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
     with _opened(path) as file:
         fields = _members(file.schema_arrow) or {}
         paths = {

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]]+\]|\{category\}|\{language\})")
 
 
 @dataclass(frozen=True)
 class Match:
-    path: Path
+    path: Any  # a `Path`, unless it came from a listing
     below: str  # the path below the pattern's fixed folder
     spelt: dict[str, str]  # each placeholder, as the path spells it
 
@@ -37,7 +38,7 @@ class Pattern:
             parts = (*parts[:-1], "**", "*")
         return cls(meanings, fixed, parts)
 
-    def matches(self, folder: Path, avoid: Path) -> list[Match]:
+    def matches(self, folder: Path, avoid: object) -> list[Match]:
         """Sorted by path. Hidden files, and all in the folder `avoid`, are passed over."""
         top = folder / self.fixed
         found = {
@@ -46,8 +47,29 @@ class Pattern:
         }
         return sorted(found.values(), key=lambda match: match.below)
 
+    def among(self, listing: Mapping[str, Any]) -> list[Match]:
+        """As `matches`, for files that are named by their paths below the fixed folder."""
+        regexes = {part: (self._regex(part, True), self._regex(part, False)) for part in self.parts}
+
+        def spelling(names: list[str], parts: tuple[str, ...], spelt: dict) -> dict | None:
+            if not (names and parts):
+                return spelt if not parts and (not names or "**" not in self.parts) else None
+            if parts[0] == "**":
+                here = spelling(names, parts[1:], spelt)
+                return spelling(names[1:], parts, spelt) if here is None else here
+            strict, loose = regexes[parts[0]]
+            if (match := strict.fullmatch(names[0])) and self._agree(match.groupdict(), spelt):
+                return spelling(names[1:], parts[1:], match.groupdict() | spelt)
+            if not match and loose.fullmatch(names[0]) and (names[1:] or not parts[1:]):
+                self.unlisted.add(names[0])
+            return None
+
+        shown = (name for name in sorted(listing) if "/." not in f"/{name}")
+        found = ((name, spelling(name.split("/"), self.parts, {})) for name in shown)
+        return [Match(listing[name], name, spelt) for name, spelt in found if spelt is not None]
+
     def _walk(
-        self, here: Path, parts: tuple[str, ...], spelt: dict[str, str], avoid: Path, seen: set
+        self, here: Path, parts: tuple[str, ...], spelt: dict[str, str], avoid: object, seen: set
     ) -> Iterator[tuple[Path, dict[str, str]]]:
         real = here.resolve()
         if not here.is_dir() or real == avoid or (real, parts) in seen:

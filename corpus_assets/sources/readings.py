@@ -11,6 +11,7 @@ from corpus_assets.recipe.source import FromColumn
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.fields import Wanted
 from corpus_assets.sources.frames import column_names
+from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.industry_corpus import SUFFIXES
 from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.stages.rules import COMPUTED, SCORES, STATISTICS
@@ -104,6 +105,8 @@ def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | 
     """The columns that the files do have, if they can be read and none has this one."""
     if any(file.harvested or name.lower() in file.fields for file in files):
         return None  # the archive's items have whatever fields their libraries gave them
+    if any(isinstance(file.path, HubFile) for file in files):
+        return None  # looking would fetch shards that the sample may not need
     present = dict.fromkeys(field for file in files[:1] for field in file.fields)
     spread = files[:: len(files) // PEEK_FILES + 1]
     spread = list(dict.fromkeys([*{file.entry: file for file in files}.values(), *spread]))

@@ -1,7 +1,6 @@
 """Chooses a partition's seeded sample while reading few of its files."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +14,7 @@ EVERYTHING = 2**64 - 1
 
 def draw(
     readings: list[Reading], size: int, seed: int, ranks_in: Callable[[Reading], np.ndarray]
-) -> dict[Path, int]:
+) -> dict[str, int]:
     """The sample is the `size` lowest ranks in the first readings of a seeded order.
 
     Returns those readings, by their first file, each with the highest rank to take.
@@ -36,4 +35,4 @@ def draw(
         candidates += len(ranks)
         lowest = np.sort(np.concatenate([lowest, ranks]))[:size]
     highest = int(lowest[-1]) if candidates > size else EVERYTHING
-    return {reading.files[0].path: highest for reading in chosen}
+    return {reading.files[0].reached: highest for reading in chosen}

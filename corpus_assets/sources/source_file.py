@@ -1,10 +1,12 @@
 """One source file: its format, and all that is known of it before it is read."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.source import Format
+from corpus_assets.sources.hubs import HubFile
+from corpus_assets.store.s3 import S3Path
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 FORMATS: dict[str, Format] = {
@@ -20,14 +22,22 @@ FORMATS: dict[str, Format] = {
 }
 
 
-def format_of(path: Path) -> Format | None:
-    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return FORMATS.get(plain.suffix.lower())
+Readable = Path | S3Path | HubFile
+
+
+def suffix_of(path: Readable) -> str:
+    return PurePosixPath(path.name).suffix.lower()
+
+
+def format_of(path: Readable) -> Format | None:
+    name = path.name.lower()
+    plain = name.removesuffix(suffix_of(path)) if suffix_of(path) in COMPRESSIONS else name
+    return FORMATS.get(PurePosixPath(plain).suffix)
 
 
 @dataclass(frozen=True)
 class SourceFile:
-    path: Path
+    path: Readable
     reached: str  # the path as the recipe reaches it, which keys are made of
     label: str  # the same for the ledger, never absolute
     below: str
@@ -40,7 +50,7 @@ class SourceFile:
     quality_bucket: str | None
     size: int
     # ctime too: a copy or a download can keep the size and the mtime of what it replaces.
-    changed: tuple[int, int]
+    changed: tuple[int, int | str]
     # Its row of the source's metadata, under lower-case names.
     fields: dict[str, str | None] = field(default_factory=dict, compare=False)
     harvested: bool = False

@@ -3,13 +3,12 @@
 import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 import pyarrow as pa
 import webencodings
 
-from corpus_assets.sources.source_file import COMPRESSIONS
+from corpus_assets.sources.source_file import COMPRESSIONS, Readable, suffix_of
 
 LARGEST_DOCUMENT = 64 * 2**20
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -41,15 +40,15 @@ def longest_record() -> int:
     return 2 * LARGEST_DOCUMENT + 2**10
 
 
-def open_bytes(path: Path) -> io.BufferedReader:
-    if path.suffix.lower() in COMPRESSIONS and not path.stat().st_size:
+def open_bytes(path: Readable) -> io.BufferedReader:
+    if suffix_of(path) in COMPRESSIONS and not path.stat().st_size:
         raise BrokenFileError("it has no bytes, as after a failed download")
     # Arrow's decompressors report a file that was cut short, which zstandard's does not.
-    stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(path.suffix.lower()))
+    stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(suffix_of(path)))
     return io.BufferedReader(stream, 2**18)
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
+def open_text(path: Readable, encoding: str) -> TextIO:
     """A byte-order mark decides, else `encoding`. Bad bytes are left for `undecodable` to find,
     so that one costs its record and not the file."""
     stream = open_bytes(path)

@@ -13,6 +13,7 @@ from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.settings import KeepRate, Settings
 from corpus_assets.store.manifest import Check, Counts
+from corpus_assets.store.paths import AnyPath
 from corpus_assets.store.schemas import AUDIT_ENTRY, DECISIONS, Columns, dtypes
 from corpus_assets.text.tokens import TokenizerName
 
@@ -31,14 +32,14 @@ class Context:
     language: str
     category: Category
     folder: Path  # the recipe's
-    store: Path
+    store: AnyPath
     seed: int
     tokenizer: str | None  # the recipe's
     # Only for stages with `uses_judge`, which run in the process that holds the session.
     session: "JudgeSession | None" = None
 
     @property
-    def verdicts(self) -> Path:
+    def verdicts(self) -> AnyPath:
         return self.store / "verdicts"
 
     def tokenizer_named(self, name: str) -> TokenizerName:
@@ -150,6 +151,8 @@ class Corpus:
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path
+    # As `map`, but on the cluster where there is one.
+    spread: Callable[..., Iterator[Any]] = map
 
 
 @dataclass(frozen=True)

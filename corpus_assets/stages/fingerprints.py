@@ -120,14 +120,20 @@ def bands(signatures: np.ndarray, taking_part: np.ndarray, threshold: float) -> 
 
 def links(corpus: Corpus, name: str, channels: list[Channel]) -> np.ndarray:
     earlier = on_disk(corpus, name, np.int32, len(channels), len(channels[0][0]))
-    for row, (values, taking_part) in zip(earlier, channels, strict=True):
-        members = np.flatnonzero(taking_part)
-        buckets = values[members]
-        order = np.lexsort(buckets.T)
-        same = ~np.diff(buckets[order], axis=0).any(axis=1)
+    members = (np.flatnonzero(taking_part) for _, taking_part in channels)
+    tasks = ((each, values[each]) for each, (values, _) in zip(members, channels, strict=True))
+    for row, (later, before) in zip(earlier, corpus.spread(_neighbours, tasks), strict=True):
         row[:] = -1
-        row[members[order[1:][same]]] = members[order[:-1][same]]
+        row[later] = before
     return earlier
+
+
+def _neighbours(channel: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Sorts one channel into buckets. Returns documents, and the one before each in its bucket."""
+    members, buckets = channel
+    order = np.lexsort(buckets.T)
+    same = ~np.diff(buckets[order], axis=0).any(axis=1)
+    return members[order[1:][same]], members[order[:-1][same]]
 
 
 def rows_for(keys: pl.Series, table: pl.DataFrame) -> pl.DataFrame:

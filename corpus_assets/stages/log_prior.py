@@ -10,8 +10,8 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.settings import RecipePath
 from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit, decisions
-from corpus_assets.store.files import checksum_of
 from corpus_assets.store.manifest import Check
+from corpus_assets.store.paths import checksum_of
 from corpus_assets.store.schemas import COUNT, DECISIONS, Column, Columns, dtypes
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.numbers import in_words

@@ -14,7 +14,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from corpus_assets.errors import CorpusError, suggest
 from corpus_assets.stages.base import Context, Stage, measured_rows
-from corpus_assets.store.files import checksum_of
+from corpus_assets.store.paths import checksum_of
 from corpus_assets.store.schemas import EDITED, Column, Columns
 
 LONGEST_REASON = 60

@@ -15,6 +15,7 @@ from corpus_assets.sources.readings import plan_readings
 from corpus_assets.stages.base import Context, Stage
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, Manifest, Shard
+from corpus_assets.store.s3 import Stat
 from corpus_assets.store.schemas import Columns
 from corpus_assets.text.tokens import TokenizerName
 
@@ -53,6 +54,10 @@ class Site:
             recipe.tokenizer,
             session,
         )
+
+    @cached_property
+    def table_stats(self) -> dict[str, Stat]:
+        return self.store.table_stats()
 
     @cached_property
     def tokenizer(self) -> TokenizerName:

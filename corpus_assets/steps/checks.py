@@ -1,15 +1,17 @@
 """The checks that every stage gets."""
 
 from corpus_assets.recipe.settings import KeepRate
-from corpus_assets.store.manifest import Check, Counts
+from corpus_assets.store.manifest import STEADY, Check, Counts, Manifest
 
 # Losing all of a partition this large is taken for a mistake.
 SIZEABLE = 30
+SHARP_MOVE = 0.15
 
 SCHEMA = {"schema": "Each table passes its pandera schema before it is published."}
 COUNTED = SCHEMA | {"counts_add_up": "The documents that came in are those kept and those dropped."}
 DECIDED = COUNTED | {
-    "keep_rate": "The share kept is within bounds. Emptying a sizeable partition blocks."
+    "keep_rate": "The share kept is within bounds. Emptying a sizeable partition blocks.",
+    STEADY: "Warns if the share kept has moved by over 15 points since the previous build.",
 }
 
 SCHEMA_HOLDS = Check(name="schema", passed=True, blocking=True, message="Every table is valid.")
@@ -39,3 +41,11 @@ def keep_rate(counts: Counts, bounds: KeepRate) -> Check:
     return Check(
         name="keep_rate", passed=passed, blocking=bounds.blocking or emptied, message=message
     )
+
+
+def steady(counts: Counts, previous: Manifest | None) -> Check:
+    if not previous or min(counts.rows_in, previous.counts.rows_in) < SIZEABLE:
+        return Check(name=STEADY, passed=True, blocking=False, message="Nothing to compare with.")
+    now, then = (each.rows_out / each.rows_in for each in (counts, previous.counts))
+    message = f"Kept {now:.1%}, where the previous build kept {then:.1%}."
+    return Check(name=STEADY, passed=abs(now - then) <= SHARP_MOVE, blocking=False, message=message)

@@ -88,7 +88,9 @@ class DocumentsStep(PartitionStep):
             }
             self._planned[name] = []
             for reading in readings:
-                sampled = {home: drawn.get(reading.files[0].path) for home, drawn in draws.items()}
+                sampled = {
+                    home: drawn.get(reading.files[0].reached) for home, drawn in draws.items()
+                }
                 if list(sampled.values()) != [None] * len(first.partitions):
                     self._planned[name].append(ingest.Task(self.site.store, reading, seed, sampled))
         return self._planned[name]

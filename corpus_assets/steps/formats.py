@@ -12,7 +12,8 @@ from corpus_assets.exports.shuffle import in_order, spread
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
-from corpus_assets.store.manifest import File, Manifest, Shard, fingerprint
+from corpus_assets.store.manifest import Manifest, Shard, fingerprint
+from corpus_assets.store.paths import files_below
 from corpus_assets.store.schemas import validated
 from corpus_assets.store.shards import survivors
 from corpus_assets.store.staging import stage
@@ -89,38 +90,31 @@ class FormatStep(CorpusStep):
                 written[validation].append(frame["rank"].to_numpy().copy())
                 yield frame.drop("rank")
 
-        with store.scratch() as scratch:
-            train = ordered(False, scratch)
-            held_out = ordered(True, scratch) if self.site.recipe.has_split else None
-            files = stage(
-                store, export.folder, lambda to: export.write_all(train, held_out, to, around)
-            )
+        spans: list[dict] = []
+
+        def write(folder: Path) -> None:
+            with store.scratch() as scratch:
+                held_out = ordered(True, scratch) if self.site.recipe.has_split else None
+                export.write_all(ordered(False, scratch), held_out, folder, around)
+            for side in (side for side in written if written[side]):
+                spans.extend(self._spans(side, np.concatenate(written[side]), folder))
+
+        files = stage(store, export.folder, write)
         if export.only_validation:
             counts.reasons = {"train": sum(int(self._side(each, False).sum()) for each in shards)}
-        spans = [
-            span
-            for side, each in written.items()
-            if each
-            for span in self._spans(side, each, files)
-        ]
         found = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
         return Manifest(files=files, counts=counts, checks=found, details=spans)
 
-    def _spans(
-        self, validation: bool, written: list[np.ndarray], files: list[File]
-    ) -> Iterator[dict]:
+    def _spans(self, validation: bool, order: np.ndarray, folder: Path) -> Iterator[dict]:
         """Each file's first and last rank, from which `corpus why` tells where a document is."""
-        mine, order, start = (
-            self.export.files_of([f.path for f in files], validation),
-            np.concatenate(written),
-            0,
-        )
+        mine, start = self.export.files_of(list(files_below(folder)), validation), 0
         for name in mine:
             first, last = 0, 2**64 - 1
             if len(mine) > 1:
-                rows = rows_in(self.site.store.output / name)
+                rows = rows_in(folder / name)
                 first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
-            yield {"path": name, "validation": validation, "first": first, "last": last}
+            path = f"{self.export.folder}/{name}"
+            yield {"path": path, "validation": validation, "first": first, "last": last}
 
     def _side(self, shard: Shard, validation: bool) -> pl.Series:
         table = survivors(self.site.store, shard, ["split"])

@@ -1,7 +1,5 @@
 """The steps of a recipe, in an order in which they can run."""
 
-from pathlib import Path
-
 from corpus_assets.mixture.phase import PhaseStep
 from corpus_assets.mixture.publish import MixtureLedgerStep, MixturePublishStep
 from corpus_assets.mixture.steps import PlanStep, component_steps
@@ -41,7 +39,7 @@ def _cleaning_steps(site: Site) -> list[Step]:
 
 
 def _mixture_steps(site: Site, mixture: Mixture) -> list[Step]:
-    corpora: dict[Path, list[Step]] = {}
+    corpora: dict[object, list[Step]] = {}
     counted: list[list[Step]] = []
     for component in mixture.components:
         if (output := component.recipe.output) not in corpora:

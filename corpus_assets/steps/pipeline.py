@@ -1,5 +1,6 @@
 """A recipe's steps in order: whether each is up to date, and the guard on running one."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,8 +12,11 @@ from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.places import shown
 from corpus_assets.sources.readings import check_columns
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
+from corpus_assets.steps.checks import steady
 from corpus_assets.steps.graph import steps_of
-from corpus_assets.store.manifest import Check, Manifest, fingerprint
+from corpus_assets.store.files import Store
+from corpus_assets.store.locks import in_use
+from corpus_assets.store.manifest import STEADY, Check, Manifest, fingerprint
 from corpus_assets.store.schemas import SchemaError
 
 
@@ -63,12 +67,12 @@ class Pipeline:
             site.store.check()
             check_columns(site.recipe, site.found.files)
 
-    def _create_stores(self) -> None:
+    def create_stores(self) -> None:
         for site in self.sites:
             site.store.create()
 
     def prepare(self) -> None:
-        self._create_stores()
+        self.create_stores()
         for step in self.steps:
             step.prepare()
 
@@ -93,8 +97,7 @@ class Pipeline:
         now = self._made_from(step, partition)
         if changed := [what for what in now if manifest.made_from.get(what) != now[what]]:
             return State("stale", f"{changed[0]} changed", manifest)
-        files = [*manifest.files, *(file for shard in manifest.shards for file in shard.files)]
-        if damaged := step.site.store.damaged(record, files):
+        if damaged := step.site.store.damaged(record, manifest.all_files, step.site.table_stats):
             return State("stale", f"{damaged.path} is missing or damaged", manifest)
         if failed := [check for check in manifest.checks if check.blocks and not self.site.trial]:
             return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)
@@ -133,23 +136,36 @@ class Pipeline:
         self.require_inputs(step, partition)
         if (state := self.state(step, partition)).done and state.manifest:
             return state.manifest
-        self._create_stores()
+        self.create_stores()
+        store = step.site.store
+        with nullcontext() if store.trial else in_use(store.root):
+            manifest = self._run(step, partition, runtime)
+            if STEADY in step.checks and manifest.checks[0].passed:
+                manifest.checks.append(steady(manifest.counts, state.manifest))
+            manifest.made_from = self._made_from(step, partition)
+            store.write_record(_record(step, partition), manifest)
+        return manifest
+
+    def _run(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
         inputs = self.inputs(step, partition)
         try:
             if isinstance(step, PartitionStep) and partition:
-                manifest = step.run(partition, inputs, runtime)
-            else:
-                assert isinstance(step, CorpusStep)
-                manifest = step.run(inputs, runtime)
+                return step.run(partition, inputs, runtime)
+            assert isinstance(step, CorpusStep)
+            return step.run(inputs, runtime)
         except SchemaError as error:
-            manifest = Manifest(
+            return Manifest(
                 checks=[Check(name="schema", passed=False, blocking=True, message=str(error))]
             )
         finally:
             self._forget(step, partition)
-        manifest.made_from = self._made_from(step, partition)
-        step.site.store.write_record(_record(step, partition), manifest)
-        return manifest
+
+    def records_in(self, store: Store) -> set[str]:
+        mine = (step for step in self.steps if step.site.store.output == store.output)
+        return {_record(step, partition) for step in mine for partition in step.partitions}
+
+    def forget(self) -> None:
+        self._states.clear()
 
     def _forget(self, step: Step, partition: Partition | None) -> None:
         """Drops the states that running this step can have changed."""

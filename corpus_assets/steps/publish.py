@@ -7,7 +7,7 @@ from corpus_assets.stages.base import CorpusStage
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
 from corpus_assets.store.manifest import Check, Manifest, fingerprint
 from corpus_assets.store.shards import survivors
-from corpus_assets.store.staging import STAGED, publish
+from corpus_assets.store.staging import exported_name, publish
 
 
 class PublishStep(CorpusStep):
@@ -33,7 +33,7 @@ class PublishStep(CorpusStep):
         kept = (survivors(store, s, ["quality", "source_file"]) for s in last.shards(inputs))
         documents = documents_of(Facts.gather(recipe, self.site.datasets, inputs, kept))
         staged = [file for step in self.upstream for file in inputs[step.name, None].files]
-        files = {file.path.removeprefix(STAGED): file for file in staged}
+        files = {exported_name(file.path): file for file in staged}
         for entry in recipe.stages:
             if isinstance(entry.base, CorpusStage) and entry.base.fit_is_exported:
                 fit = entry.step_names[1]

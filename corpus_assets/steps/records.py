@@ -46,9 +46,14 @@ class LedgerStep(_RecordsStep):
         )
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        manifest = self._written(ledger_of, inputs, runtime)
-        paths = [self.site.store.output / file.path for file in manifest.files]
-        marked = pl.scan_parquet(paths, glob=False).select(pl.col("kept").sum()).collect().item()
+        marked = 0
+
+        def table_of(store: Store, shard: Shard) -> pl.DataFrame:
+            nonlocal marked
+            marked += int((table := ledger_of(store, shard))["kept"].sum())
+            return table
+
+        manifest = self._written(table_of, inputs, runtime)
         rows, records = manifest.counts.rows_out, self.upstream[0].total(inputs).rows_in
         kept = self.upstream[-1].total(inputs).rows_out
         message = f"{rows:,} rows for {records:,} records; {marked:,} of {kept:,} marked as kept."

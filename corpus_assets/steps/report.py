@@ -3,7 +3,6 @@
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.report.facts import Facts
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
-from corpus_assets.store.files import write_whole
 from corpus_assets.store.manifest import Manifest, fingerprint
 
 FILE = "report.html"
@@ -26,7 +25,8 @@ class ReportStep(CorpusStep):
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         from corpus_assets.report.page import page_of
 
-        site, path = self.site, self.site.store.output / FILE
+        site = self.site
         facts = Facts.gather(site.recipe, site.datasets, inputs, [])
-        write_whole(path, page_of(site, facts, self.upstream[0].shards(inputs)).encode())
-        return Manifest(files=[site.store.describe(path)], counts=facts.kept().passed_on())
+        page = page_of(site, facts, self.upstream[0].shards(inputs))
+        file = site.store.write_file(FILE, page.encode())
+        return Manifest(files=[file], counts=facts.kept().passed_on())

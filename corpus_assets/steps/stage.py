@@ -155,7 +155,17 @@ class FitStep(CorpusStep):
 
         rows = sum(shard.counts.rows_out for each in came.values() for shard in each.shards)
         with store.scratch() as scratch:
-            fit = stage.fit(Corpus(rows, settings, site.context, scan, site.datasets, scratch))
+            fit = stage.fit(
+                Corpus(
+                    rows,
+                    settings,
+                    site.context,
+                    scan,
+                    site.datasets,
+                    scratch,
+                    runtime.engine.spread,
+                )
+            )
             file = store.write_table(validated(fit.table, stage.fit_columns))
         return Manifest(
             files=[file],

@@ -1,11 +1,9 @@
 """The store's files. Each appears whole or not at all, and is checked when it is read."""
 
-import hashlib
 import json
 import shutil
 import tempfile
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +17,8 @@ from pydantic import BaseModel, ValidationError
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.store.manifest import File
+from corpus_assets.store.paths import AnyPath, checksum_of, files_below, stat_of, write_whole
+from corpus_assets.store.s3 import S3Path, Stat
 
 FORMAT = 1
 Record = TypeVar("Record", bound=BaseModel)
@@ -28,70 +28,61 @@ class DamagedFileError(CorpusError):
     pass
 
 
-def write_whole(path: Path, content: bytes | pa.Buffer) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def checksum_of(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
-
-
 @dataclass(frozen=True)
 class Store:
-    output: Path
+    output: AnyPath
     # The recipe has `redact`, so all that is shown or exported beside the text is masked too.
     masks: bool = False
     # For a forecast: a folder that takes every write, and is read before the store itself.
     trial: Path | None = None
 
-    def _to_write(self, name: str) -> Path:
+    def _to_write(self, name: str) -> AnyPath:
         return (self.trial or self.output) / name
 
-    def _to_read(self, name: str) -> Path:
-        return (
-            self.trial / name if self.trial and (self.trial / name).exists() else self.output / name
-        )
+    def _to_read(self, name: str) -> AnyPath:
+        in_trial = self.trial and (self.trial / name).exists()
+        return self._to_write(name) if in_trial else self.output / name
 
     @property
-    def root(self) -> Path:
+    def root(self) -> AnyPath:
         return self.output / "store"
 
-    def check(self) -> None:
-        """Refuses a folder that is not ours, since a build replaces `export/` whole."""
-        marker = self.root / "format.json"
-        if marker.exists():
+    def check(self) -> bool:
+        """Whether the store exists. Refuses a folder that is not ours, since a build replaces
+        `export/` whole."""
+        if stat_of(marker := self.root / "format.json"):
             if (found := json.loads(marker.read_bytes())["format"]) != FORMAT:
                 raise CorpusError(
                     f"{self.output} has store format {found}, and this release reads {FORMAT}. "
                     "Upgrade corpus-assets."
                 )
-        elif self.output.is_file():
+            return True
+        if isinstance(self.output, Path) and self.output.is_file():
             raise CorpusError(f"`output` must be a folder, and {self.output} is a file.")
-        elif foreign := [path.name for path in self._foreign()]:
+        # Another build may have made the store meanwhile.
+        if (foreign := self._foreign()) and not stat_of(marker):
             raise CorpusError(
                 f"{self.output} holds files that no build of this store wrote, such as "
                 f"`{foreign[0]}`. Set `output` to a new or empty folder."
             )
+        return False
 
-    def _foreign(self) -> list[Path]:
-        present = [*self.output.glob("[!.]*"), *self.root.glob("[!.]*")]
+    def _foreign(self) -> list[str]:
+        if isinstance(self.output, S3Path):
+            present = list(files_below(self.output))
+        else:
+            paths = [*self.output.glob("[!.]*"), *self.output.glob("store/[!.]*")]
+            present = [path.relative_to(self.output).as_posix() for path in paths]
         # An export whose store was deleted is still ours.
-        ours = [self.root, self.output / "lost+found", self.output / "report.html"]
-        if (self.output / "export" / "DATA_CLEANING.md").exists():
-            ours.append(self.output / "export")
-        return sorted(path for path in present if path not in ours)
+        exported = stat_of(self.output / "export/DATA_CLEANING.md")
+        ours = ["lost+found", *(["export", "report.html"] if exported else [])]
+        return sorted(
+            name for name in present if name != "store" and name.split("/")[0] not in ours
+        )
 
     def create(self) -> None:
-        self.check()
-        if not (marker := self.root / "format.json").exists():
-            write_whole(marker, json.dumps({"format": FORMAT}).encode())
+        if not self.check():
+            write_whole(self.root / "format.json", json.dumps({"format": FORMAT}).encode())
 
     def write_table(self, table: pl.DataFrame) -> File:
         """Names the file by its checksum, so the same table is stored once."""
@@ -115,9 +106,10 @@ class Store:
     def read_table(self, file: File, columns: list[str] | None = None) -> pl.DataFrame:
         """The table, with those of `columns` that it has."""
         path = self._to_read(file.path)
-        if not path.exists():
-            raise DamagedFileError(f"{path} is missing. Build again.")
-        content = path.read_bytes()
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            raise DamagedFileError(f"{path} is missing. Build again.") from None
         if xxhash.xxh3_128_hexdigest(content) != file.checksum:
             path.unlink(missing_ok=True)
             raise DamagedFileError(f"{path} was damaged and has been removed. Build again.")
@@ -125,14 +117,12 @@ class Store:
             columns = [name for name in pl.read_parquet_schema(content) if name in columns]
         return pl.read_parquet(content, columns=columns)
 
-    def describe(self, path: Path) -> File:
-        return File(path=self._name(path), size=path.stat().st_size, checksum=checksum_of(path))
-
-    def _name(self, path: Path) -> str:
-        return path.relative_to(self.output).as_posix()
+    def write_file(self, name: str, content: bytes) -> File:
+        write_whole(self._to_write(name), content)
+        return File(path=name, size=len(content), checksum=xxhash.xxh3_128_hexdigest(content))
 
     def write_record(self, name: str, record: BaseModel) -> None:
-        write_whole(self._to_write(f"store/{name}.json"), record.model_dump_json().encode())
+        self.write_file(f"store/{name}.json", record.model_dump_json().encode())
 
     def read_record(self, name: str, model: type[Record]) -> Record | None:
         try:
@@ -146,23 +136,39 @@ class Store:
         record = self.read_record(name, model)
         return None if record is None or self.damaged(name, files(record)) else record
 
-    def damaged(self, record: str, files: list[File]) -> File | None:
+    def table_stats(self) -> dict[str, Stat]:
+        """For `damaged`: on S3, one listing saves a request for each file."""
+        tables = files_below(self.root / "tables") if isinstance(self.output, S3Path) else {}
+        return {f"store/tables/{name}": stat for name, stat in tables.items()}
+
+    def damaged(
+        self, record: str, files: list[File], known: Mapping[str, Stat] = {}
+    ) -> File | None:
         """The first of a record's files that is gone or altered."""
-        written = self._to_read(f"store/{record}.json").stat().st_mtime_ns
+        written = stat_of(self._to_read(f"store/{record}.json")) if files else None
         for file in files:
-            path = self._to_read(file.path)
-            if not path.exists() or (found := path.stat()).st_size != file.size:
+            path, found = self._to_read(file.path), known.get(file.path)
+            if found is None or found.st_size != file.size:
+                found = stat_of(path)
+            if not (found and written) or found.st_size != file.size:
                 return file
             # Records are written after their files, so only a newer file needs reading.
-            if found.st_mtime_ns > written and checksum_of(path) != file.checksum:
+            if found.st_mtime_ns > written.st_mtime_ns and checksum_of(path) != file.checksum:
                 return file
         return None
 
+    @property
+    def local(self) -> Path:
+        """For what has to be on a disk. The store's own is best: /tmp is often small."""
+        if isinstance(root := self._to_write("store"), Path):
+            return root
+        return Path(tempfile.gettempdir())
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A folder on the store's own disk: /tmp is often small, or is memory."""
-        (self.root / "scratch").mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(dir=self.root / "scratch"))
+        parent = self.local / "scratch" if isinstance(self.output, Path) else self.local
+        parent.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="corpus-", dir=parent))
         try:
             yield folder
         finally:

@@ -8,6 +8,9 @@ import xxhash
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+# The one check that depends on history, which the exports therefore leave out.
+STEADY = "steady_keep_rate"
+
 
 def fingerprint(*parts: Any) -> str:
     """Names a result by what made it."""
@@ -146,6 +149,10 @@ class Manifest(BaseModel):
     figures: dict[str, int | float] = {}
     details: list[dict[str, Any]] = []  # figures too intricate for the UI's list
     picture: str | None = None  # SVG, for the UI
+
+    @property
+    def all_files(self) -> list[File]:
+        return [*self.files, *(file for shard in self.shards for file in shard.files)]
 
     @property
     def version(self) -> str:

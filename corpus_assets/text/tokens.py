@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from corpus_assets.errors import CorpusError
-from corpus_assets.store.files import checksum_of, write_whole
 from corpus_assets.store.manifest import fingerprint
+from corpus_assets.store.paths import AnyPath, checksum_of, write_whole
 
 BATCH_CHARS = 2**20
 # A longer text is encoded in parts, since `tokenizers` takes 100 times a text's size.
@@ -37,7 +37,7 @@ class TokenizerName:
     name: str
     recipe_folder: Path
     # The first use keeps a copy there, so that a change on the hub cannot mix two vocabularies.
-    store: Path
+    store: AnyPath
 
     @cached_property
     def location(self) -> str:
@@ -137,7 +137,7 @@ def _joined(parts: list[np.ndarray]) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def _load(location: str, copy: Path) -> Tokenizer:
+def _load(location: str, copy: AnyPath) -> Tokenizer:
     if not copy.exists():
         write_whole(copy, json.dumps(_apart(location)).encode())
     return Tokenizer(location, **json.loads(copy.read_bytes()))

@@ -15,7 +15,7 @@ from corpus_assets.recipe.settings import OneOrMore, RecipePath, Settings
 from corpus_assets.recipe.source import Encoding, Format, Words
 from corpus_assets.sources.patterns import Pattern
 from corpus_assets.sources.source_file import FORMATS, format_of
-from corpus_assets.store.files import checksum_of
+from corpus_assets.store.paths import checksum_of
 
 # What a download holds besides its items.
 NOT_ITEMS = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.IGNORECASE)

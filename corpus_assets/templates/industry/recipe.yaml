@@ -13,11 +13,11 @@ categories:
    water_marine, power_energy, gaming, general]
 
 sources:
-  # Model-written sample text. Replace it with your own, or with IndustryCorpus2 as downloaded:
+  # Model-written sample text. Replace it with your own, or with a sample of IndustryCorpus2:
   - path: data/{category}/{language}/*.jsonl
     dataset: model-written sample
-  # - path: BAAI/IndustryCorpus2_{category}/{language}/*/*.parquet
-  #   dataset: modelscope:BAAI/IndustryCorpus2_{category}
+  # - modelscope: BAAI/IndustryCorpus2_{category}  # or `huggingface`; or the download's `path`
+  #   path: "{language}/*/*.parquet"
   #   exclude: low
   #   sample: 50000
   #   overrides:

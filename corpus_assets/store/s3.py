@@ -1,0 +1,173 @@
+"""An object on S3, with the few methods of `Path` that the store and the readers use."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from corpus_assets.errors import CorpusError
+
+READ_AHEAD = 8 * 2**20
+BODY_ATTEMPTS = 3
+
+
+class Stat(NamedTuple):
+    st_size: int
+    st_mtime_ns: int
+    tag: str = ""
+
+
+class S3Error(CorpusError):
+    """Not an OSError, so that an outage is never recorded as a file that cannot be read."""
+
+
+class LostRaceError(S3Error):
+    """A conditional write found the object otherwise than it expected."""
+
+
+def client() -> Any:
+    return _client(tuple(sorted(item for item in os.environ.items() if item[0].startswith("AWS_"))))
+
+
+@lru_cache(maxsize=1)
+def _client(environment: tuple) -> Any:
+    from corpus_assets.orchestration.s3 import s3_client
+
+    return s3_client()
+
+
+@dataclass(frozen=True, order=True)
+class S3Path:
+    bucket: str
+    key: str
+    # From the listing that found it. A read fails if the object has changed since.
+    listed: Stat | None = field(default=None, compare=False)
+
+    @classmethod
+    def parse(cls, url: str) -> "S3Path":
+        bucket, _, key = url.removeprefix("s3://").partition("/")
+        return cls(bucket, key.strip("/"))
+
+    def __str__(self) -> str:
+        return f"s3://{self.bucket}/{self.key}".rstrip("/")
+
+    def __truediv__(self, name: str) -> "S3Path":
+        return S3Path(self.bucket, f"{self.key}/{name}".strip("/"))
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.key).name
+
+    @property
+    def _where(self) -> dict[str, str]:
+        return {"Bucket": self.bucket, "Key": self.key}
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        from boto3.exceptions import Boto3Error
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        advice = "Check AWS_ENDPOINT_URL and the keys in the environment, then run this again."
+        try:
+            yield
+        except ClientError as error:
+            # Only the code: a server's message may quote the access key.
+            code = error.response["Error"].get("Code")
+            if code in ("404", "NoSuchKey"):
+                raise FileNotFoundError(2, "No such object", str(self)) from None
+            if code in ("PreconditionFailed", "ConditionalRequestConflict"):
+                raise LostRaceError(f"{self} changed while it was in use. Build again.") from None
+            raise S3Error(f"S3 answered {code} for {self}. {advice}") from None
+        except (BotoCoreError, Boto3Error) as error:
+            raise S3Error(f"Cannot reach {self} ({type(error).__name__}). {advice}") from None
+
+    def stat(self) -> Stat:
+        if self.listed:
+            return self.listed
+        with self._errors():
+            head = client().head_object(**self._where)
+        return _stat(head["ContentLength"], head)
+
+    def exists(self) -> bool:
+        try:
+            return bool(self.stat())
+        except FileNotFoundError:
+            return False
+
+    def read_bytes(self, **options: str) -> bytes:
+        from botocore.exceptions import BotoCoreError
+
+        # botocore retries a request, but not a body that breaks off.
+        with self._errors():
+            for _ in range(BODY_ATTEMPTS - 1):
+                body = client().get_object(**self._where, **options)["Body"]
+                try:
+                    return body.read()
+                except BotoCoreError:
+                    continue
+            return client().get_object(**self._where, **options)["Body"].read()
+
+    def open(self, mode: str = "rb") -> io.BufferedReader:
+        return io.BufferedReader(_Ranges(self, self.stat()), READ_AHEAD)
+
+    def put(self, content: bytes, **conditions: str) -> str:
+        """Returns the new object's tag."""
+        with self._errors():
+            return client().put_object(**self._where, Body=content, **conditions)["ETag"]
+
+    def copy_from(self, source: "Path | S3Path") -> None:
+        with self._errors():
+            if isinstance(source, Path):
+                client().upload_file(str(source), self.bucket, self.key)
+            else:
+                client().copy(source._where, self.bucket, self.key)
+
+    def unlink(self, missing_ok: bool = True) -> None:
+        with self._errors():
+            client().delete_object(**self._where)
+
+    def listing(self) -> dict[str, Stat]:
+        """Every object below, by its name from here."""
+        prefix = f"{self.key}/".lstrip("/")
+        with self._errors():
+            pages = (
+                client()
+                .get_paginator("list_objects_v2")
+                .paginate(Bucket=self.bucket, Prefix=prefix)
+            )
+            objects = [each for page in pages for each in page.get("Contents", [])]
+        named = ((each["Key"].removeprefix(prefix), each) for each in objects)
+        return {
+            name: _stat(each["Size"], each) for name, each in named if name[-1:] not in ("", "/")
+        }
+
+
+def _stat(size: int, found: dict[str, Any]) -> Stat:
+    return Stat(size, int(found["LastModified"].timestamp()) * 10**9, found["ETag"])
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, path: S3Path, stat: Stat) -> None:
+        self._path, self._stat, self._at = path, stat, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, self._stat.st_size)[whence]
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        if (end := min(self._at + len(buffer), self._stat.st_size)) <= self._at:
+            return 0
+        content = self._path.read_bytes(Range=f"bytes={self._at}-{end - 1}", IfMatch=self._stat.tag)
+        buffer[: len(content)] = content
+        self._at += len(content)
+        return len(content)

@@ -1,0 +1,70 @@
+"""Checks a whole store against its manifests, and frees what none of them needs."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from corpus_assets.store.files import Store
+from corpus_assets.store.locks import alone, locked
+from corpus_assets.store.manifest import File, Manifest
+from corpus_assets.store.paths import checksum_of, files_below, remove, stat_of
+
+# Verdicts, downloads and tokenizers cannot be made again for nothing, so they are not here.
+COLLECTED = ("tables", "staged", "scratch", "logs")
+
+
+def _manifests(
+    store: Store, steps: Collection[str]
+) -> tuple[dict[str, Manifest | None], list[str]]:
+    """Those in use, by record; and the names of those for steps or partitions that are gone.
+    What mixtures keep in this store stays."""
+    names = [name for name in files_below(store.root / "manifests") if name.endswith(".json")]
+    records = {name: f"manifests/{name.removesuffix('.json')}" for name in names}
+    gone = [
+        n for n in names if records[n] not in steps and not n.split("/")[0].endswith(".mixture")
+    ]
+    return {
+        records[n]: store.read_record(records[n], Manifest) for n in set(names) - set(gone)
+    }, gone
+
+
+def _files(manifests: Collection[Manifest | None]) -> dict[str, File]:
+    return {file.path: file for manifest in manifests if manifest for file in manifest.all_files}
+
+
+def verify(store: Store, records: Collection[str]) -> tuple[int, list[str]]:
+    """The number of files read, and what is wrong. The next build mends it."""
+    manifests, _ = _manifests(store, records)
+    faults = [f"store/{record}.json is damaged" for record, found in manifests.items() if not found]
+    files = _files(manifests.values())
+    for name, file in sorted(files.items()):
+        if not stat_of(path := store.output / name):
+            faults.append(f"{name} is missing")
+        elif checksum_of(path) != file.checksum:
+            faults.append(f"{name} is damaged")
+            if isinstance(path, Path):
+                os.utime(path)  # a build reads only files that are newer than their manifest
+    return len(files), faults
+
+
+def collect(store: Store, records: Collection[str], on_wait: Callable[[], None]) -> tuple[int, int]:
+    """Waits until nothing runs on the store. Returns the files and the bytes freed."""
+    with locked(store.root, "build", on_wait), alone(store.root, on_wait):
+        manifests, gone = _manifests(store, records)
+        needed = _files(manifests.values())
+        everything = files_below(store.root)
+
+        def is_garbage(name: str) -> bool:
+            if name.startswith("receipts/") and name.endswith(".json"):
+                named = re.findall(
+                    r"store/tables/[\w/]+\.parquet",
+                    (store.root / name).read_bytes().decode(errors="replace"),
+                )
+                return any(path not in needed for path in named)
+            left_over = name.endswith(".partial") and not name.startswith("components/")
+            return left_over or (name.split("/")[0] in COLLECTED and f"store/{name}" not in needed)
+
+        garbage = [*(f"manifests/{name}" for name in gone), *filter(is_garbage, everything)]
+        remove(store.root, garbage)
+    return len(garbage), sum(everything[name].st_size for name in garbage)
