@@ -36,10 +36,10 @@ def build_definitions(
         # Partitioned checks are a preview, which is why Dagster's version is held.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         assets = [_asset(recipe, step) for recipe, step in steps.values()]
-    reruns = [
-        rerun_definitions(recipe, name)
-        for name, recipe in {_identifier(each.name): each for each in loaded}.items()
-    ]
+        reruns = [
+            rerun_definitions(recipe, name)
+            for name, recipe in {_identifier(each.name): each for each in loaded}.items()
+        ]
     return dg.Definitions(
         assets=assets,
         jobs=[job for each in reruns for job in each["jobs"]],

@@ -46,7 +46,7 @@ def rerun_definitions(recipe: Recipe, name: str) -> dict[str, list[Any]]:
 
     @dg.sensor(
         name=f"{name}_sources",
-        job=update,
+        job_name=update.name,
         description="Updates the corpus once its source files have changed and then stood still.",
         minimum_interval_seconds=recipe.watch or 30,
         default_status=dg.DefaultSensorStatus["RUNNING" if recipe.watch else "STOPPED"],

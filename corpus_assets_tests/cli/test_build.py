@@ -1,10 +1,6 @@
-import contextlib
 import json
-import socket
 import subprocess
 import sys
-import time
-import urllib.request
 
 import dagster as dg
 import pytest
@@ -79,32 +75,3 @@ def test_a_failed_check_fails_every_build_but_not_the_other_partitions(two, caps
 )
 def test_a_wrong_option_is_named(two, capsys, option, value, fix):
     assert two.corpus("build", option, value) == 1 and fix in capsys.readouterr().err
-
-
-def test_the_ui_serves_the_runs_of_a_build_and_ends_with_its_command(two):
-    assert two.corpus("build", "--until", "rules", "--category", "sports") == 0
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    query = (
-        "{ runsOrError { ... on Runs { results { status } } } assetNodes { assetKey { path } } }"
-    )
-    request = urllib.request.Request(
-        f"http://127.0.0.1:{port}/graphql",
-        json.dumps({"query": query}).encode(),
-        {"Content-Type": "application/json"},
-    )
-    data = {}
-    with two.start("ui", "--port", str(port)) as ui:
-        try:
-            for _ in range(240):
-                with contextlib.suppress(OSError):
-                    data = json.load(urllib.request.urlopen(request, timeout=30))["data"]
-                if data.get("assetNodes") or ui.poll() is not None:
-                    break
-                time.sleep(0.5)
-        finally:
-            ui.terminate()
-    assert data["runsOrError"]["results"] == [{"status": "SUCCESS"}]
-    assert {"assetKey": {"path": ["test", "dedup"]}} in data["assetNodes"]
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", port))

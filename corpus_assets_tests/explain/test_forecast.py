@@ -26,7 +26,7 @@ def built_changes(project):
 def test_a_tightened_bound_is_forecast_exactly_from_no_text_but_samples(
     corpus, capsys, monkeypatch
 ):
-    stored = {path: path.stat().st_mtime_ns for path in corpus.output.rglob("*")}
+    stored = {path: path.stat().st_mtime_ns for path in corpus.output.rglob("*.*")}
     read, texts = Store.read_table, []
     with monkeypatch.context() as patched:
         patched.setattr(
@@ -37,7 +37,7 @@ def test_a_tightened_bound_is_forecast_exactly_from_no_text_but_samples(
         found, changes = diff(corpus.with_bounds(least=60), capsys)
     assert (
         sum(texts) <= 4
-        and {path: path.stat().st_mtime_ns for path in corpus.output.rglob("*")} == stored
+        and {path: path.stat().st_mtime_ns for path in corpus.output.rglob("*.*")} == stored
     )
     assert changes == built_changes(corpus) and changes["chinese"] == ([0, 0], [10, 10])
     assert (

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from corpus_assets.errors import CorpusError
 from corpus_assets_tests import fake_vllm
 from corpus_assets_tests.project import CORPUS
+from corpus_assets_tests.waiting import eventually
 
 FAKE = [sys.executable, fake_vllm.__file__]
 
@@ -19,13 +21,6 @@ FAKE = [sys.executable, fake_vllm.__file__]
 def starts(project):
     path = project.folder / "started.jsonl"
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-
-
-def eventually(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return condition()
 
 
 def all_ended(pids):
@@ -92,19 +87,11 @@ def test_a_server_that_does_not_start_is_explained(project, settings, words):
         project.recipe({"judge": {"backend": "vllm"} | settings}).build()
 
 
-# vLLM's workers listen on every interface, so it runs in a network that has only loopback.
-LOOPBACK_ONLY = """
-import fcntl, os, socket, struct, sys
-fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH14x", b"lo", 0x41))  # bring it up
-os.execv(sys.argv[1], sys.argv[1:])
-"""
-
-
 @pytest.mark.skipif(not shutil.which("vllm"), reason="needs `vllm` on the PATH")
 def test_against_real_vllm(project):
     from huggingface_hub import snapshot_download
 
-    isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-c", LOOPBACK_ONLY]
+    isolated = [sys.executable, Path(fake_vllm.__file__).parent / "services" / "loopback_only.py"]
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
     snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
     texts = [

@@ -147,6 +147,15 @@ def test_filters_store_no_text(built):
     ]
 
 
+def test_a_sharp_move_of_the_keep_rate_warns_and_stays_out_of_the_export(project):
+    project.write("data/a.jsonl", ["Fine."] * 40 + ["***"] * 2)
+    assert project.recipe("rules").build().check("rules", "steady_keep_rate").passed
+    project.write("data/b.jsonl", ["***"] * 12)
+    check = project.build().check("rules", "steady_keep_rate")
+    assert not check.passed and check.message == "Kept 74.1%, where the previous build kept 95.2%."
+    assert "previous" not in (project.export / "DATA_CLEANING.md").read_text()
+
+
 def test_someone_elses_folder_and_a_newer_store_are_refused(project):
     project.write("data/a.jsonl", ["text"])
     project.write("out/export/notes.txt", "mine")

@@ -1,0 +1,73 @@
+import pytest
+
+from corpus_assets.errors import CorpusError
+from corpus_assets_tests.project import chinese
+
+# The first worker to meet document 1500 is killed.
+FUNCTIONS = """
+import os, signal
+from pathlib import Path
+
+def noted(text):
+    here = Path(__file__).parent
+    if "RAY_JOB_ID" in os.environ:
+        import ray
+        (here / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+        if text.endswith(" 1500") and not (here / "killed").exists():
+            (here / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+def failing(text):
+    raise ValueError("no")
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks which cloud it is in
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    from ray.cluster_utils import Cluster
+
+    nodes = Cluster()
+    for _ in range(2):
+        nodes.add_node(
+            num_cpus=1,
+            node_ip_address="127.0.0.1",
+            include_dashboard=False,
+            object_store_memory=2**27,
+        )
+    monkeypatch.setenv("RAY_ADDRESS", nodes.address)
+    yield
+    nodes.shutdown()
+
+
+def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster, monkeypatch):
+    import ray
+
+    project.write("own.py", FUNCTIONS)
+    for file in range(8):
+        project.write(
+            f"data/{file}.jsonl",
+            [f"{chinese(n % 1700)} {n}" for n in range(file * 250, file * 250 + 250)],
+        )
+    stages = ["rules", {"filter": {"function": "own.py:noted"}}, "dedup"]
+    local = project.recipe(*stages).build().exported_bytes()
+    assert (
+        project.reasons.count("duplicate_near") == 300 and not (project.folder / "killed").exists()
+    )
+
+    fetched, get = [], ray.get
+    monkeypatch.setattr(
+        ray, "get", lambda reference: fetched.append(found := get(reference)) or found
+    )
+    assert project.recipe(*stages, engine="ray", output="on_ray").corpus("build") == 0
+    project.export = project.folder / "on_ray" / "export"
+    assert project.exported_bytes() == local and (project.folder / "killed").exists()
+    assert len(list(project.folder.glob("node-*"))) == 2
+    assert sum(isinstance(each, tuple) for each in fetched) == 2 + 16  # dedup's channels
+    with pytest.raises(CorpusError, match=r"^`failing` failed on document"):
+        project.recipe({"filter": {"function": "own.py:failing"}}, engine="ray").build()

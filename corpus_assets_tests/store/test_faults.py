@@ -1,0 +1,135 @@
+import os
+import random
+import resource
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from corpus_assets.store.locks import in_use
+from corpus_assets_tests.project import Project, english
+from corpus_assets_tests.waiting import eventually
+
+EXPORTS = ["parquet", "raw_text"]
+
+# A build without Dagster that kills itself at the given change to the disk.
+KILLED_BUILD = """
+import os, signal, sys
+from pathlib import Path
+from corpus_assets_tests.project import Project
+
+left = int(sys.argv[2])
+def count(event, arguments):
+    global left
+    if event in ("os.rename", "os.link", "os.remove") and "/out/" in str(arguments[0]):
+        if (left := left - 1) == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(count)
+Project(Path(sys.argv[1])).build()
+"""
+
+
+def filled(project, seed=0):
+    for file in range(3):
+        project.write(
+            f"data/{file}.jsonl", [english((file * 20 + n) % 50) for n in range(20)] + [""]
+        )
+    return project.recipe("rules", "dedup", exports=EXPORTS, seed=seed)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return [
+        filled(Project(tmp_path_factory.mktemp("calm")), seed).build().exported_bytes()
+        for seed in (0, 1)
+    ]
+
+
+def killed(project, at):
+    return (
+        subprocess.run([sys.executable, "-c", KILLED_BUILD, project.folder, str(at)]).returncode
+        == -9
+    )
+
+
+def test_builds_killed_at_random_moments_end_in_the_same_bytes(project, undisturbed):
+    filled(project)
+    for at in random.Random(0).sample(range(2, 25), 4):
+        assert killed(project, at) and not project.export.exists()
+    assert project.build().exported_bytes() == undisturbed[0]
+
+
+@pytest.mark.parametrize("at", [2, 7, 11, 14])
+def test_a_kill_during_the_export_leaves_the_old_one_or_the_new(project, undisturbed, at):
+    filled(project).build().recipe("rules", "dedup", exports=EXPORTS, seed=1).build()
+    project.recipe("rules", "dedup", exports=EXPORTS)
+    project.build(until="dedup")
+    assert killed(project, at) and project.exported_bytes() in undisturbed
+    assert project.build().exported_bytes() == undisturbed[0]
+
+
+def test_a_write_that_fails_is_a_clear_error_and_the_last_export_stays(project, undisturbed):
+    filled(project).build().recipe("rules", "dedup", exports=EXPORTS, seed=1)
+    limited = subprocess.run(
+        [sys.executable, "-B", "-c", KILLED_BUILD, project.folder, "0"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+        capture_output=True,
+    )
+    assert b"File too large" in limited.stderr and project.exported_bytes() == undisturbed[0]
+    assert project.build().exported_bytes() == undisturbed[1]
+
+
+def test_two_builds_at_once(project, undisturbed):
+    filled(project)
+    builds = [project.start("build", stdout=subprocess.PIPE) for _ in range(2)]
+    printed = [build.communicate(timeout=240)[0] for build in builds]
+    assert [build.returncode for build in builds] == [
+        0,
+        0,
+    ] and project.exported_bytes() == undisturbed[0]
+    assert sum(b"Nothing was out of date" in each for each in printed) == 1
+
+
+def test_verify_finds_damage_that_left_no_other_trace(project, undisturbed, capsys):
+    assert filled(project).build().corpus("verify") == 0
+    path = project.output / project.manifest("documents").shards[0].documents.path
+    stat = path.stat()
+    path.write_bytes(path.read_bytes()[::-1])
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert project.build().ran == [] and project.corpus("verify") == 1
+    assert f"{path.name} is damaged" in capsys.readouterr().out
+    assert project.build().exported_bytes() == undisturbed[0] and project.corpus("verify") == 0
+
+
+def test_gc_frees_a_deleted_sources_text_and_keeps_verdicts(project, vllm):
+    project.write("data/a.jsonl", ["Stays."])
+    project.write("data/b.jsonl", ["Leaves."])
+    gone = (
+        project.recipe("truncate", vllm.stage()).build().manifest("documents").shards[1].documents
+    )
+    (project.folder / "data/b.jsonl").unlink()
+    before = project.recipe(vllm.stage()).build().exported_bytes()
+    assert project.corpus("gc") == 0 and not (project.output / gone.path).exists()
+    assert not (project.output / "store/manifests/truncate").exists()
+    assert (
+        project.build().ran == []
+        and project.corpus("verify") == 0
+        and project.exported_bytes() == before
+    )
+    project.write("data/b.jsonl", ["Leaves."])
+    assert len(project.build().texts) == len(vllm.requests) == 2
+
+
+def test_gc_waits_for_a_step_that_has_not_written_its_manifest(project, capsys):
+    store = filled(project).build().pipeline().site.store
+    collecting = threading.Thread(target=project.corpus, args=["gc"])
+    with in_use(store.root):
+        table = project.output / store.write_table(project.ledger).path
+        collecting.start()
+        assert eventually(lambda: "Waiting" in capsys.readouterr().out)
+        time.sleep(0.3)
+        assert table.exists()
+    collecting.join()
+    assert not table.exists()
