@@ -7,11 +7,15 @@ import socket
 import dagster as dg
 import psutil
 
-HOST_TAG, PROCESS_TAG = "corpus/host", "corpus/process"
+HOST_TAG, PROCESS_TAG, RUN_TAG = "corpus/host", "corpus/process", "corpus/run"
 
 
-def process_tags() -> dict[str, str]:
-    return {HOST_TAG: socket.gethostname(), PROCESS_TAG: _process_name(os.getpid())}
+def process_tags(run_id: str) -> dict[str, str]:
+    return {
+        HOST_TAG: socket.gethostname(),
+        PROCESS_TAG: _process_name(os.getpid()),
+        RUN_TAG: run_id,
+    }
 
 
 def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
@@ -19,9 +23,11 @@ def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
     runs = instance.get_runs(
         dg.RunsFilter(statuses=statuses, tags={HOST_TAG: socket.gethostname()})
     )
-    names = {run.run_id: run.tags[PROCESS_TAG] for run in runs}
+    # A run that is executed again starts with the tags of the one before.
     dead = [
-        run for run in runs if _process_name(int(names[run.run_id].split()[0])) != names[run.run_id]
+        run
+        for run in runs
+        if run.tags.get(RUN_TAG) == run.run_id and _has_ended(run.tags[PROCESS_TAG])
     ]
     for run in dead:
         # It may have ended well since it was listed.
@@ -35,6 +41,10 @@ def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
 def abandoned_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     """Fails the runs of this machine whose process is gone, and frees their `gpu` slot."""
     return dg.SkipReason(f"Closed {close_abandoned_runs(context.instance)} runs.")
+
+
+def _has_ended(name: str) -> bool:
+    return _process_name(int(name.split()[0])) != name
 
 
 def _process_name(pid: int) -> str:

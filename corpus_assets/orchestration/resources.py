@@ -44,7 +44,7 @@ class Runner:
 )
 def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
     if context.instance and context.run:
-        context.instance.add_run_tags(context.run.run_id, process_tags())
+        context.instance.add_run_tags(context.run.run_id, process_tags(context.run.run_id))
     with closing(Runner(context.resource_config["workers"])) as made:
         yield made
 

@@ -1,5 +1,6 @@
 """Materializes steps as Dagster runs in this process, so that the UI shows them."""
 
+import uuid
 from contextlib import ExitStack, closing
 
 import dagster as dg
@@ -54,7 +55,8 @@ class Runs(ExitStack):
             asset_selection=[asset_key(step) for step in steps],
             partition_key=partition_key(partition),
             raise_on_error=False,
-            tags=process_tags(),
+            run_id=(run_id := str(uuid.uuid4())),
+            tags=process_tags(run_id),
         )
         if result.success:
             return

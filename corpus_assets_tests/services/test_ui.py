@@ -159,7 +159,7 @@ def test_a_killed_run_leaves_neither_its_server_nor_its_hold_on_the_gpu(project)
         )
         os.kill(int(ui.runs[0].tags[PROCESS_TAG].split()[0]), signal.SIGKILL)
         assert eventually(lambda: not server.is_running())
-        filled(project, {"judge": {"backend": "vllm", "command": command}})
+        project.recipe("rules", {"judge": {"backend": "vllm", "command": command}}, **TWO)
         ui.materialize(page, "judge", "gaming")
         assert eventually(lambda: kind(project, "judge", 1) == "fresh", 200)
         assert ui.runs[-1].status == dg.DagsterRunStatus.FAILURE
