@@ -18,7 +18,7 @@ from corpus_assets.text.numbers import number
 # Measurements that are no figure or word for a person to read.
 OPAQUE = (
     *("text", "chars", "audit", "ids", "removed_tokens", "digest", "signature", "paragraphs"),
-    *("page_signatures", "head_counts", "rest_counts", "text_digest", "pieces"),
+    *("page_signatures", "head_counts", "rest_counts", "text_digest", "pieces", "excerpt_hash"),
 )
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from corpus_assets.judge.cache import key_of
 from corpus_assets.judge.rubric import SCHEMA, TAGS, excerpt, fenced, instructions
 from corpus_assets.recipe.settings import public_name
 from corpus_assets.stages.base import Context, Drop
@@ -38,10 +39,13 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     question = _question(judge, context)
     cache = context.judges.cache(context.verdicts / fingerprint(question))
     excerpts = [excerpt(text, judge.excerpt_chars) for text in texts]
-    answers = context.judges.ask(excerpts, question[0], judge, cache, context.folder)
+    if context.may_ask:
+        answers = context.judges.ask(excerpts, question[0], judge, cache, context.folder)
+    else:
+        answers = [cache.get(key_of(text)) or {"error": "not asked"} for text in excerpts]
     rows = [answer | {"verdict_reason": answer.get("reason")} for answer in answers]
     label = f"LLM {public_name(judge.model)}"
-    return pl.DataFrame(rows, schema=dtypes(judge.columns)).with_columns(judge=pl.lit(label))
+    return pl.DataFrame(rows, dtypes(judge.verdict_columns)).with_columns(judge=pl.lit(label))
 
 
 def drops(judge: "Judge", context: Context) -> list[Drop]:

@@ -19,7 +19,7 @@ SHORT_CHARS = 80
 _HEADER = "corpus_assets.quality"
 _RETRAIN = "`corpus judge train LABELS --output FILE`"
 # Features take up to 56 KB a text.
-_BATCH = 256
+BATCH = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,9 @@ class Classifier:
     def score(self, texts: pl.Series) -> np.ndarray:
         texts = ngrams.excerpts(texts)
         logits = np.empty(len(texts))
-        for start in range(0, len(texts), _BATCH):
-            batch = ngrams.features(texts.slice(start, _BATCH), self.idf)
-            logits[start : start + _BATCH] = ngrams.dot(*batch, self.weights)
+        for start in range(0, len(texts), BATCH):
+            batch = ngrams.features(texts.slice(start, BATCH), self.idf)
+            logits[start : start + BATCH] = ngrams.dot(*batch, self.weights)
         lengths = texts.str.strip_chars_end().str.len_chars().to_numpy()
         return np.minimum(lengths / SHORT_CHARS, 1) / (1 + np.exp(-logits - self.bias))
 
@@ -51,6 +51,8 @@ class QualityModel:
         if not Path(path).is_file():
             raise CorpusError(f"There is no quality model at {path}. Make one with {_RETRAIN}.")
         try:
+            if Path(path).suffix == ".parquet":
+                return cls(_students(Path(path)))
             with safe_open(path, framework="numpy") as file:
                 header = json.loads((file.metadata() or {})[_HEADER])
                 if header["format"] != FORMAT:
@@ -70,7 +72,13 @@ class QualityModel:
                 )
         except OSError as error:
             raise CorpusError(f"Cannot read the quality model {path}: {error}") from error
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        except (
+            SafetensorError,
+            pl.exceptions.PolarsError,
+            KeyError,
+            TypeError,
+            ValueError,
+        ) as error:
             raise CorpusError(
                 f"{path} is not a quality model, or is damaged. Make one with {_RETRAIN}."
             ) from error
@@ -111,6 +119,27 @@ class QualityModel:
                 f"Train one on labels that include {language} with {_RETRAIN}."
             )
         return self.classifiers[language]
+
+
+def _students(path: Path) -> dict[str, Classifier]:
+    """From a distilled judge's export. Its threshold is where the LLM would more likely keep."""
+    rows = pl.read_parquet(path.read_bytes()).filter(head="keep")
+    if rows.is_empty():
+        raise ValueError("expected a student")
+    return {
+        row["language"]: Classifier(
+            unhalved(row["idf"]), unhalved(row["weights"]), float(row["bias"]), 0.5, row["high"]
+        )
+        for row in rows.iter_rows(named=True)
+    }
+
+
+def halves(numbers: np.ndarray) -> bytes:
+    return numbers.astype("<f2").tobytes()
+
+
+def unhalved(stored: bytes) -> np.ndarray:
+    return _table(np.frombuffer(stored, "<f2"))
 
 
 def _table(tensor: np.ndarray) -> np.ndarray:

@@ -57,6 +57,11 @@ class VllmSettings(Settings):
         return url if parts.path.strip("/") else f"{url}/v1"
 
 
+class Distill(Settings):
+    # The share of each language's documents whose fate is the one that the LLM would give.
+    agreement: Annotated[float, Field(ge=0.5, le=1)] = 0.95
+
+
 class EmbeddedSettings(Settings):
     weights: RecipePath | None = None
     # Null stands for the threshold that came with the model.

@@ -56,16 +56,27 @@ def train(labels: pl.DataFrame, seed: int = 0) -> tuple[QualityModel, list[Evalu
 
 def fit(rows: pl.DataFrame, seed: int = 0) -> Classifier:
     """One language's classifier, without its bounds."""
-    seen = ngrams.features(rows["text"], np.ones(ngrams.BUCKETS)).buckets
+    idf, matrix = weighted(rows["text"])
+    return Classifier(idf, *regression(matrix, rows["keep"].to_numpy(), seed))
+
+
+def weighted(texts: pl.Series) -> tuple[np.ndarray, csr_matrix]:
+    """Each bucket's weight by these texts, and their features."""
+    seen = ngrams.features(texts, np.ones(ngrams.BUCKETS)).buckets
     frequencies = np.bincount(seen, minlength=ngrams.BUCKETS)
     # The root leaves more weight on punctuation and common words, which carry the style.
-    idf = _as_stored(np.sqrt(1 + np.log((1 + len(rows)) / (1 + frequencies))))
-    matrix = csr_matrix(tuple(ngrams.features(rows["text"], idf)), (len(rows), ngrams.BUCKETS))
+    idf = _as_stored(np.sqrt(1 + np.log((1 + len(texts)) / (1 + frequencies))))
+    return idf, csr_matrix(tuple(ngrams.features(texts, idf)), (len(texts), ngrams.BUCKETS))
+
+
+def regression(
+    matrix: csr_matrix, answers: np.ndarray, seed: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
     # liblinear's dual solver is quick when features outnumber rows, and uses no threads.
-    regression = LogisticRegression(
-        C=20, solver="liblinear", dual=True, tol=1e-3, max_iter=2000, random_state=seed
-    ).fit(matrix, rows["keep"].to_numpy())
-    return Classifier(idf, _as_stored(regression.coef_[0]), float(regression.intercept_[0]))
+    fitted = LogisticRegression(
+        C=20, solver="liblinear", dual=True, tol=1e-3, max_iter=2000, random_state=seed % 2**32
+    ).fit(matrix, answers, weights)
+    return _as_stored(fitted.coef_[0]), float(fitted.intercept_[0])
 
 
 def _as_stored(numbers: np.ndarray) -> np.ndarray:

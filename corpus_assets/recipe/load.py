@@ -20,7 +20,7 @@ from corpus_assets.recipe.partitions import Language, Partition, Selector
 from corpus_assets.recipe.places import Place, Places, read_yaml, shown
 from corpus_assets.recipe.settings import Name, OneOrMore, Output, Settings
 from corpus_assets.recipe.source import Source
-from corpus_assets.stages.registry import STAGES
+from corpus_assets.stages.registry import STAGES, shaped
 from corpus_assets.stages.tokens import Tokens
 
 T = TypeVar("T")
@@ -183,6 +183,7 @@ def _stage(
     raw: Any, place: Place, partitions: list[Partition], places: Places, context: dict
 ) -> StageEntry:
     stage, settings, place = _kind(raw, STAGES, place, places)
+    stage = shaped(stage, settings)
     # One model for both kinds of key, so that a misspelt `overrides` gets its suggestion too.
     both = create_model("Both", __base__=(stage, _Entry))
     entry: _Entry = places.validate(both, settings, place, context)  # type: ignore[assignment]

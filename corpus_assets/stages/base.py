@@ -36,6 +36,7 @@ class Context:
     tokenizer: str | None  # the recipe's
     # Only for stages with `uses_judge`, which run in the process that holds the session.
     session: "JudgeSession | None" = None
+    may_ask: bool = True  # false in a forecast, which has only the stored verdicts
 
     @property
     def verdicts(self) -> Path:
@@ -150,6 +151,9 @@ class Corpus:
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path
+    # Both may be false in a forecast: documents were set aside on the way; no LLM may be asked.
+    complete: bool = True
+    may_ask: bool = True
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,7 @@ class Fit:
     table: pl.DataFrame
     checks: list[Check] = field(default_factory=list)
     figures: Mapping[str, float] = field(default_factory=dict)
+    pending: int = 0  # answers that it had to do without, so that the next build fits again
 
 
 class CorpusStage(Stage):
@@ -167,6 +172,7 @@ class CorpusStage(Stage):
     fit_columns: ClassVar[Columns]
     applied_columns: ClassVar[Columns] = DECISIONS
     fit_checks: ClassVar[Mapping[str, str]] = {}
+    consulted_columns: ClassVar[Columns] = {}
 
     fit_is_exported: ClassVar[bool] = False
     drops: ClassVar[bool] = True
@@ -176,6 +182,15 @@ class CorpusStage(Stage):
 
     def edit(self, documents: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
         """If `edits_text`: the `EDITED` and `AUDIT` columns, which `apply` is then given."""
+        raise NotImplementedError
+
+    def consult(
+        self, documents: pl.DataFrame, fitted: pl.DataFrame, context: Context
+    ) -> pl.DataFrame:
+        """If it has `consulted_columns`: measures these once the fit is known, for `apply`.
+
+        `documents` has `key`, `category` and `text`. The summary of such a stage asks no LLM.
+        """
         raise NotImplementedError
 
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -3,12 +3,12 @@
 from typing import Any, ClassVar, Literal
 
 import polars as pl
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from corpus_assets.judge import embedded, llm
 from corpus_assets.judge.settings import EmbeddedSettings, VllmSettings
 from corpus_assets.recipe.settings import Share
-from corpus_assets.stages.base import Context, Stage, decisions
+from corpus_assets.stages.base import Context, Drop, Stage, decisions
 from corpus_assets.store.manifest import Check, Counts
 from corpus_assets.store.schemas import Column, Columns, dtypes
 
@@ -37,10 +37,20 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
         "nearest_category": Column(pl.String, "embedded: the best fit", nullable=True),
     }
 
+    verdict_columns: ClassVar[Columns] = columns
+
     backend: Literal["embedded", "vllm"] = "embedded"
+    distill: Literal[False] = False  # anything else makes the stage a `DistilledJudge`
     topic: bool = True
     min_quality: Literal["high", "medium"] = "medium"
     max_no_verdict: Share = 0.01
+
+    @field_validator("distill", mode="before")
+    @classmethod
+    def _is_settled(cls, given: Any) -> Any:
+        if given is not False:
+            raise ValueError("holds for the whole stage, so set it outside `overrides`.")
+        return given
 
     @model_validator(mode="after")
     def _names_its_backend(self) -> "Judge":
@@ -66,19 +76,25 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
         return self.keep_rate, self.max_no_verdict
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        verdicts = BACKENDS[self.backend].measure(self, documents["text"], context)
-        return verdicts.match_to_schema(dtypes(self.columns), missing_columns="insert")
+        return self.verdicts(documents["text"], context)
+
+    def verdicts(self, texts: pl.Series, context: Context) -> pl.DataFrame:
+        verdicts = BACKENDS[self.backend].measure(self, texts, context)
+        return verdicts.match_to_schema(dtypes(self.verdict_columns), missing_columns="insert")
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return embedded.limits(self, context) if self.backend == "embedded" else []
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        return decisions(measured, self.reasons(context))
+
+    def reasons(self, context: Context) -> list[Drop]:
         drops = BACKENDS[self.backend].drops(self, context)
         if self.min_quality == "high":
             drops.append(
                 ("not_high_quality", pl.col("quality") != "high", pl.col("verdict_reason"))
             )
-        return decisions(measured, drops)
+        return drops
 
     def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
         if not self.asks_llm:

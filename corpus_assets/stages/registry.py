@@ -6,6 +6,7 @@ from corpus_assets.stages.clean_book import CleanBook
 from corpus_assets.stages.clean_markdown import CleanMarkdown
 from corpus_assets.stages.decontaminate import Decontaminate
 from corpus_assets.stages.dedup import Dedup
+from corpus_assets.stages.distilled_judge import DistilledJudge
 from corpus_assets.stages.judge import Judge
 from corpus_assets.stages.language_id import LanguageId
 from corpus_assets.stages.log_prior import LogPrior
@@ -23,3 +24,9 @@ _ALL: list[type[Stage]] = [
     *(Decontaminate, Redact, LanguageId),
 ]
 STAGES = {stage.kind: stage for stage in _ALL}
+
+
+def shaped(stage: type[Stage], settings: object) -> type[Stage]:
+    """The class for these settings, where one of them changes the stage's shape."""
+    distils = isinstance(settings, dict) and settings.get("distill", False) is not False
+    return DistilledJudge if stage is Judge and distils else stage

@@ -88,14 +88,17 @@ def _known(task: Task) -> tuple[File | None, pl.DataFrame, int]:
 
 def without_unmeasured(task: Task) -> Task:
     """For a forecast: a layer drops the documents that the stage would have to measure."""
-    store, keys = task.store, survivors(task.store, task.shard, [])
-    new = ~keys["key"].is_in(_known(task)[1]["key"].implode())
+    keys = survivors(task.store, task.shard, [])
+    return _set_aside(task, keys, ~keys["key"].is_in(_known(task)[1]["key"].implode()))
+
+
+def _set_aside(task: Task, keys: pl.DataFrame, new: pl.Series) -> Task:
     if not new.any():
         return task
     decided = keys.with_columns(
         reason=pl.when(new).then(pl.lit(UNMEASURED)), detail=pl.lit(None, pl.String)
     )
-    file = store.write_table(decided)
+    file = task.store.write_table(decided)
     layer = Layer(
         stage=task.name, measuring=UNMEASURED, measurements=file, columns=[], decisions=file
     )
@@ -116,6 +119,20 @@ def edit(store: Store, shard: Shard, stage: CorpusStage, fitted: pl.DataFrame) -
     name, columns = shard.layers[-1].stage, [*EDITED, *AUDIT]
     layer = Layer(stage=name, measuring=file.checksum, measurements=file, columns=columns)
     return shard.with_layer(layer, shard.counts)
+
+
+def consult(task: Task, fitted: pl.DataFrame) -> Shard:
+    """Adds a layer with what a corpus-wide stage measures once it has its fit."""
+    store, stage = task.store, task.stage
+    assert isinstance(stage, CorpusStage)
+    documents = survivors(store, task.shard, ["category", "text"])
+    found = stage.consult(documents, fitted, task.context).with_columns(documents["key"])
+    if not task.context.may_ask and "error" in found:
+        task = _set_aside(task, found.select("key"), found["error"].is_not_null())
+    file = store.write_table(validated(found, {**KEY, **stage.consulted_columns}))
+    columns = [*stage.consulted_columns]
+    layer = Layer(stage=task.name, measuring=file.checksum, measurements=file, columns=columns)
+    return task.shard.with_layer(layer, task.shard.counts)
 
 
 def decide(

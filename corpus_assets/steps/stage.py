@@ -1,13 +1,14 @@
 """The steps of a stage: one for the per-shard shape, three for the corpus-wide."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.recipe.partitions import Partition
-from corpus_assets.stages.base import Corpus, CorpusStage, Stage
+from corpus_assets.stages.base import Context, Corpus, CorpusStage, Stage
 from corpus_assets.steps import checks, shard_tasks
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.samples import samples
@@ -32,13 +33,18 @@ def stage_steps(site: Site, entry: StageEntry, before: Step) -> list[Step]:
     )
     about = f"What `{entry.name}` finds over the whole corpus."
     fit_checks = {**checks.SCHEMA, **stage.fit_checks}
-    fit = FitStep(entry, site, second, about, stage.fit_columns, fit_checks, [summary])
-    columns = {**KEY, **stage.applied_columns}
+    fit = FitStep(entry, site, second, about, stage.fit_columns, fit_checks, [summary], pool)
+    columns = {**KEY, **stage.consulted_columns, **stage.applied_columns}
     return [
         summary,
         fit,
-        ApplyStep(entry, site, third, description, columns, names, [summary, fit]),
+        ApplyStep(entry, site, third, description, columns, names, [summary, fit], pool),
     ]
+
+
+def _context(site: Site, stage: Stage, runtime: Runtime, partition: Partition) -> Context:
+    context = site.context(partition, runtime.judges if stage.uses_judge else None)
+    return replace(context, may_ask=runtime.may_measure(stage))
 
 
 class _StageStep(PartitionStep):
@@ -71,10 +77,11 @@ class _StageStep(PartitionStep):
     ) -> list[Shard]:
         if (stage := self.entry.by_partition.get(partition)) is None:
             return [shard.passed_on() for shard in came.shards]
-        context = self.site.context(partition, runtime.judges if stage.uses_judge else None)
+        context = _context(self.site, stage, runtime, partition)
         task = partial(shard_tasks.Task, self.site.store, name=self.entry.name, stage=stage)
         tasks = [task(shard=shard, context=context) for shard in came.shards]
-        if not runtime.may_measure(stage):
+        # A stage that consults has its cost there, and sets documents aside there.
+        if not context.may_ask and not (isinstance(stage, CorpusStage) and stage.consulted_columns):
             tasks = list(map(shard_tasks.without_unmeasured, tasks))
         elif tasks:
             stage.prepare(context)
@@ -154,12 +161,17 @@ class FitStep(CorpusStep):
                         yield partition, survivors(store, shard, columns)
 
         rows = sum(shard.counts.rows_out for each in came.values() for shard in each.shards)
+        layers = (layer for each in came.values() for s in each.shards for layer in s.layers)
+        complete = all(layer.measuring != shard_tasks.UNMEASURED for layer in layers)
+        context, may_ask = partial(_context, site, stage, runtime), runtime.may_measure(stage)
         with store.scratch() as scratch:
-            fit = stage.fit(Corpus(rows, settings, site.context, scan, site.datasets, scratch))
+            fit = stage.fit(
+                Corpus(rows, settings, context, scan, site.datasets, scratch, complete, may_ask)
+            )
             file = store.write_table(validated(fit.table, stage.fit_columns))
         return Manifest(
             files=[file],
-            counts=Counts(rows_in=rows, rows_out=len(fit.table)),
+            counts=Counts(rows_in=rows, rows_out=len(fit.table), pending=fit.pending),
             checks=[checks.SCHEMA_HOLDS, *fit.checks],
             figures=dict(fit.figures),
         )
@@ -174,6 +186,13 @@ class ApplyStep(_StageStep):
             fitted = store.read_table(inputs[fit.name, None].files[0])
             if stage.edits_text:
                 shards = [shard_tasks.edit(store, shard, stage, fitted) for shard in shards]
+            if stage.consulted_columns:
+                shards = self._each_shard(
+                    partial(shard_tasks.consult, fitted=fitted),
+                    partition,
+                    came.model_copy(update={"shards": shards}),
+                    runtime,
+                )
             context = self.site.context(partition)
             shards = [shard_tasks.decide(store, shard, stage, context, fitted) for shard in shards]
         return self._decided(partition, came, shards)
