@@ -85,7 +85,20 @@ def _parser() -> argparse.ArgumentParser:
     train = command("train", "Train the embedded judge's quality model on your labels.", judge)
     train.add_argument("labels", type=Path, metavar="LABELS", help="rows with `text` and `keep`")
     train.add_argument("--output", type=Path, default=Path("quality.safetensors"), metavar="FILE")
-    train.add_argument("--encoding", default="utf-8", help="of a file without a byte-order mark")
+
+    score = command("eval", "Score the recipe's judge on your labels.", judge)
+    sample = command("try", "Judge a few documents, and forecast the whole run's cost.", judge)
+    for module, each in (("judge_eval", score), ("judge_try", sample)):
+        each.set_defaults(module=module)
+        each.add_argument("recipe", type=Path, metavar="RECIPE")
+        each.add_argument("--stage", metavar="NAME", help="which judge, if there are several")
+        each.add_argument("--most", type=_positive, default=20, metavar="N", help="texts to show")
+    score.add_argument("labels", type=Path, metavar="LABELS", help="rows with `text` and `keep`")
+    score.add_argument("--category", help="test the topic too, as this category's")
+    for each in (train, score):
+        each.add_argument("--encoding", default="utf-8", help="of a file without a byte-order mark")
+    sample.add_argument("--documents", type=_positive, default=20, metavar="N", help="to judge")
+    sample.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
     return parser
 
 

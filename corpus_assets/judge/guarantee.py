@@ -33,6 +33,13 @@ def audit_size(decided: int) -> int:
     return min(decided, max(30, min(decided // 15, round(3 * math.sqrt(decided)))))
 
 
+def sampled(documents: int, agreement: float) -> int:
+    """About how many verdicts the three samples take, if the student is sure of all the rest."""
+    rest = max(0, documents - training_size(documents))
+    rest = round(rest * (1 - calibration_rate(allowed_mistakes(documents, agreement))))
+    return documents - rest + audit_size(rest)
+
+
 def bound(sure: np.ndarray, wrong: np.ndarray, mistakes: int, agreement: float) -> float | None:
     """From the calibration sample: how sure the student has to be. None if it is no good."""
     from scipy.stats import nbinom

@@ -42,7 +42,9 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     if context.may_ask:
         answers = context.judges.ask(excerpts, question[0], judge, cache, context.folder)
     else:
-        answers = [cache.get(key_of(text)) or {"error": "not asked"} for text in excerpts]
+        answers = [
+            cache.get(key_of(text)) or {"error": "no verdict is stored"} for text in excerpts
+        ]
     rows = [answer | {"verdict_reason": answer.get("reason")} for answer in answers]
     label = f"LLM {public_name(judge.model)}"
     return pl.DataFrame(rows, dtypes(judge.verdict_columns)).with_columns(judge=pl.lit(label))

@@ -52,7 +52,7 @@ class Student:
 
     def rows(self, language: str) -> list[dict]:
         """A row for each head. The first also holds what they share."""
-        shared = {"idf": halves(self.idf), "bound": self.bound, "high": self.high}
+        shared: dict = {"idf": halves(self.idf), "bound": self.bound, "high": self.high}
         shared["asked"] = self.asked.sort().to_list()
         return [
             {"language": language, "head": name, "weights": halves(weights), "bias": bias}

@@ -1,0 +1,175 @@
+"""`corpus judge try`: verdicts on a few documents, and from their cost that of the whole run."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from corpus_assets.cli import display
+from corpus_assets.cli.build import build_steps, report_checks
+from corpus_assets.cli.judging import asks_llm, judge_entry, judged, shown_rows
+from corpus_assets.engine import Engine
+from corpus_assets.errors import CorpusError
+from corpus_assets.judge import guarantee
+from corpus_assets.judge.session import JudgeSession
+from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.places import shown
+from corpus_assets.stages.base import Context
+from corpus_assets.stages.distilled_judge import DistilledJudge
+from corpus_assets.stages.judge import Judge
+from corpus_assets.steps.base import Site
+from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.store.manifest import Shard
+from corpus_assets.store.shards import survivors
+from corpus_assets.text.hashes import ranks
+
+Batch = tuple[Judge, pl.DataFrame, Context]
+
+
+def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int | None) -> int:
+    pipeline = Pipeline(load_recipe(recipe))
+    site, entry = pipeline.site, judge_entry(pipeline.recipe, stage)
+    if (shards := _reaching(pipeline, entry, workers)) is None:
+        return 1
+    if not shards:
+        raise CorpusError(f"No document reaches `{entry.name}`. `corpus status` says why.")
+    with JudgeSession(display.console(stderr=True).print) as judges:
+        batches: list[Batch] = []
+        for partition, rows in _sample(site, shards, documents).items():
+            judge = entry.by_partition[partition]
+            assert isinstance(judge, Judge)
+            batches.append((judge, rows, site.context(partition, judges)))
+        timed, seconds = _timed(batches)
+        rows = pl.concat(
+            part.hstack(judged(judge, part["text"], replace(context, may_ask=False)))
+            for judge, part, context in batches
+        ).sort("rank")
+    for row in shown_rows(rows.head(most), site.store.masks):
+        print(display.printable(f"{row['id']} ({row['partition']}): {row['outcome']}"))
+        print(display.printable(f"  {row['text']}"))
+    reasons = Counter(rows["reason"].drop_nulls()).most_common()
+    dropped = "".join(f"; {reason} {count:,}" for reason, count in reasons)
+    print(f"\nKept {rows['reason'].null_count():,} of {len(rows):,}{dropped}.")
+    reaching: Counter[Partition] = Counter()
+    for partition, shard in shards:
+        reaching[partition] += shard.counts.rows_out
+    print(*_forecast(entry, reaching, rows, timed, seconds), sep="\n")
+    return 0
+
+
+def _reaching(
+    pipeline: Pipeline, entry: StageEntry, workers: int | None
+) -> list[tuple[Partition, Shard]] | None:
+    """Builds the stages before the judge, which the run needs anyway. None if a check blocks."""
+    steps = pipeline.steps[: pipeline.steps.index(pipeline.step(entry.step_names[0]))]
+    for earlier in filter(asks_llm, pipeline.recipe.stages):
+        step = pipeline.step(earlier.name)
+        if step in steps and not all(pipeline.state(step, each).done for each in step.partitions):
+            raise CorpusError(
+                f"`{earlier.name}` comes first, and asks an LLM about every document. Run: "
+                f"corpus build {shown(pipeline.recipe.path)} --until {earlier.name}"
+            )
+    build_steps(pipeline, steps, lambda _: True, workers)
+    if report_checks(pipeline, steps, lambda _: True):
+        return None
+    manifests = {each: pipeline.state(steps[-1], each).manifest for each in entry.by_partition}
+    return [
+        (partition, shard)
+        for partition, manifest in manifests.items()
+        for shard in (manifest.shards if manifest else [])
+        if shard.counts.rows_out
+    ]
+
+
+def _sample(
+    site: Site, shards: list[tuple[Partition, Shard]], size: int
+) -> dict[Partition, pl.DataFrame]:
+    """The same documents each time, so that two rubrics can be compared."""
+
+    def ranked(shard: Shard, columns: list[str]) -> pl.DataFrame:
+        table = survivors(site.store, shard, columns)
+        return table.with_columns(ranks(table["key"], site.recipe.seed, "try"))
+
+    lowest = [ranked(shard, [])["rank"].bottom_k(size).sort() for _, shard in shards]
+    highest = pl.concat(lowest).bottom_k(size).sort()[-1]
+    found: dict[Partition, list[pl.DataFrame]] = {}
+    for (partition, shard), own in zip(shards, lowest, strict=True):
+        if own[0] <= highest:
+            rows = ranked(shard, ["id", "text"])
+            rows = rows.filter(pl.col("rank") <= pl.lit(highest, pl.UInt64))
+            # Through Python, since a few rows would keep their whole shard's text in memory.
+            rows = pl.DataFrame(rows.to_dict(as_series=False), rows.schema)
+            found.setdefault(partition, []).append(rows)
+    return {
+        partition: pl.concat(parts).with_columns(partition=pl.lit(str(partition)))
+        for partition, parts in found.items()
+    }
+
+
+def _timed(batches: list[Batch]) -> tuple[int, float]:
+    """Judges what has no stored verdict. Returns how many of those were timed, and the seconds."""
+    new: list[Batch] = []
+    for judge, rows, context in batches:
+        if judge.asks_llm:
+            stored = judge.verdicts(rows["text"], replace(context, may_ask=False))
+            rows = rows.filter(stored["error"].is_not_null()).unique("text", maintain_order=True)
+        new += [(judge, rows, context)] if len(rows) else []
+    if not new:
+        return 0, 0
+
+    def ask(batch: Batch) -> pl.DataFrame:
+        judge, rows, context = batch
+        return judge.verdicts(rows["text"], context)
+
+    # The first goes untimed: it may have to start a server or load a model.
+    judge, rows, context = new[0]
+    answers = [ask((judge, rows[:1], context))]
+    new[0] = judge, rows[1:], context
+    start = time.monotonic()
+    answers += Engine(1).overlap(ask, [batch for batch in new if len(batch[1])])
+    seconds = time.monotonic() - start
+    if len(errors := pl.concat(answers)["error"].drop_nulls()):
+        words = f"Warning: {len(errors):,} documents got no verdict: {errors[0]}"
+        display.console(stderr=True).print(display.printable(words), style="yellow")
+    return sum(map(len, answers)) - 1, seconds
+
+
+def _forecast(
+    entry: StageEntry, reaching: Counter[Partition], rows: pl.DataFrame, timed: int, seconds: float
+) -> list[str]:
+    total = reaching.total()
+    requests = sum(size for each, size in reaching.items() if entry.by_partition[each].asks_llm)
+    lines = [f"The whole run: {total:,} documents reach `{entry.name}`."]
+    if requests:
+        lines.append(f"  requests: {requests:,}, less copies and stored verdicts")
+    costs = rows.select(pl.col("prompt_tokens", "reply_tokens").mean() * requests).row(0)
+    if None not in costs:
+        lines.append(f"  tokens: {costs[0]:,.0f} in prompts and {costs[1]:,.0f} in replies")
+    if timed:
+        hours = total * seconds / timed / 3600
+        lines.append(
+            f"  hours: {hours:,.{1 if hours >= 10 else 2}f}, at the {timed / seconds:,.1f} "
+            f"documents a second measured on {timed:,}"
+        )
+    else:
+        lines.append("  hours: unknown, as too few verdicts were new. Raise --documents.")
+    judge = entry.base
+    if requests and isinstance(judge, Judge) and 0 < timed < min(judge.concurrency, requests - 1):
+        lines.append(
+            f"A run sends {judge.concurrency:,} requests at once, and so is likely to be faster. "
+            f"--documents {4 * judge.concurrency} measures that rate."
+        )
+    if isinstance(judge, DistilledJudge):
+        sizes: Counter[str] = Counter()
+        for partition, size in reaching.items():
+            sizes[partition.language] += size
+        least = sum(guarantee.sampled(size, judge.distill.agreement) for size in sizes.values())
+        lines.append(
+            f"That is the most. `distill` needs about {least:,} requests ({least / total:.0%}) "
+            "for its samples, and then one for each document that its student is unsure of."
+        )
+    return lines

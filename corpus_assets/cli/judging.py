@@ -1,0 +1,50 @@
+"""What `corpus judge eval` and `corpus judge try` share."""
+
+import polars as pl
+
+from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.stages.base import Context
+from corpus_assets.stages.judge import Judge
+from corpus_assets.text.masking import masked_openings, masked_quotes
+
+SHOWN_CHARS = 160
+
+
+def judge_entry(recipe: Recipe, name: str | None) -> StageEntry:
+    """The named judge; otherwise the first that asks an LLM, or the first."""
+    if isinstance(recipe, Mixture):
+        raise CorpusError("A mixture has no judge. Give the recipe of one of its components.")
+    judges = {entry.name: entry for entry in recipe.stages if isinstance(entry.base, Judge)}
+    if not judges:
+        raise CorpusError("The recipe has no judge. Add `- judge` to its `stages`.")
+    if name is None:
+        return min(judges.values(), key=lambda entry: not asks_llm(entry))
+    if name not in judges:
+        raise CorpusError(f"The recipe has no judge `{name}`. {suggest(name, judges)}")
+    return judges[name]
+
+
+def asks_llm(entry: StageEntry) -> bool:
+    return any(stage.asks_llm for stage in entry.by_partition.values())
+
+
+def judged(judge: Judge, texts: pl.Series, context: Context) -> pl.DataFrame:
+    """The verdicts and the decisions. Those of a distilled judge are its LLM's."""
+    verdicts = judge.verdicts(texts, context)
+    return verdicts.hstack(judge.decide(verdicts, context))
+
+
+def shown_rows(rows: pl.DataFrame, masks: bool) -> list[dict]:
+    """With the judge's `outcome` in words, and `text` cut to a line."""
+    words = rows["error"].fill_null(rows["verdict_reason"])
+    texts = masked_openings(rows["text"], SHOWN_CHARS) if masks else rows["text"]
+    rows = rows.with_columns(
+        text=texts.str.head(SHOWN_CHARS), words=masked_quotes(words) if masks else words
+    )
+    outcome = pl.format("dropped as {}", "reason").fill_null(pl.format("kept, {}", "quality"))
+    return rows.with_columns(
+        pl.col("text").str.replace_all(r"\s+", " ").str.strip_chars(),
+        outcome=pl.format("{}: {}", outcome, "words"),
+    ).to_dicts()
