@@ -151,8 +151,9 @@ def _forecast(
         lines.append(f"  tokens: {costs[0]:,.0f} in prompts and {costs[1]:,.0f} in replies")
     if timed:
         hours = total * seconds / timed / 3600
+        figure = f"{hours:,.1f}" if hours >= 1 else f"{hours:.4f}"
         lines.append(
-            f"  hours: {hours:,.{1 if hours >= 10 else 2}f}, at the {timed / seconds:,.1f} "
+            f"  hours: {figure}, at the {timed / seconds:,.1f} "
             f"documents a second measured on {timed:,}"
         )
     else:

@@ -100,7 +100,7 @@ def _train(course: Course, documents: pl.DataFrame) -> tuple[pl.DataFrame, Stude
         return lessons, None
     candidates = pl.concat(
         _openings(category, part)
-        for category, part in _texts(course, shuffled["key"].head(max(CANDIDATES, 2 * size)))
+        for category, part in _texts(course, shuffled["key"].head(CANDIDATES))
     )
     each_round = max(0, size - len(lessons)) // ROUNDS
     student = taught(lessons.drop_nulls("kept").sort("key"), course.seed)

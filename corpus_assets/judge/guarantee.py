@@ -14,6 +14,8 @@ import numpy as np
 RISK = 0.05
 # A student that is wrong more often than this where it is surest is only spending the allowance.
 USELESS = 0.2
+# Training holds all their features in memory.
+MOST_TRAINED = 10_000
 
 
 def allowed_mistakes(documents: int, agreement: float) -> int:
@@ -21,7 +23,7 @@ def allowed_mistakes(documents: int, agreement: float) -> int:
 
 
 def training_size(documents: int) -> int:
-    return math.ceil(min(0.3 * documents, 12 * math.sqrt(documents)))
+    return math.ceil(min(0.3 * documents, 12 * math.sqrt(documents), MOST_TRAINED))
 
 
 def calibration_rate(mistakes: int) -> float:

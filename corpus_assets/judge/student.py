@@ -10,6 +10,7 @@ from corpus_assets.judge import ngrams
 from corpus_assets.judge.quality import BATCH, halves, unhalved
 
 GOOD, HIGH, TOPIC = "keep", "high", "topic of "
+MOST_OTHERS = 500
 
 
 class Head(NamedTuple):
@@ -103,6 +104,7 @@ def taught(lessons: pl.DataFrame, seed: int) -> Student:
         own = lessons["category"] == category
         # Off-topic verdicts are few, so other categories' texts help, with as much weight in all.
         others = (~own & good).to_numpy()
+        others = others & (others.cumsum() <= MOST_OTHERS)
         help_each = min(1, int((own & elsewhere).sum()) / max(1, others.sum()))
         weights = (own & (good | elsewhere)).to_numpy() + others * help_each
         heads[TOPIC + category] = head(own & good, weights * 1.0)
