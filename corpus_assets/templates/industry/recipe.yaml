@@ -66,6 +66,7 @@ stages:
       rubric: industry
       command: vllm  # started for the build; or share a running server:
       # url: http://127.0.0.1:8000/v1
+      # distill: {agreement: 0.95}  # with vllm: a student decides what it is sure of
       gpus: 1
       gpu_memory: 0.9
       max_model_len: 8192
