@@ -36,8 +36,8 @@ def run(recipe: Path, measure: bool, as_json: bool, workers: int | None) -> int:
         print(f"These are bounds, since some documents have not been measured: {stages}.{advice}")
     if found.may_displace:
         print(
-            f"Besides, up to {found.may_displace:,} other documents, in any partition, may change "
-            "their fate at a corpus-wide stage, as when a new copy survives in an old one's place."
+            f"They allow for {found.may_displace:,} documents that may each change another's fate "
+            "at a corpus-wide stage, as when a new copy survives in an old one's place."
         )
     print(f"New LLM calls: {f'at most {found.most_llm_calls:,}' if found.most_llm_calls else 0}")
     for words in found.failing:

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from corpus_assets.cli import display
-from corpus_assets.cli.build import build_steps, report_checks
+from corpus_assets.cli.build import build_here, report_checks
 from corpus_assets.cli.judging import asks_llm, judge_entry, judged, shown_rows
 from corpus_assets.engine import Engine
 from corpus_assets.errors import CorpusError
@@ -73,7 +73,7 @@ def _reaching(
                 f"`{earlier.name}` comes first, and asks an LLM about every document. Run: "
                 f"corpus build {shown(pipeline.recipe.path)} --until {earlier.name}"
             )
-    build_steps(pipeline, steps, lambda _: True, workers)
+    build_here(pipeline, steps, workers)
     if report_checks(pipeline, steps, lambda _: True):
         return None
     manifests = {each: pipeline.state(steps[-1], each).manifest for each in entry.by_partition}

@@ -24,17 +24,22 @@ OPAQUE = (
 
 def latest_shards(site: Site) -> list[Shard]:
     """Those of the published export. Without one, each partition's as far as it has got."""
-    store, recipe = site.store, site.recipe
-    if published := store.read_record("manifests/export/corpus", Manifest):
+    if published := site.store.read_record("manifests/export/corpus", Manifest):
         return published.shards
+    if shards := staged_shards(site):
+        return shards
+    raise CorpusError(f"Nothing has been built yet. Run: corpus build {shown(site.recipe.path)}")
+
+
+def staged_shards(site: Site) -> list[Shard]:
+    """Each partition's, as far as it has got."""
+    store, recipe = site.store, site.recipe
     names = [entry.name for entry in reversed(recipe.stages)] + ["documents"]
     found = []
     for partition in recipe.partitions:
         manifests = (store.read_record(f"manifests/{name}/{partition}", Manifest) for name in names)
-        found.append(next((each for each in manifests if each and each.shards), None))
-    if not any(found):
-        raise CorpusError(f"Nothing has been built yet. Run: corpus build {shown(recipe.path)}")
-    return [shard for manifest in found if manifest for shard in manifest.shards]
+        found += next((each.shards for each in manifests if each and each.shards), [])
+    return found
 
 
 @dataclass(frozen=True)

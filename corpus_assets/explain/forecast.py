@@ -140,8 +140,8 @@ def _compare(
         ]
         result.changes[Partition(category, language)] = Change(
             before=total,
-            gained=(more, more + open_ - may_go),
-            lost=(fewer, fewer + may_go),
+            gained=(max(0, more - result.may_displace), more + open_ - may_go),
+            lost=(fewer, min(total, fewer + may_go + result.may_displace)),
             samples=samples,
         )
 

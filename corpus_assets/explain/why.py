@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.explain.built import Passage, latest_shards, passages, texts_of
+from corpus_assets.explain.built import Passage, passages, texts_of
 from corpus_assets.explain.changes import changed_lines
 from corpus_assets.steps.base import Site
 from corpus_assets.store.files import Store
@@ -21,11 +21,12 @@ OPENING, DIFF_LINES, WHOLE_TEXT = 200, 30, 2**21
 NOT_MEASUREMENTS = ("key", "chars_after", "own_reason", "own_detail", *DECISIONS, *DUPLICATE_OF)
 
 
-def find(site: Site, id: str | None, phrase: str | None) -> Iterator[tuple[Shard, int]]:
+def find(
+    store: Store, shards: list[Shard], id: str | None, phrase: str | None
+) -> Iterator[tuple[Shard, int]]:
     """The documents with this id or key; or with this phrase, as read or as last edited."""
-    store = site.store
     key = int(id, 16) if id and re.fullmatch("[0-9a-f]{16}", id) else None
-    for shard in latest_shards(site):
+    for shard in shards:
         if phrase is None:
             named = (pl.col("id") == id) | (pl.col("key") == pl.lit(key, pl.UInt64))
             keys = store.read_table(shard.documents, ["key", "id"]).filter(named)["key"]
@@ -39,7 +40,9 @@ def find(site: Site, id: str | None, phrase: str | None) -> Iterator[tuple[Shard
         yield from ((shard, each) for each in keys)
 
 
-def account(site: Site, shard: Shard, key: int) -> Iterator[str]:
+def account(
+    site: Site, shards: list[Shard], shard: Shard, key: int, exported: bool
+) -> Iterator[str]:
     store = site.store
     fate = ledger_of(store, shard).row(by_predicate=pl.col("key") == f"{key:016x}", named=True)
     pages = f", pages {fate['pages']}" if fate["pages"] else ""
@@ -65,9 +68,10 @@ def account(site: Site, shard: Shard, key: int) -> Iterator[str]:
             )
             yield from (f"    {mark} {line}" for mark, line in changed_lines(old, new, DIFF_LINES))
         if last:
-            yield from _survivor(site, fate)
+            yield from _survivor(store, shards, fate)
             return
-    yield from _exported_in(site, key, fate["split"] == "validation")
+    if exported:
+        yield from _exported_in(site, key, fate["split"] == "validation")
 
 
 def _outcome(fate: dict[str, Any]) -> str:
@@ -100,12 +104,12 @@ def _met(bound: Bound, value: float | None) -> bool:
     return value is None or bound.holds(value)
 
 
-def _survivor(site: Site, fate: dict[str, Any]) -> Iterator[str]:
+def _survivor(store: Store, shards: list[Shard], fate: dict[str, Any]) -> Iterator[str]:
     if not (key := fate["duplicate_of_key"]):
         return
-    for shard, _ in find(site, key, None):
+    for shard, _ in find(store, shards, key, None):
         as_read = shard.model_copy(update={"layers": []})
-        table = survivors(site.store, as_read, ["source_file", "line"])
+        table = survivors(store, as_read, ["source_file", "line"])
         for _, file, line in table.filter(
             pl.col("key") == pl.lit(int(key, 16), pl.UInt64)
         ).iter_rows():
@@ -115,9 +119,9 @@ def _survivor(site: Site, fate: dict[str, Any]) -> Iterator[str]:
 
 
 def _exported_in(site: Site, key: int, validation: bool) -> Iterator[str]:
-    rank = ranks(pl.Series([key], dtype=pl.UInt64), site.recipe.seed, "shuffle")[0]
     for export in site.recipe.exports:
         manifest = site.store.read_record(f"manifests/{export.kind}/corpus", Manifest)
         for span in manifest.details if manifest else []:
+            rank = ranks(pl.Series([key], dtype=pl.UInt64), span["seed"], "shuffle")[0]
             if span["validation"] == validation and span["first"] <= rank <= span["last"]:
                 yield f"  exported in: export/{span['path']}"

@@ -12,6 +12,8 @@ from corpus_assets.recipe.mixture import Phase
 from corpus_assets.text.hashes import ranks
 
 DEFAULT_VALIDATION, MOST_DEFAULT_VALIDATION = 0.001, 2_000_000
+# The share of a phase, and of any component, up to which validation may grow by itself.
+MOST_GROWTH = 0.05
 
 
 class ImpossiblePlanError(CorpusError):
@@ -88,15 +90,17 @@ def _impossible(
     component, epochs = list(terms.max_epochs.items())[c := int(budgets.argmin())]
     short = (
         f"Phase `{name}` needs {round(shares[c] * phase.tokens):,} tokens of `{component}`, which "
-        f"has {int(left[c]):,} left: {sizes[c]:,} an epoch, with `max_epochs` {epochs:g} over all "
-        "phases."
+        f"has {int(left[c]):,} left: {sizes[c]:,} an epoch once validation is held out, with "
+        f"`max_epochs` {epochs:g} over all phases."
     )
     if budgets[c] < 1:
         return ImpossiblePlanError(f"{short} Give it a share of 0 there, more epochs or more text.")
+    short += f" The largest budget that fits the phase is {int(budgets[c]):,} tokens."
+    if room[shares > 0].sum() < phase.tokens:
+        return ImpossiblePlanError(f"{short} At this budget, no shares of its components fit.")
     share = math.floor(room[c] / phase.tokens * 1e4) / 1e4
     return ImpossiblePlanError(
-        f"{short} The largest budget that fits the phase is {int(budgets[c]):,} tokens. At this "
-        f"budget, the largest share of `{component}` is {share:g}."
+        f"{short} At this budget, the largest share of `{component}` is {share:g}."
     )
 
 
@@ -132,11 +136,14 @@ def plan_validation(
     ends = np.cumsum([len(each) for each in queues])
     starts, whole = ends - [len(each) for each in queues], np.concatenate(queues)
     firsts = np.array([units.tokens[each[:1]].sum() for each in queues])
+    spare = np.maximum(firsts, [MOST_GROWTH * units.tokens[each].sum() for each in queues])
     plan = {}
     for name, phase in terms.phases.items():
         shares, budget = terms.shares(phase), budgets[name]
         # Large enough to hold a document of every component, at its share.
-        budget = budget and max(budget, math.ceil((firsts[shares > 0] / shares[shares > 0]).max()))
+        grown = math.ceil((firsts[shares > 0] / shares[shares > 0]).max())
+        if 0 < budget < grown <= MOST_GROWTH * phase.tokens and (grown * shares <= spare + 1).all():
+            budget = grown
         order, dry = interleave(
             units.tokens, whole, starts.copy(), ends, np.ones_like(ends), shares, budget
         )

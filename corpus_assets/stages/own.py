@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -16,6 +17,7 @@ from corpus_assets.errors import CorpusError, suggest
 from corpus_assets.stages.base import Context, Stage, measured_rows
 from corpus_assets.store.paths import checksum_of
 from corpus_assets.store.schemas import EDITED, Column, Columns
+from corpus_assets.text.masking import masked_quotes
 
 LONGEST_REASON = 60
 
@@ -108,14 +110,16 @@ class Filter(_OwnFunction):
         return f"Drops the documents that {self._in_words()} rejects."
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        return self._each(documents, _verdict)
+        verdicts = self._each(documents, _verdict)
+        # A reason is shown and exported wherever documents are counted.
+        return verdicts.with_columns(masked_quotes(verdicts["own_reason"]))
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         return measured.select(reason="own_reason", detail="own_detail")
 
 
 def _verdict(result: Any) -> dict[str, Any]:
-    match result:
+    match bool(result) if isinstance(result, np.bool_) else result:
         case True | None:
             return {}
         case False:

@@ -114,7 +114,8 @@ class FormatStep(CorpusStep):
                 rows = rows_in(folder / name)
                 first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
             path = f"{self.export.folder}/{name}"
-            yield {"path": path, "validation": validation, "first": first, "last": last}
+            span = {"first": first, "last": last, "seed": self.site.recipe.seed}
+            yield {"path": path, "validation": validation} | span
 
     def _side(self, shard: Shard, validation: bool) -> pl.Series:
         table = survivors(self.site.store, shard, ["split"])

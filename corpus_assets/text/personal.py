@@ -65,8 +65,8 @@ LEAD = 32
 LIST_JOINT = re.compile(r"(?:\([^()0-9]{1,5}\))?(?:[ ,，、;；/和或及-]|and|or|&nbsp;){1,5}")
 NOT_PERSONAL = re.compile(
     r"(?:[$¥￥€£]|(?<![a-z])(?:isbn(?:-1[03])?|issn|doi|gb|gb/[tz]|iso|iec|sn|s/n|rmb|usd|cny|qq群?"
-    r"|(?:order|part|serial|model|patent|item) (?:no|number))|(?:编|单|型|序列|专利|货|书)号"
-    r"|人民币)[ .:#为是]{0,3}\Z",
+    r"|(?:order|part|serial|model|patent|item) (?:no|number)|dn|sizes?|speeds?|rpm|mm)\)?"
+    r"|(?:编|单|型|序列|专利|货|书)号|人民币|尺寸|规格|转速)[ .:#为是]{0,3}\Z",
     re.IGNORECASE,
 )
 
@@ -142,7 +142,8 @@ def _is_phone(text: str, match: re.Match[str], last: int | None) -> bool:
             text, last, start
         )
         return bool(cued or listed) and not (NOT_A_PHONE.match(written) or UNIT.match(text, end))
-    if UNIT.match(text, end):
+    # After a whole phone number, 万 begins a name.
+    if (unit := UNIT.match(text, end)) and not (cued and unit[0].endswith("万")):
         return False
     if cued or _continues(text, last, start):
         return True
@@ -158,7 +159,7 @@ def _is_phone(text: str, match: re.Match[str], last: int | None) -> bool:
         return digits >= 11 - 2 * grouped and not summed and not NOT_A_PHONE.match(written)
     glued = re.search(r"[0-9][a-f]+\Z", lead) or re.match("[a-f]+[0-9]", text[end : end + 8])
     in_table = " " in written and re.match("[0-9] .* [0-9]", lead[-2:] + text[end : end + 2])
-    return not (glued or in_table or written.endswith("000000"))
+    return not (glued or in_table or re.search("000000$|00 [0-9]{2}00$", written))
 
 
 def _emails(text: str) -> Iterator[Span]:

@@ -55,7 +55,7 @@ def test_a_copy_takes_the_place_of_a_survivor_that_goes(project, capsys):
 def test_a_loosened_bound_gives_bounds_and_the_llm_calls(corpus, capsys, vllm):
     asked = len(vllm.requests)
     found, changes = diff(corpus.with_bounds(least=1), capsys)
-    assert changes == {"chinese": ([0, 5], [0, 0]), "english": ([0, 2], [0, 0])}
+    assert changes == {"chinese": ([0, 5], [0, 7]), "english": ([0, 2], [0, 7])}
     assert found["unmeasured"] == {"truncate": 7} and len(vllm.requests) == asked
     assert diff(corpus, capsys, "--measure")[0]["unmeasured"] == {"judge": 7}
     assert corpus.corpus("diff") == 0 and "New LLM calls: at most 7" in capsys.readouterr().out
@@ -74,3 +74,13 @@ def test_measuring_makes_it_exact_without_a_judge(corpus, capsys):
 )
 def test_no_change_and_a_failing_check_are_said(corpus, capsys, least, words):
     assert corpus.with_bounds(least=least).corpus("diff") == 0 and words in capsys.readouterr().out
+
+
+def test_the_bounds_allow_for_a_new_copy_that_displaces_a_survivor(project, capsys):
+    rows = [{"text": "same", "stars": 0}, {"text": "same", "stars": 5}, {"text": "b", "stars": 5}]
+    project.write("data/a.jsonl", rows)
+    rules = {"rules": {"min": {"stars": 1}}}
+    project.recipe(rules, "dedup").build()
+    project.recipe("dedup", rules)
+    least, most = diff(project, capsys)[1]["english"][1]
+    assert least <= built_changes(project)["english"][1][0] == 1 <= most

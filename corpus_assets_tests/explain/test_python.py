@@ -65,3 +65,11 @@ def test_a_wrong_function_is_explained(project, function, words):
     project.write("data/a.jsonl", [{"id": 7, "text": "text"}])
     with pytest.raises(CorpusError, match=words):
         project.recipe({"filter": {"function": function}}).build()
+
+
+def test_a_filter_may_answer_in_numpy_and_its_reason_leaks_nothing(project):
+    project.write("data/a.jsonl", ["kept", "no", "from zed@example.com"])
+    code = "import numpy\ndef f(text): return text if '@' in text else numpy.int8(len(text)) > 2"
+    project.write("own.py", code)
+    project.recipe({"filter": {"function": "own.py:f"}}, "redact").build()
+    assert project.ledger["reason"].to_list() == [None, "rejected", "from [EMAIL]"]

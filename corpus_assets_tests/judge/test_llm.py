@@ -1,6 +1,7 @@
 import re
 import threading
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -173,7 +174,8 @@ def test_the_key_comes_from_the_environment_and_is_stored_nowhere(project, vllm,
         project.recipe(vllm.stage()).build()
     monkeypatch.setenv("VLLM_API_KEY", vllm.key)
     assert project.build().texts == ["text"]
-    assert not any(b"made-up" in path.read_bytes() for path in project.output.rglob("*.*"))
+    stored = filter(Path.is_file, project.output.rglob("*"))
+    assert not any(b"made-up" in path.read_bytes() for path in stored)
 
 
 def test_retrying_many_awkward_documents_is_no_sign_of_a_broken_server(project, vllm):

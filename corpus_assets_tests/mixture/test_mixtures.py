@@ -199,3 +199,30 @@ def test_the_template_runs_and_three_corpora_flow_into_each_phase(project):
     assert rows.filter(component="books")["tokens"].sum() / rows["tokens"].sum() == pytest.approx(
         0.45, abs=0.04
     )
+
+
+def two_components(project, shares, tokens, **keys):
+    for name, count, words in (("a", 20, 1000), ("b", 600, 100)):
+        rows = [{"id": f"{name}{n}", "text": english(f"{name}{n}", words)} for n in range(count)]
+        project.write(f"{name}/data/x.jsonl", rows)
+        recipe = {"name": name, "languages": "english", "sources": ["data"], "stages": []}
+        project.write(f"{name}/recipe.yaml", yaml.safe_dump(recipe))
+    components = {name: {"recipe": f"{name}/recipe.yaml"} for name in "ab"}
+    phases = {"only": {"tokens": tokens, "shares": dict(zip("ab", shares, strict=True))}}
+    return write_mixture(project, components=components, phases=phases, **keys)
+
+
+def test_a_small_share_of_long_documents_does_not_swell_validation(project):
+    two_components(project, (0.01, 0.99), 30_000, validation=1000).build()
+    assert 0 < len(project.ledger.filter(split="validation")) < 15
+
+
+def test_no_share_is_suggested_where_none_fits(project):
+    with pytest.raises(CorpusError, match="no shares of its components fit"):
+        two_components(project, (0.5, 0.5), 10**7, validation=0).build()
+
+
+def test_why_tells_apart_components_that_name_their_files_alike(project, capsys):
+    two_components(project, (0, 1), 5000).build()
+    assert project.corpus("why", "a1") == 0
+    assert re.findall("in mix, .*", capsys.readouterr().out) == ["in mix, as a: not_drawn"]

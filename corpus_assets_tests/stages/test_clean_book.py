@@ -190,3 +190,16 @@ def test_repetition_takes_no_great_time(piece):
     start = time.process_time()
     cleaned(piece * (100_000 // len(piece)))
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize(
+    ("broken", "whole"),
+    [
+        ("ten-\nand twelve-inch", "ten- and twelve-inch"),
+        ("right-\nor left-hand", "right- or left-hand"),
+        ("thous-\nand", "thousand"),
+        ("whole\n\n212\n\ndegrees", "212"),
+    ],
+)
+def test_suspended_hyphens_and_a_figure_before_its_unit_stay(broken, whole):
+    assert whole in cleaned(f"{FIRST} the {broken} and {REST}")["text"]

@@ -173,3 +173,8 @@ TEXTS = st.lists(st.sampled_from(PARTS) | st.text(max_size=1), max_size=30).map(
 @given(st.lists(TEXTS, min_size=10, max_size=20))
 def test_odd_input_never_fails_the_check(texts):
     assert check(*texts, paged(*texts)).passed
+
+
+def test_a_tables_units_are_no_header_however_often_they_recur():
+    table = "ISO 100:2009\n\nDimensions in millimetres\n\n| d | L |\n|---|---|\n| 5 | 20 |"
+    assert set(removed(paged(BODY, *[table] * 6), "headers")) == {"ISO 100:2009"}

@@ -39,13 +39,13 @@ def state(project, name, partition=0):
 
 
 def test_a_second_build_does_nothing_and_sources_are_untouched(built):
-    before = {
-        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in built.folder.rglob("*.*")
-    }
+    def files():
+        paths = (path for path in built.folder.rglob("*.*") if path.is_file())
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+    before = files()
     assert built.build().ran == []
-    assert {
-        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in built.folder.rglob("*.*")
-    } == before
+    assert files() == before
 
 
 def test_a_moved_bound_redoes_one_category_and_measures_nothing(built, measured):

@@ -33,7 +33,10 @@ COMPOUND_TAILS = _words(
     "engines pressure power wheel wheels tight five six seven eight nine third thirds fourths"
 )
 # "two- and three-phase"
-SUSPENDING = _words("and or")
+SUSPENDING = COMPOUND_HEADS | _words("ten eleven twelve right left over under hot cold")
+BEFORE_AND = _words(
+    "thous comm dem rem err brig oper multiplic integr radic vi husb isl exp reprim lig garl"
+)
 
 
 def vocabulary(texts: pl.Series, halves: list[str]) -> Counter[str]:
@@ -66,7 +69,7 @@ def joint(head: str, tail: str, words: Counter[str]) -> str:
     if chained and words[first + second] > 0:
         return ""
     is_word = first in COMPOUND_HEADS or (len(first) > 2 and words[first] > 0)
-    if second in SUSPENDING and first in COMPOUND_HEADS:
+    if (tail == "and" and first not in BEFORE_AND) or (tail == "or" and first in SUSPENDING):
         return "- "
     if tail[0].isupper() and not head.isupper():
         return "-"

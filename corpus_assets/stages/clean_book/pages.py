@@ -35,6 +35,7 @@ NOT_A_HEAD = (
 CHAPTER = re.compile(r"\W*(?:(?i:chapter|lecture|section|part|book) \w+|[IVXL]+)\W*$")
 LONGEST_HEAD = 72
 MOST_HEADS = 150
+UNIT_FIRST = r"^(?:degrees|feet|inches|yards|miles|pounds|lbs|tons|grains|volts|per cent|times)\b"
 PAGE_LINES = (6, 130)
 
 
@@ -100,6 +101,9 @@ def remove_heads_and_numbers(lines: Lines) -> None:
     # A lone digit in a book of mathematics is more often a piece of a fraction.
     likely = (lines.length[numbers] > 1) | (len(numbers) < 5)
     likely &= values < 1500
+    if len(rest):
+        below = rest[np.minimum(np.searchsorted(rest, numbers), len(rest) - 1)]
+        likely &= ~lines.text.gather(below).str.contains(UNIT_FIRST).to_numpy()
     is_page = (number_in_order & number_by_prose) | (likely & number_interrupts)
     is_page |= likely & apart & between_prose
     lines.remove(numbers[at_edge | (is_page & ~amid_figures)], Kind.page_number)

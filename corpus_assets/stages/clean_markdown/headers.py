@@ -11,6 +11,7 @@ from corpus_assets.text import standard_numbers as numbers
 _CONTENT = re.compile(
     r"^(?:[-+!\[(]|附录|[表图注例式] ?[\dA-Z中:]|示例|单位|[A-Z]?\.?\d+[.) ]|[a-z]\)"
     r"|(?:table|fig|figure|note|step|example)\b)"
+    r"|(?:dimension|tolerance|value|unit|size)s? ?(?:are ?)?(?:given ?)?in|单位为|continued"
     r"|[=±≤≥<>$\\:%]|\(续\)|续[表图]|\d ?[a-zμΩ°]{1,3}$|[.,;!?]$",
     re.I,
 )
