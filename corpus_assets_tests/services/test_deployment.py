@@ -380,9 +380,17 @@ def postgres(settings, port):
     account = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
     # Not under pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory() as folder:
+        programs = Path(shutil.which("initdb", path=PATH)).parent
         if account:
             os.chown(folder, 65534, 65534)
-        options = {"cwd": folder, "env": {"PATH": PATH}, **account}
+            # The other account may not be let into the checkout either.
+            for part in ("lib", "share"):
+                shutil.copytree(programs.parent / part, Path(folder, part), symlinks=True)
+            Path(folder, "bin").mkdir()
+            for name in ("initdb", "postgres"):
+                shutil.copy(programs / name, Path(folder, "bin"))
+            programs = Path(folder, "bin")
+        options = {"cwd": folder, "env": {"PATH": f"{programs}{os.pathsep}{PATH}"}, **account}
         Path(folder, "password").write_text(settings["POSTGRES_PASSWORD"])
         Path(folder, "password").chmod(0o644)
         login = ["--username", settings["POSTGRES_USER"], "--pwfile", "password"]
