@@ -376,30 +376,21 @@ def wait_for(condition, what, seconds=120):
 
 @contextmanager
 def postgres(settings, port):
-    """What the image does with these variables. PostgreSQL refuses to run as root."""
-    account = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-    # Not under pytest's folder, which only its owner may enter.
+    """What the image does with these variables."""
+    # PostgreSQL refuses to run as root, and another real account may not read the checkout.
+    account = ["unshare", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
     with tempfile.TemporaryDirectory() as folder:
-        programs = Path(shutil.which("initdb", path=PATH)).parent
-        if account:
-            os.chown(folder, 65534, 65534)
-            # The other account may not be let into the checkout either.
-            for part in ("lib", "share"):
-                shutil.copytree(programs.parent / part, Path(folder, part), symlinks=True)
-            Path(folder, "bin").mkdir()
-            for name in ("initdb", "postgres"):
-                shutil.copy(programs / name, Path(folder, "bin"))
-            programs = Path(folder, "bin")
-        options = {"cwd": folder, "env": {"PATH": f"{programs}{os.pathsep}{PATH}"}, **account}
+        options = {"cwd": folder, "env": {"PATH": PATH}}
         Path(folder, "password").write_text(settings["POSTGRES_PASSWORD"])
-        Path(folder, "password").chmod(0o644)
         login = ["--username", settings["POSTGRES_USER"], "--pwfile", "password"]
-        result = run(["initdb", *login, "--auth=scram-sha-256", "-EUTF8", "-N", "data"], **options)
+        result = run(
+            [*account, "initdb", *login, "--auth=scram-sha-256", "-EUTF8", "-N", "data"], **options
+        )
         assert result.returncode == 0, result.stderr
         create = f"CREATE DATABASE {settings['POSTGRES_DB']}"
-        run(["postgres", "--single", "-D", "data", "postgres"], input=create, **options)
+        run([*account, "postgres", "--single", "-D", "data", "postgres"], input=create, **options)
         listen = ["-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-        with subprocess.Popen(["postgres", "-D", "data", *listen], **options) as server:
+        with subprocess.Popen([*account, "postgres", "-D", "data", *listen], **options) as server:
             try:
                 yield
             finally:
