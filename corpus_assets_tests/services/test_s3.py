@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import polars as pl
 import pytest
@@ -92,8 +93,9 @@ class Relay(socketserver.BaseRequestHandler):
             store.shutdown(socket.SHUT_RDWR)
 
     def answer(self, store):
-        while reply := store.recv(2**16):
-            self.request.sendall(reply)
+        with suppress(OSError):  # `handle` may have hung up
+            while reply := store.recv(2**16):
+                self.request.sendall(reply)
 
 
 @pytest.fixture
