@@ -3,9 +3,10 @@ import pytest
 from corpus_assets.errors import CorpusError
 from corpus_assets_tests.project import chinese
 
+# A task holds its node until the other has one too, or a quick node could take them all.
 # The first worker to meet document 1500 is killed.
 FUNCTIONS = """
-import os, signal
+import os, signal, time
 from pathlib import Path
 
 def noted(text):
@@ -13,6 +14,11 @@ def noted(text):
     if "RAY_JOB_ID" in os.environ:
         import ray
         (here / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+        deadline = time.monotonic() + 120
+        while len(list(here.glob("node-*"))) < 2:
+            if time.monotonic() > deadline:
+                raise TimeoutError("No task has reached the other node.")
+            time.sleep(0.1)
         if text.endswith(" 1500") and not (here / "killed").exists():
             (here / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
