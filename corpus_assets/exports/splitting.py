@@ -1,8 +1,10 @@
 """The base of formats whose trainers discard what exceeds one context."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, ClassVar
 
+import numpy as np
 import polars as pl
 from pydantic import Field, PositiveInt
 
@@ -42,18 +44,22 @@ class Splitting(Export):
         return f"Long documents are split at paragraph ends, to at most {limits or usual}."
 
     def pieces(self, documents: pl.DataFrame, around: Surroundings) -> pl.DataFrame:
-        limit = self.max_chars or min(DEFAULT_CHARS.values())
-        short = documents["text"].str.len_chars() <= limit
-        if short.all() and not self.needs_tokenizer and not documents["pages"].count():
+        limit = self.max_chars or pl.col("language").replace_strict(DEFAULT_CHARS)
+        long = pl.col("text").str.len_chars() > limit
+        may_split = long | pl.col("pages").is_not_null() | self.needs_tokenizer
+        rows = documents.select(may_split).to_series().arg_true()
+        if not len(rows):
             return documents
-        rows = documents.select("text", "language", "pages").iter_rows()
         pieces = [
             list(self.pieces_of(text, name, pages, around.tokenizer)) or [""]
-            for text, name, pages in rows
+            for text, name, pages in documents[rows, ["text", "language", "pages"]].iter_rows()
         ]
-        return documents.with_columns(text=pl.Series(pieces, dtype=pl.List(pl.String))).explode(
-            "text"
-        )
+        counts = np.ones(len(documents), np.int64)
+        counts[rows] = list(map(len, pieces))
+        owners = np.repeat(np.arange(len(documents)), counts)
+        new = pl.Series(list(chain.from_iterable(pieces)), dtype=pl.String)
+        texts = documents["text"].gather(owners).scatter(np.flatnonzero(np.isin(owners, rows)), new)
+        return documents[owners].with_columns(texts)
 
     def pieces_of(
         self, text: str, language: str, pages: str | None, named: TokenizerName

@@ -9,6 +9,7 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.judge.session import JudgeSession
 from corpus_assets.orchestration.abandoned import close_abandoned_runs, process_tags
 from corpus_assets.orchestration.assets import asset_key, build_definitions, partition_key
+from corpus_assets.orchestration.connections import kept_engines
 from corpus_assets.orchestration.home import dagster_home
 from corpus_assets.orchestration.metadata import metadata_of
 from corpus_assets.orchestration.resources import Runner
@@ -32,9 +33,11 @@ class Runs(ExitStack):
     ) -> None:
         super().__init__()
         recipe, self.pipeline = pipeline.recipe, pipeline
-        self.instance = instance or self.enter_context(
-            dg.DagsterInstance.from_config(str(dagster_home(recipe.folder)))
-        )
+        if instance is None:
+            home = str(dagster_home(recipe.folder))
+            instance = self.enter_context(dg.DagsterInstance.from_config(home))
+            self.enter_context(kept_engines(instance))
+        self.instance = instance
         runner = self.enter_context(
             closing(Runner(workers, progress.shards, {recipe.name: pipeline}))
         )

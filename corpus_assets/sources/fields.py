@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import polars as pl
+import pyarrow as pa
 from pydantic_core import to_json
 
 from corpus_assets.recipe.source import Source
@@ -54,6 +55,11 @@ def path_to(
 
 def in_dict(value: Any) -> dict | None:
     return value if isinstance(value, dict) else None
+
+
+def in_arrow(fields: pa.Schema | pa.DataType) -> dict[str, pa.DataType] | None:
+    nested = isinstance(fields, pa.Schema | pa.StructType)
+    return {field.name: field.type for field in fields} if nested else None
 
 
 def names_in(fields: Mapping[str, T], inside: Callable[[T], Mapping[str, T] | None]) -> list[str]:

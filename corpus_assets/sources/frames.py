@@ -1,9 +1,9 @@
 """Reads a file of any format as small frames of one schema, with a row for each bad record too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
 import polars as pl
 import pyarrow as pa
@@ -12,7 +12,8 @@ from corpus_assets.recipe.source import Format
 from corpus_assets.sources import streams
 from corpus_assets.sources.csv_records import MissingHeaderError, csv_records
 from corpus_assets.sources.fields import Wanted, as_text, in_dict, names_in, path_to
-from corpus_assets.sources.json_records import json_records
+from corpus_assets.sources.json_blocks import regular_frames
+from corpus_assets.sources.json_records import has_lines, json_records
 from corpus_assets.sources.pages import page_records
 from corpus_assets.sources.parquet_frames import parquet_columns, parquet_frames
 from corpus_assets.sources.source_file import Readable
@@ -38,6 +39,8 @@ def read_frames(
 ) -> Iterator[pl.DataFrame]:
     if format == "parquet":
         frames = parquet_frames(path, wanted)
+    elif format in ("json", "jsonl"):
+        frames = _json_frames(partial(streams.open_text, path, encoding), format, wanted)
     else:
         frames = _framed(_records(path, name, format, encoding, wanted), wanted)
     line = 0
@@ -73,6 +76,22 @@ def column_names(
     except BROKEN:
         pass  # reading the file puts the cause in the ledger
     return list(names) or None
+
+
+def _json_frames(
+    open_text: Callable[[], TextIO], format: Format, wanted: Wanted
+) -> Iterator[pl.DataFrame]:
+    line, by_lines = 0, has_lines(open_text, format == "jsonl")
+    if by_lines:
+        with open_text() as stream:
+            for frame in regular_frames(stream, wanted):
+                if frame is None:
+                    break
+                line = frame["line"][-1]
+                yield frame
+            else:
+                return
+    yield from _framed(json_records(open_text, wanted.text, by_lines, line), wanted)
 
 
 def _records(path: Readable, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:

@@ -14,16 +14,23 @@ from corpus_assets.sources.streams import BrokenFileError, Problem, Records, und
 BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def json_records(open_text: Callable[[], TextIO], text_field: str, by_lines: bool) -> Records:
+def json_records(
+    open_text: Callable[[], TextIO], text_field: str, by_lines: bool, after_line: int = 0
+) -> Records:
+    by_lines = has_lines(open_text, by_lines)
+    with open_text() as stream:
+        yield from _by_lines(stream, after_line) if by_lines else _by_values(stream, text_field)
+
+
+def has_lines(open_text: Callable[[], TextIO], named_so: bool) -> bool:
     with open_text() as stream:
         head = stream.read(2**20).lstrip()
     if re.match(r"\[\s*(\{|\]\s*$)", head):
-        by_lines = False
-    elif head.startswith("{"):
-        first = list(islice((line for line in head.split("\n") if line.strip()), 2))
-        by_lines = not first[0].rstrip().endswith(("{", "[")) and (by_lines or _one_a_line(first))
-    with open_text() as stream:
-        yield from _by_lines(stream) if by_lines else _by_values(stream, text_field)
+        return False
+    if not head.startswith("{"):
+        return named_so
+    first = list(islice((line for line in head.split("\n") if line.strip()), 2))
+    return not first[0].rstrip().endswith(("{", "[")) and (named_so or _one_a_line(first))
 
 
 def _one_a_line(first: list[str]) -> bool:
@@ -34,8 +41,8 @@ def _record(value: Any) -> dict[str, Any] | Problem:
     return value if isinstance(value, dict) else unreadable("not a JSON object")
 
 
-def _by_lines(stream: TextIO) -> Records:
-    for number, line in enumerate(streams.lines(stream), 1):
+def _by_lines(stream: TextIO, after_line: int) -> Records:
+    for number, line in islice(enumerate(streams.lines(stream), 1), after_line, None):
         if line is None:
             yield number, streams.too_large()
         elif not line.isspace():

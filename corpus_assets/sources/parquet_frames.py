@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus_assets.sources.fields import Wanted, as_text, names_in, path_to
+from corpus_assets.sources.fields import Wanted, as_text, in_arrow, names_in, path_to
 from corpus_assets.sources.source_file import COMPRESSIONS, Readable, suffix_of
 from corpus_assets.sources.streams import UNDECODED, BrokenFileError, open_bytes
 
@@ -29,21 +29,16 @@ def _opened(path: Readable) -> Iterator[pq.ParquetFile]:
         yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
 
 
-def _members(fields: pa.Schema | pa.DataType) -> dict[str, pa.DataType] | None:
-    nested = isinstance(fields, pa.Schema | pa.StructType)
-    return {field.name: field.type for field in fields} if nested else None
-
-
 def parquet_columns(path: Readable) -> list[str]:
     with _opened(path) as file:
-        return names_in(_members(file.schema_arrow) or {}, _members)
+        return names_in(in_arrow(file.schema_arrow) or {}, in_arrow)
 
 
 def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
     with _opened(path) as file:
-        fields = _members(file.schema_arrow) or {}
+        fields = in_arrow(file.schema_arrow) or {}
         paths = {
-            column: [found for name in names if (found := path_to(name, fields, _members))]
+            column: [found for name in names if (found := path_to(name, fields, in_arrow))]
             for column, names in wanted.columns.items()
         }
         if not paths["text"]:

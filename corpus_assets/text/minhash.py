@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.text.utf8 import ALNUM, HAN, buffers, classes, decode, encode, lower_case
+from corpus_assets.text.utf8 import ALNUM, HAN, buffers, classes, decode, encode, item, lower_case, put
+from corpus_assets.text.xxh32 import PRIME_1, STRIPE, U32, xxh32
 
 PERMUTATIONS = 128
 SHINGLE = 5
-
-U32 = np.uint32
-PRIME_1, PRIME_2, PRIME_3 = U32(2654435761), U32(2246822519), U32(3266489917)
-PRIME_4, PRIME_5 = U32(668265263), U32(374761393)
+ASCII_IN_TOKENS = np.array(
+    [ord(char.lower() if char.isalnum() else " ") for char in map(chr, range(128))], np.uint8
+)
 
 
 def signatures(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -56,83 +56,64 @@ def _signatures(
     shingles = np.empty(len(offsets) - 1, np.int64)
     for row in range(len(offsets) - 1):
         joined, starts = _tokens(data[offsets[row] : offsets[row + 1]], table, lower)
-        hashes = np.empty(max(0, len(starts) - SHINGLE), U32)
-        for i in range(len(hashes)):
-            hashes[i] = _murmur_finish(_xxh32(joined, starts[i], starts[i + SHINGLE] - 1))
+        hashes = _hashes(joined, starts)
         shingles[row] = len(hashes)
-        for k in range(PERMUTATIONS):
-            least = U32(0xFFFFFFFF)
+        for k in range(0, PERMUTATIONS, 2):  # two at a time, to load each hash half as often
+            first = second = U32(0xFFFFFFFF)
             for i in range(len(hashes)):
-                least = min(least, U32(a[k] * hashes[i] + b[k]))
-            out[row, k] = least
+                first = min(first, U32(a[k] * hashes[i] + b[k]))
+                second = min(second, U32(a[k + 1] * hashes[i] + b[k + 1]))
+            out[row, k], out[row, k + 1] = first, second
     return out, shingles
 
 
 @njit(cache=True)
 def _tokens(text: np.ndarray, table: np.ndarray, lower: np.ndarray) -> tuple[np.ndarray, Any]:
     """The tokens, each followed by a space; and where each starts, then where the last ends."""
-    joined = np.empty(2 * len(text) + 1, np.uint8)
-    starts = np.empty(len(text) + 1, np.int32)
-    at = end = count = 0
+    joined = np.empty(2 * len(text) + 1 + STRIPE, np.uint8)
+    starts = np.empty(len(text) + 2, np.int32)
+    starts[0] = at = end = count = 0
     in_run = False
     while at < len(text):
         point, at = decode(text, at)
-        kind = table[point] & (ALNUM | HAN)
-        if kind:
-            if in_run and kind == ALNUM:
-                end -= 1
-            else:
-                starts[count] = end
-                count += 1
-            end = encode(np.int64(lower[point]), joined, end) + 1  # type: ignore[arg-type]
-            joined[end - 1] = 32
-        in_run = kind == ALNUM
-    starts[count] = end
+        kind = item(table, point)
+        alnum = kind & ALNUM != 0
+        if point < 0x80:  # without a branch on the character, which would mispredict
+            put(joined, end, item(ASCII_IN_TOKENS, point))
+            end += alnum | in_run
+            put(starts, count + 1, end)
+            count += in_run & ~alnum
+            in_run = alnum
+            continue
+        if in_run and kind & (ALNUM | HAN) != ALNUM:
+            end, count = _close(joined, end, starts, count)
+        if alnum:
+            end = encode(np.int64(item(lower, point)), joined, end)
+        if kind & HAN:
+            end, count = _close(joined, end, starts, count)
+        in_run = kind & (ALNUM | HAN) == ALNUM
+    if in_run:
+        end, count = _close(joined, end, starts, count)
     return joined, starts[: count + 1]
 
 
 @njit(inline="always")
-def _word(data: np.ndarray, at: int) -> Any:
-    i = np.uint64(at)
-    one = np.uint64(1)
-    low = U32(data[i]) | U32(data[i + one]) << U32(8)
-    return U32(
-        low | U32(data[i + one + one]) << U32(16) | U32(data[i + one + one + one]) << U32(24)
-    )
+def _close(joined: np.ndarray, end: int, starts: np.ndarray, count: int) -> tuple[int, int]:
+    put(joined, end, 32)
+    put(starts, count + 1, end + 1)
+    return end + 1, count + 1
 
 
-@njit(inline="always")
-def _rotated(value: Any, by: int) -> Any:
-    return U32(U32(value) << U32(by) | U32(value) >> U32(32 - by))
-
-
-@njit(inline="always")
-def _lane(lane: Any, word: Any) -> Any:
-    return U32(_rotated(lane + word * PRIME_2, 13) * PRIME_1)
-
-
-@njit(inline="always")
-def _xxh32(data: np.ndarray, at: int, end: int) -> Any:
-    """xxHash32 with seed 0. The library's cannot be called from compiled code."""
-    length = end - at
-    value = PRIME_5
-    if length >= 16:
-        v1, v2, v3, v4 = U32(PRIME_1 + PRIME_2), PRIME_2, U32(0), U32(U32(0) - PRIME_1)
-        while at + 16 <= end:
-            v1, v2 = _lane(v1, _word(data, at)), _lane(v2, _word(data, at + 4))
-            v3, v4 = _lane(v3, _word(data, at + 8)), _lane(v4, _word(data, at + 12))
-            at += 16
-        value = U32(_rotated(v1, 1) + _rotated(v2, 7) + _rotated(v3, 12) + _rotated(v4, 18))
-    value = U32(value + U32(length))
-    while at + 4 <= end:
-        value = U32(_rotated(value + _word(data, at) * PRIME_3, 17) * PRIME_4)
-        at += 4
-    while at < end:
-        value = U32(_rotated(value + U32(data[at]) * PRIME_5, 11) * PRIME_1)
-        at += 1
-    value = U32((value ^ value >> U32(15)) * PRIME_2)
-    value = U32((value ^ value >> U32(13)) * PRIME_3)
-    return U32(value ^ value >> U32(16))
+@njit(cache=True)
+def _hashes(joined: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Of each shingle, without its last space."""
+    lengths = np.empty(max(0, len(starts) - SHINGLE), np.int32)
+    for i in range(len(lengths)):
+        lengths[i] = starts[i + SHINGLE] - starts[i] - 1
+    hashes = xxh32(joined, starts[: len(lengths)], lengths)
+    for i in range(len(hashes)):
+        hashes[i] = _murmur_finish(hashes[i])
+    return hashes
 
 
 @njit(inline="always")

@@ -8,7 +8,11 @@ import polars as pl
 import pyarrow as pa
 from numba import njit
 
-from corpus_assets.text.utf8 import SPACE, buffers, classes, decode, encode, lower_case
+from corpus_assets.text.utf8 import SPACE, buffers, classes, decode, encode, item, lower_case, put
+
+ASCII = np.array(
+    [ord(" " if char.isspace() else char.lower()) for char in map(chr, range(128))], np.uint8
+)
 
 
 def normalised(texts: pl.Series) -> pl.Series:
@@ -37,20 +41,18 @@ def _normalised(
     ends = np.zeros(len(offsets), np.int64)
     end = 0
     for row in range(len(offsets) - 1):
-        at, after_space = offsets[row], True
-        while at < offsets[row + 1]:
-            first = data[np.uint64(at)]
-            if first < 0x80:  # without a branch on the character, which would mispredict
-                space = table[first] & SPACE != 0
-                out[np.uint64(end)] = 32 if space else lower[first]
-                end += 0 if space & after_space else 1
-                at, after_space = at + 1, space
-                continue
+        at, stop, after_space = offsets[row], offsets[row + 1], True
+        while at < stop:
             point, at = decode(data, at)
-            if not table[point] & SPACE:
-                end, after_space = encode(np.int64(lower[point]), out, end), False  # type: ignore[arg-type]
+            if point < 0x80:  # without a branch on the character, which would mispredict
+                char = item(ASCII, point)
+                put(out, end, char)
+                end += (char != 32) | ~after_space
+                after_space = char == 32
+            elif not item(table, point) & SPACE:
+                end, after_space = encode(np.int64(item(lower, point)), out, end), False
             elif not after_space:
-                out[end] = 32
+                put(out, end, 32)
                 end, after_space = end + 1, True
         if after_space and end > ends[row]:
             end -= 1

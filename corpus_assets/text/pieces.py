@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 # Each ends where a piece may. From best to worst: paragraph, line, sentence, word.
 BREAKS = [
-    re.compile(r"\n(?:[^\S\n]*+\n)++"),
-    re.compile(r"\n"),
-    re.compile(r"[。！？][”’」』）]*+|[.!?][\"'”’)]*+\s++"),
-    re.compile(r"\s++|[，；、]"),
+    r"\n(?:[^\S\n]*+\n)++",
+    r"\n",
+    r"[。！？][”’」』）]*+|[.!?][\"'”’)]*+\s++",
+    r"\s++|[，；、]",
 ]
+LAST_BREAKS = [re.compile(f"(?s:.*)(?:{pattern})") for pattern in BREAKS]
 # A better break is passed over if it would leave a piece under this share of the limit.
 LEAST_SHARE = 0.25
 
@@ -41,8 +42,7 @@ def by_tokens(text: str, limit: int, count: Callable[[str], int]) -> Iterator[st
 
 
 def _end(text: str, start: int, limit: int) -> int:
-    for pattern in BREAKS:
-        found = pattern.finditer(text, start + int(limit * LEAST_SHARE), start + limit)
-        if end := max((match.end() for match in found), default=0):
-            return end
+    for pattern in LAST_BREAKS:
+        if last := pattern.match(text, start + int(limit * LEAST_SHARE), start + limit):
+            return last.end()
     return start + limit

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode, lower_case
+from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode, item, lower_case, put
 
 NAMES = ("num_words", "alnum_ratio", "special_char_ratio", "char_rep_ratio", "word_rep_ratio")
 
+U64 = np.uint64
 GRAM = 10
 # Grams and words are compared by 64-bit polynomial hashes.
 GRAM_BASE = np.uint64(0x9E3779B97F4A7C15)
@@ -30,104 +31,126 @@ def _statistics(
 ) -> np.ndarray:
     out = np.zeros((5, len(offsets) - 1))
     for row in range(len(offsets) - 1):
-        text = data[offsets[row] : offsets[row + 1]]
-        points = np.empty(len(text), np.uint64)
-        length = alnum = letters = at = 0
-        while at < len(text):
-            point, at = decode(text, at)
-            points[length] = point
-            length += 1
-            alnum += table[point] & ALNUM != 0
-            letters += table[point] & LETTER != 0
+        points, words, alnum, letters = _read(data[offsets[row] : offsets[row + 1]], table, lower)
+        length = len(points)
         if length == 0:
             continue
-        words = _words(points[:length], table, lower)
         out[0, row] = len(words)
         out[1, row] = alnum / length
         out[2, row] = (length - letters) / length
         if length >= GRAM:
-            distinct, counts = _repeats(_grams(points[:length]))
+            distinct, counts = _repeats(points)
             out[3, row] = _sum_of_largest(counts, int(np.sqrt(distinct))) / (length - GRAM + 1)
         if len(words) >= GRAM:
-            out[4, row] = _repeats(_grams(words))[1].sum() / (len(words) - GRAM + 1)
+            out[4, row] = _repeats(words)[1].sum() / (len(words) - GRAM + 1)
     return out
 
 
 @njit(cache=True)
-def _words(points: np.ndarray, table: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """A hash for each word, from its first letter to its last."""
-    words = np.empty(len(points), np.uint64)
-    count = 0
-    running = to_last_letter = np.uint64(0)
-    for point in points:
-        kind = table[point]
-        if kind & (SPACE | HAN):
-            if to_last_letter:
-                words[count] = to_last_letter
-                count += 1
-            running = to_last_letter = np.uint64(0)
-            if kind & HAN:
-                words[count] = point
-                count += 1
-        elif kind & LETTER:
-            running = to_last_letter = _mixed(running + np.uint64(lower[point]))
-        elif running:
-            running = _mixed(running + np.uint64(lower[point]))
-    if to_last_letter:
-        words[count] = to_last_letter
-        count += 1
-    return words[:count]
+def _read(
+    text: np.ndarray, table: np.ndarray, lower: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """Code points; a hash of each word, first letter to last; counts of `alnum` and of letters."""
+    points, words = np.empty(len(text), U64), np.empty(len(text) // 2 + 2, U64)
+    length = count = alnum = letters = at = 0
+    running = to_last_letter = U64(0)
+    while at < len(text):
+        point, at = decode(text, at)
+        kind = item(table, point)
+        put(points, length, point)
+        length += 1
+        letter, ends = kind & LETTER != 0, kind & (SPACE | HAN) != 0
+        alnum += kind & ALNUM != 0
+        letters += letter
+        # Sums and masks, since a branch would mispredict at the end of every word.
+        put(words, count, to_last_letter)
+        count += ends & (to_last_letter != 0)
+        if kind & HAN:
+            put(words, count, point)
+            count += 1
+            running = to_last_letter = U64(0)
+        else:
+            within = _mask(letter | ~ends & (running != 0))
+            running = _mixed(running + U64(item(lower, point))) & within
+            to_last_letter = running & _mask(letter) | to_last_letter & _mask(~letter & ~ends)
+    put(words, count, to_last_letter)
+    return points[:length], words[: count + (to_last_letter != 0)], alnum, letters
+
+
+@njit(inline="always")
+def _mask(condition: Any) -> np.uint64:
+    return U64(0) - U64(condition)
 
 
 @njit(inline="always")
 def _mixed(value: np.uint64) -> np.uint64:
-    # The shift keeps long periodic words from colliding, as they do in a plain polynomial.
-    return (value ^ value >> np.uint64(29)) * WORD_BASE
+    # The rotation keeps long periodic words from colliding, as they do in a plain polynomial.
+    return (value << U64(29) | value >> U64(35)) * WORD_BASE
 
 
 @njit(cache=True)
-def _grams(items: np.ndarray) -> np.ndarray:
-    """Overwrites the items with the hash of the gram that starts at each."""
-    rolling = np.uint64(0)
-    for i in range(GRAM):
-        rolling = rolling * GRAM_BASE + items[i]
-    last = len(items) - GRAM
-    for i in range(last):
-        leaving = items[i]
-        items[i] = rolling
-        rolling = rolling * GRAM_BASE + items[i + GRAM] - leaving * GRAM_BASE_POWER
-    items[last] = rolling
-    return items[: last + 1]
-
-
-@njit(cache=True)
-def _repeats(grams: np.ndarray) -> tuple[int, np.ndarray]:
+def _repeats(items: np.ndarray) -> tuple[int, np.ndarray]:
     """The number of distinct grams, and the counts of those seen more than once."""
-    counts = np.zeros(len(grams), np.int32)
-    if len(grams) > LARGEST_TABLE:
-        grams.sort()
-        first = 0
-        for i in range(len(grams)):
-            if grams[i] != grams[first]:
-                first = i
-            counts[first] += 1
-    else:
-        bits = int(np.log2(len(grams))) + 3
-        slots = np.zeros(1 << bits, np.int32)
-        for i in range(len(grams)):
-            slot: Any = np.int64(grams[i] * WORD_BASE >> np.uint64(64 - bits))
-            while slots[slot] and grams[slots[slot] - 1] != grams[i]:
-                slot = (slot + 1) & (len(slots) - 1)
-            if not slots[slot]:
-                slots[slot] = i + 1
-            counts[slots[slot] - 1] += 1
-    distinct = repeated = 0
+    suspects = _crowded_grams(items)
+    counts = _by_sorting(suspects) if len(suspects) > LARGEST_TABLE else _by_table(suspects)
+    distinct, repeated = len(items) - GRAM + 1 - len(suspects), 0
     for count in counts:
-        distinct += int(count > 0)
-        if count > 1:
-            counts[repeated] = count
-            repeated += 1
+        distinct += count > 0
+        put(counts, repeated, count)
+        repeated += count > 1
     return distinct, counts[:repeated]
+
+
+@njit(cache=True)
+def _crowded_grams(items: np.ndarray) -> np.ndarray:
+    """Overwrites the items with the hashes of the grams that may repeat.
+
+    Most grams are alone in their slot of a sparse table, and so need no exact count.
+    """
+    bits = min(int(np.log2(len(items))) + 4, 26)
+    shift, crowd = U64(64 - bits), np.zeros(1 << bits, np.uint8)
+    rolling = U64(0)
+    for i in range(GRAM - 1):
+        rolling = (rolling + items[i]) * GRAM_BASE
+    for i in range(len(items) - GRAM + 1):
+        gram = (rolling + item(items, i + GRAM - 1)) * GRAM_BASE
+        rolling = gram - item(items, i) * GRAM_BASE_POWER
+        put(items, i, gram)
+        crowd[gram >> shift] = crowd[gram >> shift] << 1 | 1
+    left = 0
+    for gram in items[: len(items) - GRAM + 1]:
+        put(items, left, gram)
+        left += crowd[gram >> shift] > 1
+    return items[:left]
+
+
+@njit(cache=True)
+def _by_table(grams: np.ndarray) -> np.ndarray:
+    """Each gram's count where it first stands, and 0 elsewhere."""
+    counts = np.zeros(len(grams), np.int32)
+    bits = int(np.log2(len(grams) + 1)) + 4
+    slots = np.full(1 << bits, len(grams), np.int32)
+    for i in range(len(grams)):
+        slot: Any = np.int64(grams[i] * WORD_BASE >> U64(64 - bits))
+        # A free slot reads as this gram itself, so that only a clash branches.
+        while item(grams, min(item(slots, slot), i)) != grams[i]:
+            slot = (slot + 1) & (len(slots) - 1)
+        first = min(item(slots, slot), i)
+        put(slots, slot, first)
+        put(counts, first, item(counts, first) + 1)
+    return counts
+
+
+@njit(cache=True)
+def _by_sorting(grams: np.ndarray) -> np.ndarray:
+    counts = np.zeros(len(grams), np.int32)
+    grams.sort()
+    first = 0
+    for i in range(len(grams)):
+        if grams[i] != grams[first]:
+            first = i
+        counts[first] += 1
+    return counts
 
 
 @njit(cache=True)

@@ -54,29 +54,46 @@ def lower_case() -> np.ndarray:
     return table
 
 
+@njit
+def item(array: np.ndarray, index: Any) -> Any:
+    """array[index], without the test for a negative index that slows a tight loop."""
+    return array[np.uint64(index)]
+
+
+@njit
+def put(array: np.ndarray, index: Any, value: Any) -> None:
+    array[np.uint64(index)] = value
+
+
 @njit(inline="always")
 def decode(data: np.ndarray, at: int) -> tuple[Any, int]:
     """The code point at a byte position, and the next position. Arrow's UTF-8 is valid."""
-    first = np.int64(data[at])
+    first = np.int64(item(data, at))
     if first < 0x80:
         return first, at + 1
-    second = np.int64(data[at + 1]) & 0x3F
+    second = np.int64(item(data, at + 1)) & 0x3F
     if first < 0xE0:
         return (first & 0x1F) << 6 | second, at + 2
-    third = np.int64(data[at + 2]) & 0x3F
+    third = np.int64(item(data, at + 2)) & 0x3F
     if first < 0xF0:
         return (first & 0x0F) << 12 | second << 6 | third, at + 3
-    return (first & 0x07) << 18 | second << 12 | third << 6 | np.int64(data[at + 3]) & 0x3F, at + 4
+    fourth = np.int64(item(data, at + 3)) & 0x3F
+    return (first & 0x07) << 18 | second << 12 | third << 6 | fourth, at + 4
 
 
 @njit(inline="always")
-def encode(point: int, out: np.ndarray, at: int) -> int:
+def encode(point: Any, out: np.ndarray, at: int) -> int:
     """Writes a code point at a byte position, and returns the next position."""
     if point < 0x80:
-        out[at] = point
+        put(out, at, point)
         return at + 1
-    more = 1 if point < 0x800 else 2 if point < 0x10000 else 3
-    out[at] = (0xFF80 >> more) & 0xFF | point >> 6 * more
+    if 0x800 <= point < 0x10000:  # all of Chinese, so it is spared the loop
+        put(out, at, 0xE0 | point >> 12)
+        put(out, at + 1, 0x80 | point >> 6 & 0x3F)
+        put(out, at + 2, 0x80 | point & 0x3F)
+        return at + 3
+    more = 1 if point < 0x800 else 3
+    put(out, at, (0xFF80 >> more) & 0xFF | point >> 6 * more)
     for i in range(1, more + 1):
-        out[at + i] = 0x80 | (point >> 6 * (more - i)) & 0x3F
+        put(out, at + i, 0x80 | (point >> 6 * (more - i)) & 0x3F)
     return at + more + 1
