@@ -9,12 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from peers import ONE_THREAD, run_peer
-
-os.environ.update(ONE_THREAD)
-
 import numpy as np
 import polars as pl
+from peers import ONE_THREAD, run_peer
 from texts import pools
 
 from corpus_assets.text.minhash import signatures
@@ -37,6 +34,7 @@ def same_tokens(ours: list, theirs) -> bool:
 
 
 def main(real: Path, megabytes: float = 25) -> None:
+    os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         tokenizer = TokenizerName("openai-community/gpt2", scratch, scratch).load()

@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-import yaml
-from measure import build
+from measure import build, write_recipe
 
 LANGUAGES = ("chinese", "english")
 CATEGORIES = ("automobile", "sports", "health_medicine", "finance_economics")
@@ -36,7 +35,9 @@ class Pool:
         """`family` is the row that a document was copied from, or else its own."""
         lengths = rng.choice(self.lengths, BATCH)
         picks = np.split(rng.integers(len(self.sentences), size=lengths.sum()), lengths.cumsum())
-        kinds = rng.choice([*PLANTED, "new"], BATCH, p=[*PLANTED.values(), 1 - sum(PLANTED.values())])
+        kinds = rng.choice(
+            [*PLANTED, "new"], BATCH, p=[*PLANTED.values(), 1 - sum(PLANTED.values())]
+        )
         new, family = np.flatnonzero(kinds == "new"), np.arange(BATCH)
         originals = {"exact": new, "near": new[lengths[new] >= NEAR_SENTENCES]}
         for row in np.flatnonzero(kinds != "new"):
@@ -60,10 +61,8 @@ class Pool:
 
 def pools(real: Path, scratch: Path) -> dict[str, Pool]:
     """`real` holds any files that a source can read."""
-    recipe = scratch / "real" / "recipe.yaml"
-    recipe.parent.mkdir(exist_ok=True)
     source = {"path": str(real.resolve()), "language": "auto"}
-    recipe.write_text(yaml.safe_dump({"name": "real", "output": "out", "sources": [source]}))
+    recipe = write_recipe(scratch / "real", sources=[source])
     build(recipe)
     documents = pl.read_parquet(recipe.parent / "out/export/parquet/*.parquet")
     found = {}

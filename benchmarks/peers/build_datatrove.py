@@ -23,7 +23,9 @@ from datatrove.utils.word_tokenizers import WordTokenizer
 
 JOB = json.loads(Path(sys.argv[1]).read_text())
 TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+")
-WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff](?:[^\s\u4e00-\u9fff]*[^\W\d_\u4e00-\u9fff])?")
+WORD = re.compile(
+    r"[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff](?:[^\s\u4e00-\u9fff]*[^\W\d_\u4e00-\u9fff])?"
+)
 
 
 class Splitter(WordTokenizer):

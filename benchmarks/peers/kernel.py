@@ -51,7 +51,9 @@ def tokens(texts):
     settings = {"add_special_tokens": False, "return_attention_mask": False}
     start = time.process_time()
     for first in range(0, len(texts), 500):
-        ids += tokenizer(texts[first : first + 500], split_special_tokens=True, **settings).input_ids
+        ids += tokenizer(
+            texts[first : first + 500], split_special_tokens=True, **settings
+        ).input_ids
     seconds = time.process_time() - start
     return seconds, {"ids": np.concatenate(ids), "lengths": list(map(len, ids))}
 

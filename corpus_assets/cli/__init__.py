@@ -3,10 +3,10 @@
 import argparse
 import importlib
 import io
-import os
 import sys
 from pathlib import Path
 
+from corpus_assets.cli.resources import limit_resources
 from corpus_assets.errors import CorpusError
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -112,10 +112,8 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # messages quote Chinese, whatever the locale
             stream.reconfigure(errors="backslashreplace")
-    # Left alone, Arrow's and polars' allocators each keep what a large document has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     options = vars(_parser().parse_args(arguments))
+    limit_resources(options.get("workers"))
     try:
         return importlib.import_module(f"corpus_assets.cli.{options.pop('module')}").run(**options)
     except BrokenPipeError:

@@ -1,6 +1,5 @@
 """`corpus build`: works out what is out of date, runs it pass by pass, and reports."""
 
-import gc
 import signal
 from collections import defaultdict
 from pathlib import Path
@@ -54,8 +53,6 @@ def build_here(
     pipeline: Pipeline, steps: list[Step], workers: int | None, chosen: Chosen = lambda _: True
 ) -> tuple[bool, Step | None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Each full collection walks every imported module, which adds a second or two to a build.
-    gc.set_threshold(50_000)
     with Bars() as bars:
         return build_steps(pipeline, steps, bars, chosen, workers=workers)
 

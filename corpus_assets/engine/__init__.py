@@ -4,21 +4,19 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
 
+from corpus_assets.engine.threads import Result, Task, Threads, in_order
 from corpus_assets.errors import CorpusError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Below this many bytes on disk, starting workers takes longer than the work.
 WORTH_WORKERS = 24 * 2**20
 MOST_DEFAULT_WORKERS = 16
 WAITING_THREADS = 8
+# Beyond this, threads queue for Python's lock, and processes repay the seconds they take to start.
+MOST_THREADS = 4
 
 
 def default_workers() -> int:
@@ -31,38 +29,63 @@ class Engine:
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or default_workers()
+        self.threads = min(self.workers, MOST_THREADS)
+        self.works_ahead = self.workers > 1
         self._pool: ProcessPoolExecutor | None = None
+        self._starting = threading.Lock()
+        self._threads = Threads(self.threads)
 
-    def map(self, work: Callable[[Task], Result], tasks: list[Task], size: int) -> Iterator[Result]:
-        if self.workers == 1 or len(tasks) < 2 or (self._pool is None and size < WORTH_WORKERS):
+    def map(
+        self, work: Callable[[Task], Result], tasks: list[Task], size: int, native: bool = False
+    ) -> Iterator[Result]:
+        """`native` work releases Python's lock for most of its time."""
+        small = len(tasks) < 2 or (self._pool is None and size < WORTH_WORKERS)
+        if native and (small or self.workers == self.threads):
+            yield from self.in_threads(work, tasks)
+            return
+        if small or self.workers == 1:
             yield from map(work, tasks)
             return
-        if self._pool is None:
-            # Not forked: polars' threads do not survive it.
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)
+        with self._starting:
+            if self._pool is None:
+                # Not forked: polars' threads do not survive it.
+                context = multiprocessing.get_context("spawn")
+                self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)
         try:
-            yield from _in_order(self._pool, work, tasks, 4 * self.workers)
+            yield from in_order(self._pool, work, tasks, 4 * self.workers)
         except BrokenProcessPool:
-            self.close()
+            self._pool = None
             raise CorpusError(
                 "A worker was killed, most likely for want of memory. Build again with fewer "
                 "`--workers`; finished shards are kept."
             ) from None
 
     def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """For tasks that carry their data. Here, copying it to a worker would cost as much."""
-        return map(work, tasks)
+        """For tasks that carry their data. Here, copying it to a process would cost as much."""
+        return self.in_threads(work, tasks)
+
+    def in_threads(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """In this process, whatever the engine. `work` must not call this itself."""
+        return self._threads.in_order(work, tasks)
+
+    def spare_threads(self, tasks: int) -> int:
+        """How many threads each task may use, where there are fewer tasks than workers."""
+        return max(1, min(self.threads, self.workers // max(1, tasks)))
+
+    def background(self) -> Threads:
+        """For whole steps, which mostly wait for their tasks."""
+        return Threads(self.threads)
 
     def overlap(self, work: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
         """For tasks that wait on a server: it stays busy while one ends and the next starts."""
         threads = ThreadPoolExecutor(WAITING_THREADS)
         try:
-            yield from _in_order(threads, work, tasks, 8 * WAITING_THREADS)
+            yield from in_order(threads, work, tasks, 8 * WAITING_THREADS)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def close(self) -> None:
+        self._threads.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
@@ -74,22 +97,6 @@ def engine_named(name: str, workers: int | None) -> Engine:
 
         return RayEngine()
     return Engine(workers)
-
-
-def _in_order(
-    executor: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
-) -> Iterator[Result]:
-    running: deque[Future[Result]] = deque()
-    try:
-        for task in tasks:
-            running.append(executor.submit(work, task))
-            if len(running) >= ahead:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        for future in running:
-            future.cancel()
 
 
 def _start_worker() -> None:

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from corpus_assets.engine import Engine, Result, Task
+from corpus_assets.engine import Engine
+from corpus_assets.engine.threads import Result, Task
 from corpus_assets.errors import CorpusError
 
 RETRIES = 5
@@ -18,10 +19,13 @@ def _call(work: Callable[[Any], Any], task: Any) -> Any:
 class RayEngine(Engine):
     def __init__(self) -> None:
         super().__init__()
+        self.works_ahead = False
         self._remote: Any = None
         self._connected = False
 
-    def map(self, work: Callable[[Task], Result], tasks: list[Task], size: int) -> Iterator[Result]:
+    def map(
+        self, work: Callable[[Task], Result], tasks: list[Task], size: int, native: bool = False
+    ) -> Iterator[Result]:
         return self.spread(work, tasks) if tasks else iter([])
 
     def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
@@ -45,6 +49,9 @@ class RayEngine(Engine):
             for reference in running:
                 ray.cancel(reference)
 
+    def spare_threads(self, tasks: int) -> int:
+        return 1
+
     def _connect(self) -> Any:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
@@ -66,6 +73,7 @@ class RayEngine(Engine):
         return ray
 
     def close(self) -> None:
+        super().close()
         if self._connected:
             import ray
 

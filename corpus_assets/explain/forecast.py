@@ -155,7 +155,7 @@ def _samples(
     shard = kept_in[number := rows["shard"].to_numpy().min()]
     keys = rows.filter(shard=number)["key"].sort()[:SAMPLES].to_list()
     texts = texts_of(store, shard, keys, SAMPLE_CHARS)
-    twin = next((each for each in dropped_in if each.documents == shard.documents), shard)
+    twin = next((each for each in dropped_in if each.texts == shard.texts), shard)
     fates = ledger_of(store, twin).filter(pl.col("key").is_in([f"{key:016x}" for key in keys]))
     return [
         (

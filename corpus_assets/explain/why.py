@@ -32,7 +32,7 @@ def find(
             keys = store.read_table(shard.documents, ["key", "id"]).filter(named)["key"]
         else:
             edits = [layer.measurements for layer in shard.layers if "text" in layer.columns]
-            tables = (store.read_table(file, ["key", "text"]) for file in [shard.documents, *edits])
+            tables = (store.read_table(file, ["key", "text"]) for file in [shard.texts, *edits])
             holds = pl.col("text").str.contains(phrase, literal=True)
             keys = pl.concat([table.filter(holds)["key"] for table in tables]).unique(
                 maintain_order=True

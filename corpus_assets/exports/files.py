@@ -49,7 +49,8 @@ def rows_in(path: Path) -> int:
     if path.suffix == ".parquet":
         return pq.read_metadata(path).num_rows
     with path.open("rb") as file:
-        return sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+        blocks = iter(lambda: file.read(2**18), b"")
+        return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
 
 
 def _cut(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[Iterator[pl.DataFrame]]:

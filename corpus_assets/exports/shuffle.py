@@ -1,13 +1,16 @@
 """Puts a whole corpus in order, holding one slice of it in memory at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-SLICE_BYTES = 128 * 2**20
+SLICE_BYTES = 64 * 2**20
+# A slice that comes out too large is sliced again, so time grows in step with the corpus.
+MOST_SLICES = 128
 
 
 def spread(sizes: np.ndarray) -> np.ndarray:
@@ -16,40 +19,67 @@ def spread(sizes: np.ndarray) -> np.ndarray:
     return ends * np.uint64((2**64 - 1) // int(ends.max(initial=1)))
 
 
-def in_order(frames: Iterator[pl.DataFrame], size: int, scratch: Path) -> Iterator[pl.DataFrame]:
+def in_order(
+    frames: Iterator[pl.DataFrame], size: int, scratch: Path, each: Callable = map
+) -> Iterator[pl.DataFrame]:
     """Sorts rows by `rank`, which is spread evenly over 64 bits. `size` bounds their bytes."""
-    slices = size // SLICE_BYTES + 1
-    for parts in [list(frames)] if slices == 1 else _through_disk(frames, slices, scratch):
-        if parts:
-            yield pl.concat(parts).sort("rank", maintain_order=True)
-            parts.clear()
+    if size >= SLICE_BYTES:
+        scratch.mkdir(exist_ok=True)
+        yield from each(_loaded, _slices(frames, size, 0, 2**64 - 1, scratch / "slice", each))
+    elif parts := list(frames):
+        yield _sorted(parts)
 
 
-def _through_disk(
-    frames: Iterator[pl.DataFrame], slices: int, scratch: Path
-) -> Iterator[list[pl.DataFrame]]:
-    """Each slice is a range of ranks, so the number of slices does not change the order."""
-    scratch.mkdir(exist_ok=True)
+def _sorted(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(parts).sort("rank", maintain_order=True)
+
+
+def _loaded(path: Path) -> pl.DataFrame:
+    return _sorted(_taken_from(path))
+
+
+def _slices(
+    frames: Iterator[pl.DataFrame], size: int, low: int, high: int, stem: Path, each: Callable
+) -> Iterator[Path]:
+    """Files that each hold a range of ranks, so their number does not change the order."""
+    count = min(2 * size // SLICE_BYTES + 1, MOST_SLICES)
+    firsts = np.array([low + (high - low + 1) * n // count for n in range(count)], np.uint64)
+    ranges: dict[int, tuple[int, int]] = {}
+    for table in each(lambda parts: _sorted(parts).to_arrow(), _batches(frames)):
+        ranks = table["rank"].to_numpy()
+        for number, (start, end) in enumerate(pairwise([*ranks.searchsorted(firsts), len(ranks)])):
+            if start < end:
+                _append(table[start:end], Path(f"{stem}-{number}"))
+                least, most = ranges.get(number, (high, low))
+                ranges[number] = min(least, int(ranks[start])), max(most, int(ranks[end - 1]))
+    for number, (least, most) in sorted(ranges.items()):
+        path = Path(f"{stem}-{number}")
+        if (held := path.stat().st_size) > SLICE_BYTES and least < most:
+            yield from _slices(_taken_from(path), held, least, most, path, each)
+        else:
+            yield path
+
+
+def _batches(frames: Iterator[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
+    """Or each slice would get a few rows at a time."""
+    batch: list[pl.DataFrame] = []
+    size = 0.0
     for frame in frames:
-        numbers = (frame["rank"].to_numpy() >> np.uint64(32)) * np.uint64(slices) >> np.uint64(32)
-        sliced = frame.with_columns(slice=numbers)
-        for (number,), part in sliced.partition_by(
-            "slice", as_dict=True, include_key=False
-        ).items():
-            table = part.to_arrow()
-            # Opened each time: a large corpus has more slices than a process may have open files.
-            with (
-                (scratch / str(number)).open("ab") as file,
-                pa.ipc.new_stream(file, table.schema) as writer,
-            ):
-                writer.write_table(table)
-    for number in range(slices):
-        if (path := scratch / str(number)).exists():
-            yield list(_streams_in(path))
-            path.unlink()
+        batch.append(frame)
+        if (size := size + frame.estimated_size()) >= SLICE_BYTES / 4:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
-def _streams_in(path: Path) -> Iterator[pl.DataFrame]:
+def _append(table: pa.Table, path: Path) -> None:
+    with pa.OSFile(str(path), "a") as file, pa.ipc.new_stream(file, table.schema) as writer:
+        writer.write_table(table)
+
+
+def _taken_from(path: Path) -> Iterator[pl.DataFrame]:
     with pa.OSFile(str(path)) as file:
         while file.tell() < file.size():
             yield pl.DataFrame(pa.ipc.open_stream(file).read_all())
+    path.unlink()

@@ -11,7 +11,6 @@ from pydantic import Field, PositiveInt
 from corpus_assets.exports.base import Export, Surroundings
 from corpus_assets.store.schemas import Column, Columns
 from corpus_assets.text.markers import pages_of
-from corpus_assets.text.pieces import by_chars, by_tokens
 from corpus_assets.text.tokens import TokenizerName
 
 # Both come to less than 2,048 tokens with most tokenizers that know the language.
@@ -44,26 +43,32 @@ class Splitting(Export):
         return f"Long documents are split at paragraph ends, to at most {limits or usual}."
 
     def pieces(self, documents: pl.DataFrame, around: Surroundings) -> pl.DataFrame:
-        limit = self.max_chars or pl.col("language").replace_strict(DEFAULT_CHARS)
-        long = pl.col("text").str.len_chars() > limit
-        may_split = long | pl.col("pages").is_not_null() | self.needs_tokenizer
-        rows = documents.select(may_split).to_series().arg_true()
-        if not len(rows):
+        if self.needs_tokenizer or documents["pages"].count():
+            rows = documents.select("text", "language", "pages").iter_rows()
+            found = [
+                list(self.pieces_of(text, language, pages, around.tokenizer)) or [""]
+                for text, language, pages in rows
+            ]
+            texts = pl.Series("text", list(chain.from_iterable(found)), pl.String)
+            counts = np.array(list(map(len, found)))
+        elif self.split_long:
+            from corpus_assets.text.breaks import pieces
+
+            limits = {name: self.max_chars or usual for name, usual in DEFAULT_CHARS.items()}
+            texts, counts = pieces(
+                documents["text"], documents["language"].replace_strict(limits).to_numpy()
+            )
+        else:
             return documents
-        pieces = [
-            list(self.pieces_of(text, name, pages, around.tokenizer)) or [""]
-            for text, name, pages in documents[rows, ["text", "language", "pages"]].iter_rows()
-        ]
-        counts = np.ones(len(documents), np.int64)
-        counts[rows] = list(map(len, pieces))
         owners = np.repeat(np.arange(len(documents)), counts)
-        new = pl.Series(list(chain.from_iterable(pieces)), dtype=pl.String)
-        texts = documents["text"].gather(owners).scatter(np.flatnonzero(np.isin(owners, rows)), new)
-        return documents[owners].with_columns(texts)
+        return documents.drop("text")[owners].with_columns(texts)
 
     def pieces_of(
         self, text: str, language: str, pages: str | None, named: TokenizerName
     ) -> Iterator[str]:
+        from corpus_assets.text.breaks import by_chars
+        from corpus_assets.text.pieces import by_tokens
+
         # The trainer ends each row itself, so a page marker becomes the end of a row.
         texts = [
             page for page in pages_of(text, pages is not None) if pages is None or page.strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -34,6 +35,13 @@ class Reading:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def is_native(self) -> bool:
+        """Whether compiled code does most of the work: see `Stage.is_native`."""
+        first = self.files[0]
+        plain = first.format in ("parquet", "jsonl") and self.source.encoding == "utf-8"
+        return plain and isinstance(first.path, Path) and bool(first.language) and not self.topics
 
     @property
     def wanted(self) -> Wanted:

@@ -58,7 +58,8 @@ def _table(block: bytes, schema: pa.Schema) -> pa.Table:
     table.validate(full=True)
     content = np.frombuffer(block, np.uint8)
     after_breaks = content[np.flatnonzero(content[:-1] == ord("\n")) + 1]
-    if len(after_breaks) + 1 != len(table) or (after_breaks != ord("{")).any():
+    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
+    if lone_return or len(after_breaks) + 1 != len(table) or (after_breaks != ord("{")).any():
         raise ValueError("rows and lines are not one for one")
     return table
 

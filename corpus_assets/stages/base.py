@@ -73,6 +73,8 @@ class Stage(Settings):
     columns: ClassVar[Columns]
     charted: ClassVar[tuple[str, ...]] = ()  # in the report, with or without a bound
     uses_judge: ClassVar[bool] = False
+    # Whether it measures in compiled code that releases Python's lock, so that threads will do.
+    is_native: ClassVar[bool] = False
     # The stage's own checks, by name, and what each holds to.
     own_checks: ClassVar[Mapping[str, str]] = {}
 

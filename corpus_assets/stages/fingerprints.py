@@ -131,6 +131,12 @@ def links(corpus: Corpus, name: str, channels: list[Channel]) -> np.ndarray:
 def _neighbours(channel: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Sorts one channel into buckets. Returns documents, and the one before each in its bucket."""
     members, buckets = channel
+    # Most documents are alone in their bucket, which a quick, unstable sort can tell.
+    order = np.argsort(buckets[:, 0])
+    pairs = np.flatnonzero(np.diff(buckets[order, 0]) == 0)
+    shared = np.zeros(len(members), bool)
+    shared[order[pairs]] = shared[order[pairs + 1]] = True
+    members, buckets = members[shared], buckets[shared]
     order = np.lexsort(buckets.T)
     same = ~np.diff(buckets[order], axis=0).any(axis=1)
     return members[order[1:][same]], members[order[:-1][same]]

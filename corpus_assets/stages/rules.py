@@ -29,6 +29,7 @@ class Rules(Stage):
     kind: ClassVar = "rules"
     reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
     columns: ClassVar[Columns] = STATISTICS
+    is_native: ClassVar = True
     charted: ClassVar = COMPUTED
     own_checks: ClassVar = {
         "no_dominant_rule": "Warns if one rule removes over 30% of a partition."

@@ -121,6 +121,16 @@ class Step:
     def prepare(self) -> None:
         """Fetches what the step needs, so that a fault shows before any work."""
 
+    def is_native(self, partition: Partition | None) -> bool:
+        """Whether it may run beside other steps, in a thread: see `Stage.is_native`."""
+        return False
+
+    def compute(self, partition: Partition | None, inputs: Inputs, runtime: Runtime) -> Manifest:
+        if isinstance(self, PartitionStep) and partition:
+            return self.run(partition, inputs, runtime)
+        assert isinstance(self, CorpusStep)
+        return self.run(inputs, runtime)
+
     def needs(self, partition: Partition | None) -> list[tuple["Step", Partition | None]]:
         return [
             (step, each)

@@ -41,14 +41,19 @@ class DocumentsStep(PartitionStep):
             ),
         }
 
+    def is_native(self, partition: Partition | None) -> bool:
+        # Partitions that share a file would each read it, if they ran at once.
+        readings = self.site.feeding[partition] if partition else []
+        return all(each.is_native and len(each.partitions) == 1 for each in readings)
+
     def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
         by_entry = groupby(self.site.feeding[partition], lambda reading: reading.files[0].entry)
         tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
         size = sum(task.reading.size for task in tasks)
         done, shards, passed_over = [], [], 0
-        for task, receipt in zip(
-            tasks, runtime.engine.map(ingest.ingest, tasks, size), strict=True
-        ):
+        work = partial(ingest.ingest, threads=runtime.engine.spare_threads(len(tasks)))
+        native = all(task.reading.is_native for task in tasks)
+        for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
             home = task.reading.partitions.index(partition)
             shards += receipt.shards.get(home, [])
             passed_over += receipt.passed_over.get(home, 0)
@@ -66,9 +71,7 @@ class DocumentsStep(PartitionStep):
                 _readable(done),
                 _keep_rate(counts, self.site.feeding[partition]),
             ],
-            samples=samples(
-                self.site.store, shards, lambda shard: self.site.store.read_table(shard.documents)
-            ),
+            samples=samples(self.site.store, shards),
             figures={
                 "files_read": files_read,
                 "files_passed_over": files - files_read,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.places import shown
+from corpus_assets.steps.ahead import computed_ahead
 from corpus_assets.steps.base import Step
 from corpus_assets.steps.pipeline import Pipeline
 from corpus_assets.store.locks import locked
@@ -61,15 +62,17 @@ def build_steps(
             if any(pipeline.held_up_by(this_pass[0], each) for each in targets):
                 return runs is not None, this_pass[0]
             work = {each: todo for each in targets if (todo := _to_do(pipeline, this_pass, each))}
-            title = ", ".join(map(pipeline.title, this_pass))
-            for partition in progress.track(work, title) if work else []:
-                if runs is None:
-                    # Only now: importing Dagster takes longer than finding nothing to do.
-                    from corpus_assets.orchestration.runs import Runs
+            if not work:
+                continue
+            if runs is None:
+                # Only now: importing Dagster takes longer than finding nothing to do.
+                from corpus_assets.orchestration.runs import Runs
 
-                    pipeline.prepare()
-                    runs = stack.enter_context(Runs(pipeline, progress, **run_options))
-                runs.materialize(work[partition], partition)
+                pipeline.prepare()
+                runs = stack.enter_context(Runs(pipeline, progress, **run_options))
+            with computed_ahead(pipeline, work, runs.runtime):
+                for partition in progress.track(work, ", ".join(map(pipeline.title, this_pass))):
+                    runs.materialize(work[partition], partition)
     return runs is not None, None
 
 

@@ -1,6 +1,7 @@
 """The step of one export format: the kept documents, in order, through the format's writer."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,9 @@ class FormatStep(CorpusStep):
         if self.export.needs_tokenizer:
             self.site.tokenizer.load()
 
+    def is_native(self, partition: Partition | None) -> bool:
+        return not self.export.needs_tokenizer
+
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
         steps = self.stages if self.export.reports_figures else self.upstream
         return [(step, each) for step in steps for each in step.partitions]
@@ -64,28 +68,31 @@ class FormatStep(CorpusStep):
         figures = self._figures(inputs) if export.reports_figures else {}
         around = Surroundings(self.site.tokenizer, figures)
         places = None if export.shuffled else self._source_order(shards)
+        each = runtime.engine.in_threads
         written: dict[bool, list[np.ndarray]] = {False: [], True: []}
 
+        def rows_of(validation: bool, index: int) -> tuple[pl.DataFrame, int] | None:
+            """With their characters."""
+            if not (mine := self._side(shards[index], validation)).any():
+                return None
+            table = documents_for(self.site, shards[index], export)
+            seed = self.site.recipe.seed
+            order = ranks(table["key"], seed, "shuffle") if places is None else places[index]
+            table = table.with_columns(rank=order).filter(mine)
+            pieces = export.pieces(table, around)
+            made = validated(export.rows(pieces), export.columns).with_columns(pieces["rank"])
+            return made, int(table["chars"].sum())
+
         def rows(validation: bool) -> Iterator[pl.DataFrame]:
-            for index, shard in enumerate(shards):
-                runtime.progress(self.name, index, len(shards))
-                mine = self._side(shard, validation)
-                if not mine.any():
-                    continue
-                table = documents_for(self.site, shard, export)
-                order = (
-                    ranks(table["key"], self.site.recipe.seed, "shuffle")
-                    if places is None
-                    else places[index]
-                )
-                table = table.with_columns(rank=order).filter(mine)
-                counts.chars_out += int(table["chars"].sum())
-                table = export.pieces(table, around)
-                yield validated(export.rows(table), export.columns).with_columns(table["rank"])
+            made = each(partial(rows_of, validation), range(len(shards)))
+            for done, (frame, chars) in enumerate(filter(None, made)):
+                runtime.progress(self.name, done, len(shards))
+                counts.chars_out += chars
+                yield frame
 
         def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
             size = export.size_of(came)
-            for frame in in_order(rows(validation), size, scratch / str(validation)):
+            for frame in in_order(rows(validation), size, scratch / str(validation), each):
                 counts.rows_out += frame["rank"].n_unique()  # a document's pieces share its rank
                 written[validation].append(frame["rank"].to_numpy().copy())
                 yield frame.drop("rank")
@@ -97,21 +104,24 @@ class FormatStep(CorpusStep):
                 held_out = ordered(True, scratch) if self.site.recipe.has_split else None
                 export.write_all(ordered(False, scratch), held_out, folder, around)
             for side in (side for side in written if written[side]):
-                spans.extend(self._spans(side, np.concatenate(written[side]), folder))
+                spans.extend(self._spans(side, np.concatenate(written[side]), folder, runtime))
 
-        files = stage(store, export.folder, write)
+        files = stage(store, export.folder, write, each)
         if export.only_validation:
-            counts.reasons = {"train": sum(int(self._side(each, False).sum()) for each in shards)}
+            counts.reasons = {"train": sum(int(self._side(s, False).sum()) for s in shards)}
         found = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
         return Manifest(files=files, counts=counts, checks=found, details=spans)
 
-    def _spans(self, validation: bool, order: np.ndarray, folder: Path) -> Iterator[dict]:
+    def _spans(
+        self, validation: bool, order: np.ndarray, folder: Path, runtime: Runtime
+    ) -> Iterator[dict]:
         """Each file's first and last rank, from which `corpus why` tells where a document is."""
         mine, start = self.export.files_of(list(files_below(folder)), validation), 0
+        lengths = runtime.engine.in_threads(rows_in, [folder / name for name in mine])
         for name in mine:
             first, last = 0, 2**64 - 1
             if len(mine) > 1:
-                rows = rows_in(folder / name)
+                rows = next(lengths)
                 first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
             path = f"{self.export.folder}/{name}"
             span = {"first": first, "last": last, "seed": self.site.recipe.seed}

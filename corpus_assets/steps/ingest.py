@@ -1,11 +1,14 @@
 """The shard tasks of `documents`: a reading into shards, and its survey for a sample."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 from pydantic import BaseModel
 
+from corpus_assets.engine.threads import Threads
 from corpus_assets.sources.documents import Reading, read_documents
 from corpus_assets.sources.frames import PROBLEMS
 from corpus_assets.steps.shard_tasks import counts_of
@@ -41,20 +44,29 @@ class Receipt(BaseModel):
     broken_files: list[str] = []
 
 
-def ingest(task: Task) -> Receipt:
+def ingest(task: Task, threads: int = 1) -> Receipt:
     sample = (task.seed, task.sampled) if task.sampled else None
     name = f"receipts/{fingerprint(VERSION, task.reading.identity, sample)}"
     if stored := task.store.read_intact(name, Receipt, _files):
         return stored
     receipt = Receipt()
+    with Threads(threads) as writers:
+        for home, shard in writers.in_order(partial(_written, task), _tables(task, receipt)):
+            receipt.shards.setdefault(home, []).append(shard)
+    task.store.write_record(name, receipt)
+    return receipt
+
+
+def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Each shard's partition and rows. It counts in the receipt what it passes over."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
     tally = []
 
     def size(home: int) -> float:
         return sum(frame.estimated_size() for frame in held[home])
 
-    def write(home: int) -> None:
-        receipt.shards.setdefault(home, []).append(_shard(task, pl.concat(held.pop(home))))
+    def released(home: int) -> tuple[int, pl.DataFrame]:
+        return home, pl.concat(held.pop(home))
 
     for frame in read_documents(task.reading):
         tally.append(_tally(frame))
@@ -64,19 +76,16 @@ def ingest(task: Task) -> Receipt:
             if len(taken):
                 held[home].append(taken)
                 if size(home) >= SHARD_BYTES or sum(map(len, held[home])) >= SHARD_ROWS:
-                    write(home)
+                    yield released(home)
         while sum(map(size, held)) >= HELD_BYTES:
-            write(max(held, key=size))
-    for home in list(held):
-        write(home)
+            yield released(max(held, key=size))
+    yield from map(released, list(held))
     if tally:
         _note_problems(receipt, pl.concat(tally))
-    task.store.write_record(name, receipt)
-    return receipt
 
 
 def _files(receipt: Receipt) -> list[File]:
-    return [shard.documents for shards in receipt.shards.values() for shard in shards]
+    return [file for shards in receipt.shards.values() for shard in shards for file in shard.files]
 
 
 def _sampled(part: pl.DataFrame, task: Task, home: int) -> pl.DataFrame:
@@ -88,10 +97,15 @@ def _sampled(part: pl.DataFrame, task: Task, home: int) -> pl.DataFrame:
     return part.filter(taken)
 
 
-def _shard(task: Task, table: pl.DataFrame) -> Shard:
+def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
+    home, table = rows
     table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
     came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
-    return Shard(documents=task.store.write_table(table), counts=counts_of(table, came))
+    return home, Shard(
+        documents=task.store.write_table(table.drop("text")),
+        texts=task.store.write_table(table.select("key", "text")),
+        counts=counts_of(table, came),
+    )
 
 
 def _tally(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """A recipe's steps in order: whether each is up to date, and the guard on running one."""
 
+from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,7 +18,7 @@ from corpus_assets.steps.graph import steps_of
 from corpus_assets.store.files import Store
 from corpus_assets.store.locks import in_use
 from corpus_assets.store.manifest import STEADY, Check, Manifest, fingerprint
-from corpus_assets.store.schemas import SchemaError
+from corpus_assets.store.schemas import SchemaError, pandera
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class Pipeline:
         self.site = Site(recipe, trial=trial)
         self.steps = steps_of(self.site)
         self._states: dict[tuple[Step, Partition | None], State] = {}
+        # For `computed_ahead`: its results, and the partition that is being waited for.
+        self.ahead: dict[tuple[Step, Partition | None], Future[Manifest | None]] = {}
+        self.awaited: Partition | None = None
 
     def step(self, name: str, recipe: str | None = None) -> Step:
         return next(step for step in self.steps if step.key == (recipe or self.recipe.name, name))
@@ -147,12 +151,12 @@ class Pipeline:
         return manifest
 
     def _run(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
-        inputs = self.inputs(step, partition)
+        pandera()
+        self.awaited = partition
         try:
-            if isinstance(step, PartitionStep) and partition:
-                return step.run(partition, inputs, runtime)
-            assert isinstance(step, CorpusStep)
-            return step.run(inputs, runtime)
+            if (ahead := self.ahead.pop((step, partition), None)) and (made := ahead.result()):
+                return made
+            return step.compute(partition, self.inputs(step, partition), runtime)
         except SchemaError as error:
             return Manifest(
                 checks=[Check(name="schema", passed=False, blocking=True, message=str(error))]

@@ -1,10 +1,12 @@
 """The steps that account for the documents: the ledger and the audit."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import polars as pl
 
 from corpus_assets.exports.files import write_parquet
+from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
 from corpus_assets.store.audit import AUDIT_ROWS, audit_of
@@ -18,6 +20,9 @@ FILE_BYTES = 256 * 2**20
 
 
 class _RecordsStep(CorpusStep):
+    def is_native(self, partition: Partition | None) -> bool:
+        return True
+
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         return {"its columns": fingerprint(list(self.columns))}
 
@@ -27,9 +32,10 @@ class _RecordsStep(CorpusStep):
         store, shards, counts = self.site.store, self.upstream[-1].shards(inputs), Counts()
 
         def frames() -> Iterator[pl.DataFrame]:
-            for done, shard in enumerate(shards):
+            tables = runtime.engine.in_threads(partial(table_of, store), shards)
+            for done, frame in enumerate(tables):
                 runtime.progress(self.name, done, len(shards))
-                yield (frame := table_of(store, shard))
+                yield frame
                 counts.rows_out += len(frame)
 
         name, types = self.name, dtypes(self.columns)
@@ -46,18 +52,18 @@ class LedgerStep(_RecordsStep):
         )
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        marked = 0
+        marked: list[int] = []
 
         def table_of(store: Store, shard: Shard) -> pl.DataFrame:
-            nonlocal marked
-            marked += int((table := ledger_of(store, shard))["kept"].sum())
+            marked.append(int((table := ledger_of(store, shard))["kept"].sum()))
             return table
 
         manifest = self._written(table_of, inputs, runtime)
         rows, records = manifest.counts.rows_out, self.upstream[0].total(inputs).rows_in
         kept = self.upstream[-1].total(inputs).rows_out
-        message = f"{rows:,} rows for {records:,} records; {marked:,} of {kept:,} marked as kept."
-        passed = (rows, marked) == (records, kept)
+        found = sum(marked)
+        message = f"{rows:,} rows for {records:,} records; {found:,} of {kept:,} marked as kept."
+        passed = (rows, found) == (records, kept)
         manifest.checks.append(
             Check(name="complete", passed=passed, blocking=True, message=message)
         )

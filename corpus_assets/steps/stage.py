@@ -56,6 +56,9 @@ class _StageStep(PartitionStep):
         for partition, stage in self.entry.by_partition.items():
             stage.prepare(self.site.context(partition))
 
+    def is_native(self, partition: Partition | None) -> bool:
+        return self.entry.base.is_native
+
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         stage = self.entry.by_partition.get(partition)
         measuring = stage and (
@@ -85,12 +88,14 @@ class _StageStep(PartitionStep):
             tasks = list(map(shard_tasks.without_unmeasured, tasks))
         elif tasks:
             stage.prepare(context)
-        size = sum(shard.documents.size for shard in came.shards)
+        size = sum(shard.texts.size for shard in came.shards)
         engine = runtime.engine
         shards: list[Shard] = []
         runtime.progress(self.name, 0, len(tasks))
         for shard in (
-            engine.overlap(work, tasks) if stage.uses_judge else engine.map(work, tasks, size)
+            engine.overlap(work, tasks)
+            if stage.uses_judge
+            else engine.map(work, tasks, size, stage.is_native)
         ):
             shards.append(shard)
             runtime.progress(self.name, len(shards), len(tasks))
@@ -106,14 +111,8 @@ class _StageStep(PartitionStep):
             shards=shards,
             counts=counts,
             checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), rate, *stage.checks(counts)],
-            samples=samples(self.site.store, shards, self._with_decisions) if applies else [],
+            samples=samples(self.site.store, shards) if applies else [],
         )
-
-    def _with_decisions(self, shard: Shard) -> pl.DataFrame:
-        store, last = self.site.store, shard.layers[-1]
-        undecided = [*shard.layers[:-1], last.model_copy(update={"decisions": None})]
-        texts = survivors(store, shard.model_copy(update={"layers": undecided}), ["id", "text"])
-        return texts.join(store.read_table(last.files[-1]), on="key")
 
 
 class ShardStep(_StageStep):
@@ -137,6 +136,9 @@ class FitStep(CorpusStep):
     def __init__(self, entry: StageEntry, *arguments: object) -> None:
         super().__init__(*arguments)  # type: ignore[arg-type]
         self.entry = entry
+
+    def is_native(self, partition: Partition | None) -> bool:
+        return self.entry.base.is_native
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         settings = [(each, stage.deciding()) for each, stage in self.entry.by_partition.items()]
@@ -193,5 +195,6 @@ class ApplyStep(_StageStep):
                     runtime,
                 )
             context = self.site.context(partition)
-            shards = [shard_tasks.decide(store, shard, stage, context, fitted) for shard in shards]
+            decide = partial(shard_tasks.decide, store, stage=stage, context=context, fitted=fitted)
+            shards = list(runtime.engine.in_threads(decide, shards))
         return self._decided(partition, came, shards)

@@ -103,8 +103,10 @@ class Store:
             write_whole(self._to_write(name), content)
         return File(path=name, size=content.size, checksum=checksum)
 
-    def read_table(self, file: File, columns: list[str] | None = None) -> pl.DataFrame:
-        """The table, with those of `columns` that it has."""
+    def read_table(
+        self, file: File, columns: list[str] | None = None, rows: int | None = None
+    ) -> pl.DataFrame:
+        """The table or its first `rows`, with those of `columns` that it has."""
         path = self._to_read(file.path)
         try:
             content = path.read_bytes()
@@ -115,7 +117,7 @@ class Store:
             raise DamagedFileError(f"{path} was damaged and has been removed. Build again.")
         if columns is not None:
             columns = [name for name in pl.read_parquet_schema(content) if name in columns]
-        return pl.read_parquet(content, columns=columns)
+        return pl.read_parquet(content, columns=columns, n_rows=rows)
 
     def write_file(self, name: str, content: bytes) -> File:
         write_whole(self._to_write(name), content)

@@ -98,15 +98,20 @@ class Shard(BaseModel):
     """A table of documents, and the layers of the stages that it has been through."""
 
     documents: File
+    texts: File  # apart from the other columns, which are read far more often
     layers: list[Layer] = []
     counts: Counts  # of the last stage
 
     @property
     def files(self) -> list[File]:
-        return [self.documents, *(file for layer in self.layers for file in layer.files)]
+        return [
+            self.documents,
+            self.texts,
+            *(file for layer in self.layers for file in layer.files),
+        ]
 
     def with_layer(self, layer: Layer, counts: Counts) -> "Shard":
-        return Shard(documents=self.documents, layers=[*self.layers, layer], counts=counts)
+        return self.model_copy(update={"layers": [*self.layers, layer], "counts": counts})
 
     def since_last_edit(self) -> "Shard":
         """With only the last edit's layer and those after it."""
@@ -120,13 +125,13 @@ class Shard(BaseModel):
     def version(self) -> str:
         """Changes when the documents, their measurements or their fates do."""
         layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
-        return fingerprint(self.documents, layers)
+        return fingerprint(self.documents, self.texts, layers)
 
     @property
     def text_version(self) -> str:
         """Changes when a text may have."""
         edits = [layer.measuring for layer in self.layers if "text" in layer.columns]
-        return fingerprint(self.documents, edits)
+        return fingerprint(self.documents, self.texts, edits)
 
 
 class Sample(BaseModel):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -85,11 +86,22 @@ class SchemaError(CorpusError):
     pass
 
 
-def validated(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-    # Imported here: it takes a second, and a build with nothing to do validates nothing.
+@cache
+def pandera() -> Any:
+    """Loaded on first use: it takes a second, and a build with nothing to do validates nothing.
+
+    Call it before starting threads, which could see one another's imports half done.
+    """
     import pandera.polars as pa
 
-    def checks(column: Column) -> list[pa.Check]:
+    pa.DataFrameSchema({"a": pa.Column(int, pa.Check.isin([1]))}).validate(pl.DataFrame({"a": 1}))
+    return pa
+
+
+def validated(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    pa = pandera()
+
+    def checks(column: Column) -> list[Any]:
         bounds = [pa.Check.in_range(*column.between)] if column.between else []
         return bounds + ([pa.Check.isin(column.one_of)] if column.one_of else [])
 

@@ -40,12 +40,24 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
         for file in (layer.measurements for layer in shard.layers if "text" in layer.columns):
             found["edited"] |= read(file, ["chars"])["chars"].is_not_null()
     if "original" in columns:
-        found["original"] = read(shard.documents, ["text"])["text"]
+        found["original"] = read(shard.texts, ["text"])["text"]
     audited = [layer.measurements for layer in shard.layers if "audit" in layer.columns]
     if "audit" in columns and audited:
         audits = [read(file, ["audit"])["audit"] for file in audited]
         found["audit"] = audits[0].list.concat(audits[1:]) if audits[1:] else audits[0]
     return pl.DataFrame({name: found[name] for name in ["key", *columns] if name in found})
+
+
+def texts_at(store: Store, shard: Shard, keys: pl.Series) -> pl.Series:
+    """The latest texts of a few documents. It decodes no further than the last of them."""
+    found = keys.to_frame().with_columns(text=pl.lit(None, pl.String))
+    edits = [layer.measurements for layer in shard.layers if "text" in layer.columns]
+    for file in [shard.texts, *edits]:
+        last = store.read_table(file, ["key"])["key"].is_in(keys.implode()).arg_true().last()
+        if isinstance(last, int):
+            table = store.read_table(file, ["key", "text"], rows=last + 1)
+            found = found.update(table, on="key", maintain_order="left")
+    return found["text"]
 
 
 def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None]]:
@@ -54,4 +66,5 @@ def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None]]:
         if layer.decisions and layer.decided:
             yield layer.decisions, layer.decided
         yield layer.measurements, layer.columns
+    yield shard.texts, ["text"]
     yield shard.documents, None

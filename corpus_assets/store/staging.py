@@ -22,14 +22,15 @@ def exported_name(path: str) -> str:
     return path.split("/", 3)[3]
 
 
-def stage(store: Store, folder: str, write: Callable[[Path], None]) -> list[File]:
+def stage(
+    store: Store, folder: str, write: Callable[[Path], None], each: Callable = map
+) -> list[File]:
     """Writes a folder of the export into the store, under a name that its content gives it."""
     with store.scratch() as scratch:
         write(scratch)
-        found = [
-            (name, stat.st_size, checksum_of(scratch / name))
-            for name, stat in files_below(scratch).items()
-        ]
+        sizes = {name: stat.st_size for name, stat in files_below(scratch).items()}
+        checksums = each(checksum_of, [scratch / name for name in sizes])
+        found = list(zip(sizes, sizes.values(), checksums, strict=True))
         files, prefix = [], f"store/staged/{fingerprint(folder, found)}/{folder}"
         for name, size, checksum in found:
             files.append(File(path=f"{prefix}/{name}", size=size, checksum=checksum))

@@ -10,7 +10,17 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.text.utf8 import ALNUM, HAN, buffers, classes, decode, encode, item, lower_case, put
+from corpus_assets.text.utf8 import (
+    ALNUM,
+    HAN,
+    buffers,
+    classes,
+    decode,
+    encode,
+    item,
+    lower_case,
+    put,
+)
 from corpus_assets.text.xxh32 import PRIME_1, STRIPE, U32, xxh32
 
 PERMUTATIONS = 128

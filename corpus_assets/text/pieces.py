@@ -1,32 +1,15 @@
-"""Splits a long text into pieces at the best breaks. The pieces, joined, are the text."""
+"""Cuts a text into pieces of a bounded number of tokens. The pieces, joined, are the text."""
 
-import re
 from collections.abc import Callable, Iterator
 
-# Each ends where a piece may. From best to worst: paragraph, line, sentence, word.
-BREAKS = [
-    r"\n(?:[^\S\n]*+\n)++",
-    r"\n",
-    r"[。！？][”’」』）]*+|[.!?][\"'”’)]*+\s++",
-    r"\s++|[，；、]",
-]
-LAST_BREAKS = [re.compile(f"(?s:.*)(?:{pattern})") for pattern in BREAKS]
-# A better break is passed over if it would leave a piece under this share of the limit.
-LEAST_SHARE = 0.25
-
-
-def by_chars(text: str, limit: int) -> Iterator[str]:
-    start = 0
-    while len(text) - start > limit:
-        yield text[start : (start := _end(text, start, limit))]
-    yield text[start:]
+from corpus_assets.text.breaks import by_chars
 
 
 def by_tokens(text: str, limit: int, count: Callable[[str], int]) -> Iterator[str]:
     """Each piece is counted as the trainer will see it, since tokens change at a cut."""
     start, chars = 0, 4 * limit
     while True:
-        end = len(text) if len(text) - start <= chars else _end(text, start, chars)
+        end = start + len(by_chars(text[start : start + chars + 1], chars)[0])
         tokens = max(1, count(text[start:end]))
         fitting = max(1, int((end - start) * limit / tokens * 0.98))
         if tokens > limit and end - start > 1:
@@ -39,10 +22,3 @@ def by_tokens(text: str, limit: int, count: Callable[[str], int]) -> Iterator[st
             if end == len(text):
                 return
             start, chars = end, fitting
-
-
-def _end(text: str, start: int, limit: int) -> int:
-    for pattern in LAST_BREAKS:
-        if last := pattern.match(text, start + int(limit * LEAST_SHARE), start + limit):
-            return last.end()
-    return start + limit

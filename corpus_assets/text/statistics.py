@@ -6,7 +6,18 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode, item, lower_case, put
+from corpus_assets.text.utf8 import (
+    ALNUM,
+    HAN,
+    LETTER,
+    SPACE,
+    buffers,
+    classes,
+    decode,
+    item,
+    lower_case,
+    put,
+)
 
 NAMES = ("num_words", "alnum_ratio", "special_char_ratio", "char_rep_ratio", "word_rep_ratio")
 

@@ -1,4 +1,4 @@
-"""xxHash32 with seed 0, of many spans at once. The library's cannot be called from compiled code."""
+"""xxHash32 with seed 0, of many spans at once. Compiled code cannot call the library's."""
 
 from typing import Any
 

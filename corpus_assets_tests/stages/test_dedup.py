@@ -101,7 +101,7 @@ def test_ids_count_within_one_data_set(project, scope, kept):
 def test_source_order_is_entry_then_path_whatever_the_partition_or_workers(tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "WORTH_WORKERS", 0)
     exports = []
-    for workers in (1, 4):
+    for workers in (1, engine.MOST_THREADS, engine.MOST_THREADS + 1):  # the last are processes
         project = Project(tmp_path / str(workers))
         for name in ("early/b", "early/c", "a/a"):
             project.write(f"{name}.jsonl", [{"id": name, "text": english(1)}, english(name)])
@@ -111,7 +111,7 @@ def test_source_order_is_entry_then_path_whatever_the_partition_or_workers(tmp_p
         )
         assert set(project.ledger["duplicate_of"].drop_nulls()) == {"early/b"}
         exports.append(project.exported_bytes())
-    assert exports[0] == exports[1]
+    assert exports[0] == exports[1] == exports[2]
 
 
 def test_the_better_judged_copy_survives(project, vllm):

@@ -141,10 +141,8 @@ def test_lost_rows_fail_the_count(project, monkeypatch):
 
 def test_filters_store_no_text(built):
     shard = built.manifest("dedup").shards[0]
-    assert ["text" in pl.read_parquet_schema(built.output / f.path) for f in shard.files] == [
-        True,
-        *[False] * 4,
-    ]
+    with_text = [f for f in shard.files if "text" in pl.read_parquet_schema(built.output / f.path)]
+    assert with_text == [shard.texts] and len(shard.files) == 6
 
 
 def test_a_sharp_move_of_the_keep_rate_warns_and_stays_out_of_the_export(project):

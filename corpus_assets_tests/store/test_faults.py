@@ -106,9 +106,7 @@ def test_verify_finds_damage_that_left_no_other_trace(project, undisturbed, caps
 def test_gc_frees_a_deleted_sources_text_and_keeps_verdicts(project, vllm):
     project.write("data/a.jsonl", ["Stays."])
     project.write("data/b.jsonl", ["Leaves."])
-    gone = (
-        project.recipe("truncate", vllm.stage()).build().manifest("documents").shards[1].documents
-    )
+    gone = project.recipe("truncate", vllm.stage()).build().manifest("documents").shards[1].texts
     (project.folder / "data/b.jsonl").unlink()
     before = project.recipe(vllm.stage()).build().exported_bytes()
     assert project.corpus("gc") == 0 and not (project.output / gone.path).exists()

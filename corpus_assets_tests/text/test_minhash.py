@@ -4,8 +4,10 @@ import pytest
 import xxhash
 from datasketch import MinHash
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from corpus_assets.text.minhash import one_byte_each, signatures, similarity
+from corpus_assets.text.xxh32 import STRIPE, xxh32
 from corpus_assets_tests.project import chinese
 from corpus_assets_tests.text.plain import ANY_TEXT, is_han, lower
 
@@ -36,3 +38,12 @@ def test_one_byte_values_estimate_jaccard_without_bias(shared):
         estimate = similarity(*one_byte_each(signatures(pl.Series(pair))[0]))
         errors.append(estimate - len(first & second) / len(first | second))
     assert abs(np.mean(errors)) < 0.012
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.binary(min_size=70, max_size=70))
+def test_xxh32_is_the_librarys_at_every_length(content):
+    lengths = np.arange(70, dtype=np.int32)
+    data = np.frombuffer(content + bytes(STRIPE), np.uint8).copy()
+    expected = [xxhash.xxh32_intdigest(content[1 : 1 + length]) for length in lengths]
+    assert xxh32(data, np.ones(70, np.int32), lengths).tolist() == expected

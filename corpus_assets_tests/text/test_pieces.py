@@ -1,10 +1,47 @@
+import re
+
+import numpy as np
+import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corpus_assets.text.breaks import by_chars, pieces
 from corpus_assets.text.passages import passages
-from corpus_assets.text.pieces import by_chars, by_tokens
+from corpus_assets.text.pieces import by_tokens
+from corpus_assets_tests.text.plain import ANY_TEXT
 
 TEXTS = st.text("ab 水。.\n", max_size=300)
+BREAKS = [
+    r"\n(?:[^\S\n]*+\n)++",
+    r"\n",
+    r"[。！？][”’」』）]*+|[.!?][\"'”’)]*+\s++",
+    r"\s++|[，；、]",
+]
+
+
+def plain_pieces(text, limit):
+    while len(text) > limit:
+        found = (list(re.compile(each).finditer(text, limit // 4, limit)) for each in BREAKS)
+        end = next((matches[-1].end() for matches in found if matches), limit)
+        yield text[:end]
+        text = text[end:]
+    yield text
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.lists(
+        ANY_TEXT | st.text("a水𠀀 \u3000\r\n\n。.!”)」，", max_size=90) | st.text("a.。”)」 ，"),
+        max_size=4,
+    ),
+    st.integers(1, 40),
+)
+def test_the_kernel_agrees_with_plain_python(texts, limit):
+    expected = [list(plain_pieces(text, limit + row)) for row, text in enumerate(texts)]
+    series = pl.Series(["sliced off", *texts], dtype=pl.String)[1:]
+    found, counts = pieces(series, limit + np.arange(len(texts)))
+    assert found.to_list() == [piece for each in expected for piece in each]
+    assert counts.tolist() == list(map(len, expected))
 
 
 def test_the_best_break_is_taken():

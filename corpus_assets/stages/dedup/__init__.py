@@ -14,6 +14,7 @@ from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, KEY, Column, Co
 
 class Dedup(CorpusStage):
     kind: ClassVar = "dedup"
+    is_native: ClassVar = True
     summary_name: ClassVar = "fingerprints"
     columns: ClassVar[Columns] = {
         **FINGERPRINTS,

@@ -1,0 +1,25 @@
+"""The command's threads and memory. Libraries read these settings when they are imported."""
+
+import atexit
+import ctypes
+import gc
+import os
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+
+
+def limit_resources(workers: int | None) -> None:
+    if workers:
+        for name in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
+            os.environ.setdefault(name, str(workers))
+    # The next shard should reuse what this one freed, since fresh pages cost a tenth of a build.
+    # What a large document freed should go back, which the allocators' defaults do not see to.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:2000,muzzy_decay_ms:0,narenas:1")
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+        mallopt(M_ARENA_MAX, 2)
+    # Each full collection walks every imported module, and so does the last one, on leaving.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
