@@ -51,13 +51,15 @@ def distinct(pool: Pool, language: str, rng: np.random.Generator) -> pl.DataFram
 def write_rows(real: dict[str, Pool], folder: Path) -> None:
     rng = np.random.default_rng(0)
     rows = pl.concat(distinct(pool, language, rng) for language, pool in real.items())
+    # Each category is a data set, within which ids are compared.
+    rows = rows.with_columns(category=rng.choice(CATEGORIES, len(rows)))
     copied = rows[rng.choice(len(rows), sum(COPIES.values()), replace=False)]
     same_id = copied[: COPIES["duplicate_id"]].with_columns(pl.col("text") + " (2)")
     same_text = copied[COPIES["duplicate_id"] :].with_columns(
-        pl.col("id") + "-copy", " " + pl.col("text").str.replace_all(" ", "  ").alias("text")
+        pl.col("id") + "-copy", pl.col("text").str.replace_all(" ", "  ")
     )
-    rows = pl.concat([rows, same_id, same_text])
-    rows = rows.with_columns(category=rng.choice(CATEGORIES, len(rows)))[rng.permutation(len(rows))]
+    same_text = same_text.with_columns(category=rng.choice(CATEGORIES, len(same_text)))
+    rows = pl.concat([rows, same_id, same_text]).sample(fraction=1, shuffle=True, seed=0)
     for (category, language), part in rows.group_by("category", "language"):
         (folder / category / language).mkdir(parents=True)
         part.select("id", "text").write_ndjson(folder / category / language / "rows.jsonl")

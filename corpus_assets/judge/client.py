@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 import tenacity
 from pydantic import ValidationError
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.judge.cache import VerdictCache, key_of
@@ -39,11 +39,14 @@ class Client:
         key = os.environ.get("VLLM_API_KEY")
         self.url = url
         self._http = aiohttp.ClientSession(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            headers={"Content-Type": "application/json"}
+            | ({"Authorization": f"Bearer {key}"} if key else {}),
             # vLLM closes a connection that has been idle for 5 seconds.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
         )
         self._slots = asyncio.Semaphore(settings.concurrency)
+        self._all_sent = asyncio.Event()
+        self._all_sent.set()
         self._asking: dict[tuple, asyncio.Task[dict[str, Any]]] = {}
         self._heard = time.monotonic()
         self._failures = 0
@@ -59,8 +62,14 @@ class Client:
         answers: list[dict[str, Any]] = [{}] * len(texts)
         waiting = iter(enumerate(texts))
 
+        # Shards take turns. If they shared the slots, they would all end at once and leave a gap.
+        turn, self._all_sent = self._all_sent, (all_sent := asyncio.Event())
+
         async def work() -> None:
+            await turn.wait()
             for index, text in waiting:
+                if index == len(texts) - 1:
+                    all_sent.set()
                 answers[index] = await self._once(text, system, settings, cache)
 
         self._heard = time.monotonic()
@@ -77,6 +86,7 @@ class Client:
         except asyncio.CancelledError as cancelled:
             raise self._fatal or cancelled from None
         finally:
+            all_sent.set()
             for task in workers:
                 task.cancel()
             await asyncio.gather(everything, *workers, return_exceptions=True)
@@ -163,13 +173,13 @@ class Client:
         except (ValidationError, ValueError, LookupError, TypeError):
             raise NoVerdictError("the reply was not a verdict") from None
 
-    async def _post(self, body: dict[str, Any], seconds: float) -> tuple[int, bytes]:
+    async def _post(self, body: bytes, seconds: float) -> tuple[int, bytes]:
         address, timeout = f"{self.url}/chat/completions", aiohttp.ClientTimeout(total=seconds)
         try:
             async with (
                 self._slots,
                 self._http.post(
-                    address, json=body, timeout=timeout, allow_redirects=False
+                    address, data=body, timeout=timeout, allow_redirects=False
                 ) as reply,
             ):
                 content = await reply.read()
@@ -212,8 +222,9 @@ class Client:
         )
 
 
-def _body(request: dict[str, Any], system: str, settings: VllmSettings) -> dict[str, Any]:
-    return {
+def _body(request: dict[str, Any], system: str, settings: VllmSettings) -> bytes:
+    """Encoded before it has a slot, which would be idle meanwhile."""
+    body = {
         "model": settings.model,
         "messages": [
             {"role": "system", "content": system},
@@ -228,6 +239,7 @@ def _body(request: dict[str, Any], system: str, settings: VllmSettings) -> dict[
         "max_tokens": request["max_tokens"],
         "chat_template_kwargs": {"enable_thinking": False},
     }
+    return to_json(body)
 
 
 def _error(body: bytes) -> dict[str, Any]:
