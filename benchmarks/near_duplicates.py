@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from measure import first_build, ledger_of, write_recipe
-from texts import Pool, pools
+from texts import LANGUAGES, Pool, pools
 
 TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
 FILE_ROWS = 100_000
@@ -61,6 +61,16 @@ def write_documents(pool: Pool, language: str, documents: int, folder: Path) -> 
         table.write_parquet(folder / language / f"{start}.parquet")
 
 
+def least_similarity(folder: Path, ledger: pl.DataFrame, dropped: pl.DataFrame) -> float:
+    keys = pl.concat([dropped["key"], dropped["duplicate_of_key"]]).implode()
+    texts = {}
+    for (file,), rows in ledger.filter(pl.col("key").is_in(keys)).group_by("source_file"):
+        found = pl.read_parquet(folder / file)["text"].gather(rows["line"] - 1)
+        texts |= dict(zip(rows["key"], found, strict=True))
+    near = dropped.filter(reason="duplicate_near").select("key", "duplicate_of_key")
+    return min(jaccard(*(TOKEN.findall(texts[key].lower()) for key in row)) for row in near.rows())
+
+
 def main(real: Path, documents: int = 5_000_000) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -74,12 +84,16 @@ def main(real: Path, documents: int = 5_000_000) -> None:
         print(f"Of one page's {len(page):,} near copies, {page.sum():,} stay")
         for kind, (low, high) in KINDS.items():
             mine = ledger.filter(pl.col("id").str.starts_with(kind))
-            merged = mine.group_by("language", "id").agg(merged=pl.col("kept").sum() < 2)
-            for (language,), part in merged.sort("language").group_by(
-                "language", maintain_order=True
-            ):
-                count = part["merged"].sum()
-                print(f"Jaccard {low}–{high}, {language}: {count:,} of {len(part):,} pairs merged")
+            with_partner = pl.col("duplicate_of").eq_missing(pl.col("id")).any()
+            # Recombined text has copies by chance too, and a pair may go in favour of one.
+            merged = pl.col("kept").sum() < 2 if kind == "close" else with_partner
+            found = mine.group_by("language", "id").agg(merged=merged)
+            for language in LANGUAGES:
+                count = found.filter("merged", language=language).height
+                print(f"Jaccard {low}–{high}, {language}: {count:,} of {PAIRS:,} pairs merged")
+        dropped = ledger.filter(~pl.col("kept"), pl.col("id") != "page")
+        least = least_similarity(folder, ledger, dropped)
+        print(f"The least exact Jaccard among {len(dropped):,} merges, the page apart: {least:.3f}")
 
 
 if __name__ == "__main__":

@@ -18,10 +18,12 @@ from corpus_assets.store.schemas import DOCUMENTS, carried_columns, validated
 from corpus_assets.text.hashes import ranks
 
 VERSION = 1
-SHARD_BYTES = 16 * 2**20
+SHARD_BYTES = 32 * 2**20
+# Whole files and pages go to the cleaners, which need many times a shard's size.
+LONG_SHARD_BYTES = 16 * 2**20
 SHARD_ROWS = 100_000
 # A file that feeds many partitions fills a shard for each at once.
-HELD_BYTES = 8 * SHARD_BYTES
+HELD_BYTES = 4 * SHARD_BYTES
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
     """Each shard's partition and rows. It counts in the receipt what it passes over."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
     tally = []
+    full = LONG_SHARD_BYTES if task.reading.files[0].format in ("text", "pages") else SHARD_BYTES
 
     def size(home: int) -> float:
         return sum(frame.estimated_size() for frame in held[home])
@@ -75,7 +78,7 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
             receipt.passed_over[home] = receipt.passed_over.get(home, 0) + len(part) - len(taken)
             if len(taken):
                 held[home].append(taken)
-                if size(home) >= SHARD_BYTES or sum(map(len, held[home])) >= SHARD_ROWS:
+                if size(home) >= full or sum(map(len, held[home])) >= SHARD_ROWS:
                     yield released(home)
         while sum(map(size, held)) >= HELD_BYTES:
             yield released(max(held, key=size))

@@ -87,12 +87,13 @@ class Store:
     def write_table(self, table: pl.DataFrame) -> File:
         """Names the file by its checksum, so the same table is stored once."""
         sink = pa.BufferOutputStream()
-        repeating = [name for name in table.columns if name not in ("key", "id", "text")]
+        words = (name for name, dtype in table.schema.items() if dtype == pl.String)
         pq.write_table(
             table.rechunk().to_arrow(),
             sink,
             compression="zstd",
-            use_dictionary=repeating,
+            compression_level=2,  # level 1 passes over Chinese's short repeats, and is 25% larger
+            use_dictionary=[name for name in words if name not in ("id", "text")],
             write_statistics=False,
             store_schema=False,
         )
