@@ -101,7 +101,10 @@ def copy_json_lines(folder: Path) -> tuple[float, float]:
     """The CPU time of reading JSON Lines and writing them as zstd-3 Parquet; that size in MB."""
     start, size, target = time.process_time(), 0, folder.with_name("copy.parquet")
     for path in folder.rglob("*.jsonl"):
-        table = pa.json.read_json(path, pa.json.ReadOptions(use_threads=False, block_size=2**22))
+        try:
+            table = pa.json.read_json(path, pa.json.ReadOptions(False, block_size=2**22))
+        except pa.ArrowInvalid:  # the quicker reader, but it takes no line over 1 MB
+            table = pl.read_ndjson(path).to_arrow()
         plain = {"use_dictionary": False, "write_statistics": False}
         pq.write_table(table, target, compression="zstd", compression_level=3, **plain)
         size += target.stat().st_size

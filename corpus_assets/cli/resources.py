@@ -5,12 +5,14 @@ import ctypes
 import gc
 import os
 
+from corpus_assets.engine import THREAD_LIMITS
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def limit_resources(workers: int | None) -> None:
     if workers:
-        for name in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
+        for name in THREAD_LIMITS:
             os.environ.setdefault(name, str(workers))
     # The next shard should reuse what this one freed, since fresh pages cost a tenth of a build.
     # What a large document freed should go back, which the allocators' defaults do not see to.

@@ -17,6 +17,7 @@ MOST_DEFAULT_WORKERS = 16
 WAITING_THREADS = 8
 # Beyond this, threads queue for Python's lock, and processes repay the seconds they take to start.
 MOST_THREADS = 4
+THREAD_LIMITS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 def default_workers() -> int:
@@ -51,8 +52,9 @@ class Engine:
                 # Not forked: polars' threads do not survive it.
                 context = multiprocessing.get_context("spawn")
                 self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)
+            pool = self._pool
         try:
-            yield from in_order(self._pool, work, tasks, 4 * self.workers)
+            yield from in_order(pool, work, tasks, 4 * self.workers)
         except BrokenProcessPool:
             self._pool = None
             raise CorpusError(
@@ -61,8 +63,9 @@ class Engine:
             ) from None
 
     def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """For tasks that carry their data. Here, copying it to a process would cost as much."""
-        return self.in_threads(work, tasks)
+        """For tasks that carry their data. Here, copying it to a process would cost as much,
+        and each thread would add to the memory that a document takes."""
+        return map(work, tasks)
 
     def in_threads(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """In this process, whatever the engine. `work` must not call this itself."""
@@ -100,7 +103,7 @@ def engine_named(name: str, workers: int | None) -> Engine:
 
 
 def _start_worker() -> None:
-    os.environ.update(POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+    os.environ.update(dict.fromkeys([*THREAD_LIMITS, "OMP_NUM_THREADS"], "1"))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

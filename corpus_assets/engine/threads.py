@@ -19,12 +19,12 @@ class Threads(ThreadPoolExecutor):
 
     def in_order(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if self.count == 1:
-            return map(work, _while_open(tasks))
+            return map(work, while_open(tasks))
         return in_order(self, work, tasks, self.count + 1)
 
-    def close(self) -> None:
+    def close(self, wait: bool = True) -> None:
         self._closed.set()
-        self.shutdown(cancel_futures=True)
+        self.shutdown(wait, cancel_futures=True)
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -35,7 +35,7 @@ def in_order(
 ) -> Iterator[Result]:
     running: deque[Future[Result]] = deque()
     try:
-        for task in _while_open(tasks):
+        for task in while_open(tasks):
             running.append(executor.submit(work, task))
             if len(running) >= ahead:
                 yield running.popleft().result()
@@ -46,7 +46,7 @@ def in_order(
             future.cancel()
 
 
-def _while_open(tasks: Iterable[Task]) -> Iterator[Task]:
+def while_open(tasks: Iterable[Task]) -> Iterator[Task]:
     """An interrupt reaches only the main thread, so the others ask whether it has closed them."""
     for task in tasks:
         if (closed := getattr(_here, "closed", None)) and closed.is_set():

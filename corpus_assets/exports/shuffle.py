@@ -35,14 +35,14 @@ def _sorted(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _loaded(path: Path) -> pl.DataFrame:
-    return _sorted(_taken_from(path))
+    return _sorted([pl.DataFrame(pa.concat_tables(_taken_from(path)))])
 
 
 def _slices(
     frames: Iterator[pl.DataFrame], size: int, low: int, high: int, stem: Path, each: Callable
 ) -> Iterator[Path]:
     """Files that each hold a range of ranks, so their number does not change the order."""
-    count = min(2 * size // SLICE_BYTES + 1, MOST_SLICES)
+    count = min(size // SLICE_BYTES + 2, MOST_SLICES)
     firsts = np.array([low + (high - low + 1) * n // count for n in range(count)], np.uint64)
     ranges: dict[int, tuple[int, int]] = {}
     for table in each(lambda parts: _sorted(parts).to_arrow(), _batches(frames)):
@@ -54,8 +54,8 @@ def _slices(
                 ranges[number] = min(least, int(ranks[start])), max(most, int(ranks[end - 1]))
     for number, (least, most) in sorted(ranges.items()):
         path = Path(f"{stem}-{number}")
-        if (held := path.stat().st_size) > SLICE_BYTES and least < most:
-            yield from _slices(_taken_from(path), held, least, most, path, each)
+        if (held := path.stat().st_size) > 1.5 * SLICE_BYTES and least < most:
+            yield from _slices(map(pl.DataFrame, _taken_from(path)), held, least, most, path, each)
         else:
             yield path
 
@@ -66,7 +66,7 @@ def _batches(frames: Iterator[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
     size = 0.0
     for frame in frames:
         batch.append(frame)
-        if (size := size + frame.estimated_size()) >= SLICE_BYTES / 4:
+        if (size := size + frame.estimated_size()) >= SLICE_BYTES * 0.75:
             yield batch
             batch, size = [], 0
     if batch:
@@ -78,8 +78,8 @@ def _append(table: pa.Table, path: Path) -> None:
         writer.write_table(table)
 
 
-def _taken_from(path: Path) -> Iterator[pl.DataFrame]:
+def _taken_from(path: Path) -> Iterator[pa.Table]:
     with pa.OSFile(str(path)) as file:
         while file.tell() < file.size():
-            yield pl.DataFrame(pa.ipc.open_stream(file).read_all())
+            yield pa.ipc.open_stream(file).read_all()
     path.unlink()

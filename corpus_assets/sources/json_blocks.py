@@ -1,6 +1,6 @@
 """Reads JSON Lines a block at a time with Arrow, for as long as every line is like the first ones.
 
-It is five times faster than `json_records`, which takes over at anything irregular, since only
+It is several times faster than `json_records`, which takes over at anything irregular, since only
 that can say which line is wrong and why.
 """
 
@@ -50,16 +50,19 @@ def _schema(block: bytes) -> pa.Schema:
 
 
 def _table(block: bytes, schema: pa.Schema) -> pa.Table:
+    content = np.frombuffer(block, np.uint8)
+    firsts = content[np.append(0, np.flatnonzero(content[:-1] == ord("\n")) + 1)]
+    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
+    # Before parsing: a line that is just `null` can crash Arrow.
+    if lone_return or (firsts != ord("{")).any():
+        raise ValueError("a line is no object")
     table = pa.json.read_json(
         pa.BufferReader(block),
         pa.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
         pa.json.ParseOptions(schema, unexpected_field_behavior="error"),
     )
     table.validate(full=True)
-    content = np.frombuffer(block, np.uint8)
-    after_breaks = content[np.flatnonzero(content[:-1] == ord("\n")) + 1]
-    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
-    if lone_return or len(after_breaks) + 1 != len(table) or (after_breaks != ord("{")).any():
+    if len(firsts) != len(table):
         raise ValueError("rows and lines are not one for one")
     return table
 

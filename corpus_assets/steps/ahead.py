@@ -49,6 +49,7 @@ def computed_ahead(
         try:
             yield
         except BaseException:
+            threads.close(wait=False)
             runtime.engine.close()  # or the threads would wait for a whole file's task
             raise
         finally:

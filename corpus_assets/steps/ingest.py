@@ -8,13 +8,13 @@ from functools import partial
 import polars as pl
 from pydantic import BaseModel
 
-from corpus_assets.engine.threads import Threads
+from corpus_assets.engine.threads import Threads, while_open
 from corpus_assets.sources.documents import Reading, read_documents
 from corpus_assets.sources.frames import PROBLEMS
 from corpus_assets.steps.shard_tasks import counts_of
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, File, Shard, fingerprint
-from corpus_assets.store.schemas import DOCUMENTS, carried_columns, validated
+from corpus_assets.store.schemas import DOCUMENTS, carried_columns, pandera, validated
 from corpus_assets.text.hashes import ranks
 
 VERSION = 1
@@ -52,6 +52,7 @@ def ingest(task: Task, threads: int = 1) -> Receipt:
     if stored := task.store.read_intact(name, Receipt, _files):
         return stored
     receipt = Receipt()
+    pandera()
     with Threads(threads) as writers:
         for home, shard in writers.in_order(partial(_written, task), _tables(task, receipt)):
             receipt.shards.setdefault(home, []).append(shard)
@@ -71,7 +72,7 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
     def released(home: int) -> tuple[int, pl.DataFrame]:
         return home, pl.concat(held.pop(home))
 
-    for frame in read_documents(task.reading):
+    for frame in while_open(read_documents(task.reading)):
         tally.append(_tally(frame))
         for (home,), part in frame.partition_by("home", as_dict=True, include_key=False).items():
             taken = _sampled(part, task, home)
@@ -104,9 +105,11 @@ def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
     home, table = rows
     table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
     came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
+    # zstd's quickest level passes over the short repeats of Chinese, which comes out 25% larger.
+    level = 2 if (table["language"] == "chinese").any() else 1
     return home, Shard(
         documents=task.store.write_table(table.drop("text")),
-        texts=task.store.write_table(table.select("key", "text")),
+        texts=task.store.write_table(table.select("key", "text"), level),
         counts=counts_of(table, came),
     )
 
@@ -140,7 +143,7 @@ def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
     if stored := store.read_intact(name, File, lambda file: [file]):
         return store.read_table(stored)
     parts = [pl.DataFrame(schema={"home": pl.Int32, "rank": pl.UInt64})]
-    for frame in read_documents(reading):
+    for frame in while_open(read_documents(reading)):
         candidates = frame.select("key", "home").filter(frame["reason"].is_null())
         parts.append(candidates.select("home", ranks(candidates["key"], seed, "sample")))
     table = pl.concat(parts)

@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from corpus_assets.engine.threads import while_open
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.stages.base import Context, Corpus, CorpusStage, Stage
@@ -137,9 +138,6 @@ class FitStep(CorpusStep):
         super().__init__(*arguments)  # type: ignore[arg-type]
         self.entry = entry
 
-    def is_native(self, partition: Partition | None) -> bool:
-        return self.entry.base.is_native
-
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         settings = [(each, stage.deciding()) for each, stage in self.entry.by_partition.items()]
         base = self.entry.base
@@ -158,7 +156,7 @@ class FitStep(CorpusStep):
 
         def scan(columns: list[str]) -> Iterator[tuple[Partition, pl.DataFrame]]:
             for partition, manifest in came.items():
-                for shard in manifest.shards:
+                for shard in while_open(manifest.shards):
                     if shard.counts.rows_out:
                         yield partition, survivors(store, shard, columns)
 
@@ -186,7 +184,7 @@ class ApplyStep(_StageStep):
         if isinstance(stage, CorpusStage) and shards:
             fitted = store.read_table(inputs[fit.name, None].files[0])
             if stage.edits_text:
-                shards = [shard_tasks.edit(store, shard, stage, fitted) for shard in shards]
+                shards = [shard_tasks.edit(store, s, stage, fitted) for s in while_open(shards)]
             if stage.consulted_columns:
                 shards = self._each_shard(
                     partial(shard_tasks.consult, fitted=fitted),

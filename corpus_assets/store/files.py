@@ -84,7 +84,7 @@ class Store:
         if not self.check():
             write_whole(self.root / "format.json", json.dumps({"format": FORMAT}).encode())
 
-    def write_table(self, table: pl.DataFrame) -> File:
+    def write_table(self, table: pl.DataFrame, level: int = 2) -> File:
         """Names the file by its checksum, so the same table is stored once."""
         sink = pa.BufferOutputStream()
         words = (name for name, dtype in table.schema.items() if dtype == pl.String)
@@ -92,7 +92,7 @@ class Store:
             table.rechunk().to_arrow(),
             sink,
             compression="zstd",
-            compression_level=2,  # level 1 passes over Chinese's short repeats, and is 25% larger
+            compression_level=level,
             use_dictionary=[name for name in words if name not in ("id", "text")],
             write_statistics=False,
             store_schema=False,

@@ -16,5 +16,5 @@ def test_slices_stay_small_however_large_the_corpus(tmp_path, monkeypatch, worke
     each = Engine(workers).in_threads
     slices = list(shuffle.in_order(table.iter_slices(70), 220_000, tmp_path, each))
     assert pl.concat(slices).equals(table.sort("rank", maintain_order=True))
-    assert all(len(part) <= 200 or part["rank"].n_unique() == 1 for part in slices)
+    assert all(len(part) <= 300 or part["rank"].n_unique() == 1 for part in slices)
     assert not list(tmp_path.iterdir())

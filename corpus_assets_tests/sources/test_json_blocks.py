@@ -21,7 +21,12 @@ ODD_LINES = [
     *(b"", b" ", b"null", b"[1]", b'{"text": "cut', b'{"text": "a"} {"text": "b"}', b"{}"),
     *(b'{"text":\n"a"}', b'{"text": "\xff"}', rb'{"text": "\ud800"}', rb'{"text": "\udc00"}'),
     *(b'{"text": "a", "text": "b"}', b'{"text": "a\tb"}', b'{"text": "a"}\r{"text": "b"}'),
-    *(b'{"text": "a",\r"id": 1}', b'{"text": "a"},', b'{"text": "a", "score": 01}'),
+    *(
+        b'{"text": "a",\r"id": 1}',
+        b'{"text": "a"},',
+        b'{"text": "a"} null',
+        b'{"text": "a", "score": 01}',
+    ),
     b'{"text": "a", "other": ' + b"[" * 100_000 + b"]" * 100_000 + b"}",
 ]
 
@@ -65,6 +70,7 @@ def test_blocks_give_what_lines_give(tmp_path_factory, content, block_bytes):
 def test_an_odd_line_is_left_to_the_careful_reader(tmp_path, odd, block_bytes):
     usual = b'{"id": 1, "text": "a", "score": 2, "other": [1]}\n' * 6
     agree(tmp_path / "a.jsonl", usual + odd + b"\n" + usual, block_bytes)
+    agree(tmp_path / "a.jsonl", odd + b"\n" + usual, block_bytes)
 
 
 def test_a_regular_file_is_read_in_blocks_to_its_end(project, monkeypatch):
