@@ -1,6 +1,6 @@
 """Puts a whole corpus in order, holding one slice of it in memory at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-SLICE_BYTES = 64 * 2**20
+SLICE_BYTES = 48 * 2**20
 # A slice that comes out too large is sliced again, so time grows in step with the corpus.
 MOST_SLICES = 128
 
@@ -19,13 +19,11 @@ def spread(sizes: np.ndarray) -> np.ndarray:
     return ends * np.uint64((2**64 - 1) // int(ends.max(initial=1)))
 
 
-def in_order(
-    frames: Iterator[pl.DataFrame], size: int, scratch: Path, each: Callable = map
-) -> Iterator[pl.DataFrame]:
+def in_order(frames: Iterator[pl.DataFrame], size: int, scratch: Path) -> Iterator[pl.DataFrame]:
     """Sorts rows by `rank`, which is spread evenly over 64 bits. `size` bounds their bytes."""
     if size >= SLICE_BYTES:
         scratch.mkdir(exist_ok=True)
-        yield from each(_loaded, _slices(frames, size, 0, 2**64 - 1, scratch / "slice", each))
+        yield from map(_loaded, _slices(frames, size, 0, 2**64 - 1, scratch / "slice"))
     elif parts := list(frames):
         yield _sorted(parts)
 
@@ -39,13 +37,13 @@ def _loaded(path: Path) -> pl.DataFrame:
 
 
 def _slices(
-    frames: Iterator[pl.DataFrame], size: int, low: int, high: int, stem: Path, each: Callable
+    frames: Iterator[pl.DataFrame], size: int, low: int, high: int, stem: Path
 ) -> Iterator[Path]:
     """Files that each hold a range of ranks, so their number does not change the order."""
     count = min(size // SLICE_BYTES + 2, MOST_SLICES)
     firsts = np.array([low + (high - low + 1) * n // count for n in range(count)], np.uint64)
     ranges: dict[int, tuple[int, int]] = {}
-    for table in each(lambda parts: _sorted(parts).to_arrow(), _batches(frames)):
+    for table in _batches(frames):
         ranks = table["rank"].to_numpy()
         for number, (start, end) in enumerate(pairwise([*ranks.searchsorted(firsts), len(ranks)])):
             if start < end:
@@ -55,22 +53,22 @@ def _slices(
     for number, (least, most) in sorted(ranges.items()):
         path = Path(f"{stem}-{number}")
         if (held := path.stat().st_size) > 1.5 * SLICE_BYTES and least < most:
-            yield from _slices(map(pl.DataFrame, _taken_from(path)), held, least, most, path, each)
+            yield from _slices(map(pl.DataFrame, _taken_from(path)), held, least, most, path)
         else:
             yield path
 
 
-def _batches(frames: Iterator[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
-    """Or each slice would get a few rows at a time."""
+def _batches(frames: Iterator[pl.DataFrame]) -> Iterator[pa.Table]:
+    """Sorted, and large, or each slice would get a few rows at a time."""
     batch: list[pl.DataFrame] = []
     size = 0.0
     for frame in frames:
         batch.append(frame)
-        if (size := size + frame.estimated_size()) >= SLICE_BYTES * 0.75:
-            yield batch
-            batch, size = [], 0
+        if (size := size + frame.estimated_size()) >= SLICE_BYTES / 2:
+            table, batch, size = _sorted(batch).to_arrow(), [], 0
+            yield table
     if batch:
-        yield batch
+        yield _sorted(batch).to_arrow()
 
 
 def _append(table: pa.Table, path: Path) -> None:

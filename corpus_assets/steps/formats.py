@@ -92,7 +92,7 @@ class FormatStep(CorpusStep):
 
         def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
             size = export.size_of(came)
-            for frame in in_order(rows(validation), size, scratch / str(validation), each):
+            for frame in in_order(rows(validation), size, scratch / str(validation)):
                 counts.rows_out += frame["rank"].n_unique()  # a document's pieces share its rank
                 written[validation].append(frame["rank"].to_numpy().copy())
                 yield frame.drop("rank")

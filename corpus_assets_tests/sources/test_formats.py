@@ -202,7 +202,7 @@ def test_shards_of_mixed_types_have_one_schema(project):
 
 
 def test_shards_are_cut_by_bytes(project):
-    project.write("data/a.jsonl", ["short", "x" * 20_000_000, *["y" * 100_000] * 200])
+    project.write("data/a.jsonl", ["short", "x" * 40_000_000, *["y" * 200_000] * 200])
     project.recipe().build()
     sizes = [shard.counts.rows_out for shard in project.manifest("documents").shards]
     assert sizes[0] == 2 and len(sizes) == 3 and sum(sizes) == 202
