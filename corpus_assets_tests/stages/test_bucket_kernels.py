@@ -1,0 +1,60 @@
+"""The kernels that walk buckets, against comparing every pair."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from corpus_assets.stages.dedup.visit import FIRST_BAND, visit
+from corpus_assets.stages.split import sides
+from corpus_assets.text.minhash import similarity
+
+ROWS, CHANNELS, THRESHOLD = 14, 5, 0.8
+
+
+def corpus(seed, exact_channels):
+    """Links, signatures, and the channels in which two documents match."""
+    rng = np.random.default_rng(seed)
+    buckets = np.array(
+        [rng.integers(40 if c < exact_channels else 4, size=ROWS) for c in range(CHANNELS)]
+    )
+    signatures = (rng.random((ROWS, 128)) < 0.12).astype(np.uint8)
+    earlier = np.array(
+        [
+            [max(np.flatnonzero(each[:row] == each[row]), default=-1) for row in range(ROWS)]
+            for each in buckets
+        ],
+        np.int32,
+    )
+
+    def matching(a, b):
+        close = similarity(signatures[a], signatures[b]) >= THRESHOLD
+        shared = np.flatnonzero(buckets[:, a] == buckets[:, b])
+        return [channel for channel in shared if channel < exact_channels or close]
+
+    return earlier, signatures, matching
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_document_goes_exactly_if_it_matches_a_kept_one(seed):
+    earlier, signatures, matching = corpus(seed, FIRST_BAND)
+    survivors = visit(earlier, signatures, np.full(ROWS, THRESHOLD))[0]
+    kept = []
+    for row, survivor in enumerate(survivors):
+        matches = [other for other in kept if matching(row, other)]
+        assert survivor in (matches or [-1])
+        kept += [] if matches else [row]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_families_are_connected_components_and_only_parting_one_leaks(seed):
+    earlier, signatures, matching = corpus(seed, sides.EXACT_CHANNELS)
+    expected = np.arange(ROWS)
+    for a, b in combinations(range(ROWS), 2):
+        if matching(a, b):
+            low, high = sorted(expected[[a, b]])
+            expected[expected == high] = low
+    assert sides._families(earlier, signatures, THRESHOLD).tolist() == expected.tolist()
+    for held_out in (expected == 0, np.arange(ROWS) == seed % ROWS):
+        parted = bool(set(expected[held_out]) & set(expected[~held_out]))
+        assert bool(sides._leaks(earlier, signatures, THRESHOLD, held_out)) == parted
