@@ -97,7 +97,7 @@ def _json_frames(
 def _records(path: Readable, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:
     open_text = partial(streams.open_text, path, encoding)
     if format in ("json", "jsonl"):
-        yield from json_records(open_text, wanted.text, by_lines=format == "jsonl")
+        yield from json_records(open_text, wanted.text, has_lines(open_text, format == "jsonl"))
         return
     with open_text() as stream:
         if format == "text":

@@ -17,7 +17,6 @@ BETWEEN_VALUES = re.compile(r"[\s,]*")
 def json_records(
     open_text: Callable[[], TextIO], text_field: str, by_lines: bool, after_line: int = 0
 ) -> Records:
-    by_lines = has_lines(open_text, by_lines)
     with open_text() as stream:
         yield from _by_lines(stream, after_line) if by_lines else _by_values(stream, text_field)
 

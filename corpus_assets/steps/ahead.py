@@ -26,7 +26,7 @@ def computed_ahead(
 
     The caller holds the `build` lock, so `corpus gc` cannot take tables that await a manifest.
     """
-    if not runtime.engine.works_ahead or not work:
+    if not runtime.engine.works_ahead:
         yield
         return
     pandera()
