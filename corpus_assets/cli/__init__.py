@@ -34,7 +34,9 @@ def _parser() -> argparse.ArgumentParser:
     init = command("init", "Write a recipe that runs as it is.")
     init.add_argument("folder", type=Path, metavar="FOLDER")
     templates = sorted(path.parent.name for path in TEMPLATES.glob("*/recipe.yaml"))
-    init.add_argument("--template", choices=templates, default="industry")
+    init.add_argument(
+        "--template", choices=templates, help="default: domain with --from, else industry"
+    )
     init.add_argument(
         "--from",
         dest="files",

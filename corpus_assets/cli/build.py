@@ -79,9 +79,7 @@ def _chosen_steps(pipeline: Pipeline, until: str | None) -> list[Step]:
 
 
 def _current(pipeline: Pipeline, step: Step, chosen: Chosen) -> dict[Partition | None, Manifest]:
-    states = {each: pipeline.state(step, each) for each in filter(chosen, step.partitions)}
-    current = {each: state for each, state in states.items() if state.kind in ("fresh", "failed")}
-    return {each: state.manifest for each, state in current.items() if state.manifest}
+    return {each: manifest for each, manifest in pipeline.current(step).items() if chosen(each)}
 
 
 def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
@@ -91,13 +89,12 @@ def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
         stages = ["documents", *(entry.name for entry in step.site.recipe.entries)]
         if manifests and step.name in stages and step.site.origin is None:
             total = Counts.total(manifest.counts for manifest in manifests)
-            figures = [f"{total.rows_in:,}", f"{total.rows_out:,}", f"{total.chars_out:,}"]
-            rows.append([pipeline.title(step), *figures, display.reasons(total)])
+            rows.append([pipeline.title(step), *display.sizes(total), display.reasons(total)])
         elif manifests and isinstance(step, PlanStep):
             plans = figures_of(manifests[0])
-    display.show_table(
-        ["stage", "in", "out", "characters", "notes"], rows, {"in", "out", "characters"}
-    )
+    display.show_table(["stage", *display.SIZES, "notes"], rows, set(display.SIZES))
+    for site in filter(lambda site: site.recipe.sources, pipeline.sites):
+        display.show_datasets(pipeline.funnels(site, list(filter(chosen, site.recipe.partitions))))
     display.show_plans(plans)
 
 
@@ -109,7 +106,8 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
         manifests = _current(pipeline, step, chosen)
         for partition, manifest in manifests.items():
             for check in (check for check in manifest.checks if not check.passed):
-                line = f"{named(step, partition)}, check `{check.name}`: {check.message}"
+                message = check.message.replace("\n", "\n  ")
+                line = f"{named(step, partition)}, check `{check.name}`: {message}"
                 (failures if check.blocking else warnings[step, check.name]).append(line)
         if pending := sum(manifest.counts.pending for manifest in manifests.values()):
             words = (

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from corpus_assets.cli import display
-from corpus_assets.explain.forecast import Range, forecast
+from corpus_assets.explain.forecast import DatasetChange, Range, forecast
 from corpus_assets.recipe.load import load_recipe
 
 
@@ -14,6 +14,7 @@ def run(recipe: Path, measure: bool, as_json: bool, workers: int | None) -> int:
     if as_json:
         changes = [each._asdict() | asdict(change) for each, change in found.changes.items()]
         rest = {name: value for name, value in vars(found).items() if name != "changes"}
+        rest["datasets"] = [{"dataset": name} | asdict(c) for name, c in found.datasets.items()]
         print(json.dumps({"partitions": changes} | rest, indent=2))
         return 0
     moved = {each: c for each, c in found.changes.items() if c.gained[1] or c.lost[1]}
@@ -26,6 +27,7 @@ def run(recipe: Path, measure: bool, as_json: bool, workers: int | None) -> int:
         )
     else:
         print("No document would be gained or lost.")
+    _show_datasets(found.datasets)
     for partition, change in moved.items():
         for word, id, reason, text in change.samples:
             was = "was " if word == "gained" else ""
@@ -43,6 +45,21 @@ def run(recipe: Path, measure: bool, as_json: bool, workers: int | None) -> int:
     for words in found.failing:
         print(display.printable(f"The build would stop at {words}"))
     return 0
+
+
+def _show_datasets(changes: dict[str, DatasetChange]) -> None:
+    headers = ["data set", "kept now", "gained", "lost", "chars now", "chars gained", "chars lost"]
+    rows = [
+        [
+            *[name, f"{each.before:,}", _span(each.gained), _span(each.lost)],
+            *[f"{each.chars_before:,}", _span(each.chars_gained), _span(each.chars_lost)],
+        ]
+        for name, each in changes.items()
+        if any(most for _, most in (each.gained, each.lost, each.chars_gained, each.chars_lost))
+    ]
+    if rows:
+        print()
+        display.show_table(headers, rows, set(headers[1:]))
 
 
 def _span(bounds: Range) -> str:

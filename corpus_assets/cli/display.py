@@ -8,7 +8,10 @@ from rich.console import Console
 from rich.table import Table
 
 from corpus_assets.mixture.figures import PlanFigures
+from corpus_assets.report.losses import DatasetFunnel
 from corpus_assets.store.manifest import Counts
+
+SIZES = ("in", "out", "chars in", "chars out")
 
 
 def console(stderr: bool = False) -> Console:
@@ -33,6 +36,24 @@ def show_table(headers: list[str], rows: Iterable[list[str]], numbers: set[str])
     for row in rows:
         table.add_row(*map(printable, row))
     console().print(table, soft_wrap=False)
+
+
+def sizes(counts: Counts) -> list[str]:
+    """The cells under `SIZES`."""
+    figures = counts.rows_in, counts.rows_out, counts.chars_in, counts.chars_out
+    return [f"{figure:,}" for figure in figures]
+
+
+def show_datasets(funnels: list[DatasetFunnel]) -> None:
+    rows = []
+    for funnel in funnels:
+        read, kept = funnel.read, funnel.kept
+        whole = kept.model_copy(update={"rows_in": read.rows_in, "chars_in": read.chars_in})
+        share = f"{kept.chars_out / read.chars_in:.1%}" if read.chars_in else "-"
+        rows.append([funnel.name, *sizes(whole), share, funnel.losses_in_words])
+    if rows:
+        print(f"\nEach data set, from reading through `{list(funnels[0].stages)[-1]}`:")
+        show_table(["data set", *SIZES, "kept", "characters lost to"], rows, {*SIZES, "kept"})
 
 
 def reasons(counts: Counts) -> str:

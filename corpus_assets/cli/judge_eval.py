@@ -66,8 +66,8 @@ def _judge_of(entry: StageEntry, category: str | None, language: str) -> Judge:
     """With the overrides of the first partition that fits."""
     fitting = (
         stage
-        for partition, stage in entry.by_partition.items()
-        if partition.language == language and category in (None, partition.category)
+        for scope, stage in entry.by_scope.items()
+        if scope.language == language and category in (None, scope.category)
     )
     judge = next(fitting, entry.base)
     assert isinstance(judge, Judge)

@@ -16,7 +16,7 @@ from corpus_assets.judge import guarantee
 from corpus_assets.judge.session import JudgeSession
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import StageEntry
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Scope
 from corpus_assets.recipe.places import shown
 from corpus_assets.stages.base import Context
 from corpus_assets.stages.distilled_judge import DistilledJudge
@@ -39,10 +39,10 @@ def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int
         raise CorpusError(f"No document reaches `{entry.name}`. `corpus status` says why.")
     with JudgeSession(display.console(stderr=True).print) as judges:
         batches: list[Batch] = []
-        for partition, rows in _sample(site, shards, documents).items():
-            judge = entry.by_partition[partition]
+        for scope, rows in _sample(site, shards, documents).items():
+            judge = entry.by_scope[scope]
             assert isinstance(judge, Judge)
-            batches.append((judge, rows, site.context(partition, judges)))
+            batches.append((judge, rows, site.context(scope.partition, judges)))
         timed, seconds = _timed(batches)
         rows = pl.concat(
             part.hstack(judged(judge, part["text"], replace(context, may_ask=False)))
@@ -54,16 +54,16 @@ def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int
     reasons = Counter(rows["reason"].drop_nulls()).most_common()
     dropped = "".join(f"; {reason} {count:,}" for reason, count in reasons)
     print(f"\nKept {rows['reason'].null_count():,} of {len(rows):,}{dropped}.")
-    reaching: Counter[Partition] = Counter()
-    for partition, shard in shards:
-        reaching[partition] += shard.counts.rows_out
+    reaching: Counter[Scope] = Counter()
+    for scope, shard in shards:
+        reaching[scope] += shard.counts.rows_out
     print(*_forecast(entry, reaching, rows, timed, seconds), sep="\n")
     return 0
 
 
 def _reaching(
     pipeline: Pipeline, entry: StageEntry, workers: int | None
-) -> list[tuple[Partition, Shard]] | None:
+) -> list[tuple[Scope, Shard]] | None:
     """Builds the stages before the judge, which the run needs anyway. None if a check blocks."""
     steps = pipeline.steps[: pipeline.steps.index(pipeline.step(entry.step_names[0]))]
     for earlier in filter(asks_llm, pipeline.recipe.stages):
@@ -76,18 +76,15 @@ def _reaching(
     build_here(pipeline, steps, workers)
     if report_checks(pipeline, steps, lambda _: True):
         return None
-    manifests = {each: pipeline.state(steps[-1], each).manifest for each in entry.by_partition}
     return [
-        (partition, shard)
-        for partition, manifest in manifests.items()
-        for shard in (manifest.shards if manifest else [])
-        if shard.counts.rows_out
+        (entry.scope_of(partition, shard.dataset), shard)
+        for partition, manifest in pipeline.current(steps[-1]).items()
+        for shard in manifest.shards
+        if partition and shard.counts.rows_out and entry.stage_for(partition, shard.dataset)
     ]
 
 
-def _sample(
-    site: Site, shards: list[tuple[Partition, Shard]], size: int
-) -> dict[Partition, pl.DataFrame]:
+def _sample(site: Site, shards: list[tuple[Scope, Shard]], size: int) -> dict[Scope, pl.DataFrame]:
     """The same documents each time, so that two rubrics can be compared."""
 
     def ranked(shard: Shard, columns: list[str]) -> pl.DataFrame:
@@ -96,17 +93,17 @@ def _sample(
 
     lowest = [ranked(shard, [])["rank"].bottom_k(size).sort() for _, shard in shards]
     highest = pl.concat(lowest).bottom_k(size).sort()[-1]
-    found: dict[Partition, list[pl.DataFrame]] = {}
-    for (partition, shard), own in zip(shards, lowest, strict=True):
+    found: dict[Scope, list[pl.DataFrame]] = {}
+    for (scope, shard), own in zip(shards, lowest, strict=True):
         if own[0] <= highest:
             rows = ranked(shard, ["id", "text"])
             rows = rows.filter(pl.col("rank") <= pl.lit(highest, pl.UInt64))
             # Through Python, since a few rows would keep their whole shard's text in memory.
             rows = pl.DataFrame(rows.to_dict(as_series=False), rows.schema)
-            found.setdefault(partition, []).append(rows)
+            found.setdefault(scope, []).append(rows)
     return {
-        partition: pl.concat(parts).with_columns(partition=pl.lit(str(partition)))
-        for partition, parts in found.items()
+        scope: pl.concat(parts).with_columns(partition=pl.lit(str(scope.partition)))
+        for scope, parts in found.items()
     }
 
 
@@ -139,10 +136,10 @@ def _timed(batches: list[Batch]) -> tuple[int, float]:
 
 
 def _forecast(
-    entry: StageEntry, reaching: Counter[Partition], rows: pl.DataFrame, timed: int, seconds: float
+    entry: StageEntry, reaching: Counter[Scope], rows: pl.DataFrame, timed: int, seconds: float
 ) -> list[str]:
     total = reaching.total()
-    requests = sum(size for each, size in reaching.items() if entry.by_partition[each].asks_llm)
+    requests = sum(size for each, size in reaching.items() if entry.by_scope[each].asks_llm)
     lines = [f"The whole run: {total:,} documents reach `{entry.name}`."]
     if requests:
         lines.append(f"  requests: {requests:,}, less copies and stored verdicts")
@@ -166,8 +163,8 @@ def _forecast(
         )
     if isinstance(judge, DistilledJudge):
         sizes: Counter[str] = Counter()
-        for partition, size in reaching.items():
-            sizes[partition.language] += size
+        for scope, size in reaching.items():
+            sizes[scope.language] += size
         least = sum(guarantee.sampled(size, judge.distill.agreement) for size in sizes.values())
         lines.append(
             f"That is the most. `distill` needs about {least:,} requests ({least / total:.0%}) "

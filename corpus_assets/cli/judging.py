@@ -27,7 +27,7 @@ def judge_entry(recipe: Recipe, name: str | None) -> StageEntry:
 
 
 def asks_llm(entry: StageEntry) -> bool:
-    return any(stage.asks_llm for stage in entry.by_partition.values())
+    return any(stage.asks_llm for stage in entry.by_scope.values())
 
 
 def judged(judge: Judge, texts: pl.Series, context: Context) -> pl.DataFrame:

@@ -15,17 +15,27 @@ def run(recipe: Path, as_json: bool) -> int:
     pipeline = Pipeline(load_recipe(recipe))
     pipeline.check()
     everything = [(step, partition) for step in pipeline.wanted for partition in step.partitions]
+    corpora = [site for site in pipeline.sites if site.recipe.sources]
+    funnels = {site.recipe.name: pipeline.funnels(site, site.recipe.partitions) for site in corpora}
     if as_json:
         stages = [_record(pipeline, *each) for each in everything]
-        print(json.dumps({"name": pipeline.recipe.name, "stages": stages}, indent=2))
+        datasets = [
+            {"recipe": name, "dataset": funnel.name, "through": list(funnel.stages)[-1]}
+            | funnel.figures()
+            for name, each in funnels.items()
+            for funnel in each
+        ]
+        status = {"name": pipeline.recipe.name, "stages": stages, "datasets": datasets}
+        print(json.dumps(status, indent=2))
         return 0
     fed = [(step, each) for step, each in everything if each is None or step.site.feeding[each]]
     rows = [_row(pipeline, step, partition) for step, partition in fed]
-    display.show_table(
-        ["stage", "partition", "state", "in", "out", "dropped", "notes"], rows, {"in", "out"}
-    )
+    headers = ["stage", "partition", "state", *display.SIZES, "dropped", "notes"]
+    display.show_table(headers, rows, set(display.SIZES))
     if len(fed) < len(everything):
         print("Partitions without source files are not shown.")
+    for each in funnels.values():
+        display.show_datasets(each)
     return 0
 
 
@@ -47,10 +57,10 @@ def _record(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict
 
 def _row(pipeline: Pipeline, step: Step, partition: Partition | None) -> list[str]:
     state = pipeline.state(step, partition)
-    figures, notes = ["", "", ""], [state.why or ""]
+    figures, notes = [""] * (len(display.SIZES) + 1), [state.why or ""]
     if manifest := state.manifest:
         counts = manifest.counts
-        figures = [f"{counts.rows_in:,}", f"{counts.rows_out:,}", display.reasons(counts)]
+        figures = [*display.sizes(counts), display.reasons(counts)]
         notes += [c.message for c in manifest.checks if not c.passed and state.kind == "fresh"]
     return [
         pipeline.title(step),

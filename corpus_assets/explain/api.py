@@ -12,9 +12,10 @@ from corpus_assets.explain.built import OPAQUE, latest_shards
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.steps.base import Site
+from corpus_assets.store.carried import DTYPES, carried_types, outward_names, typed_name, with_typed
 from corpus_assets.store.ledger import LEDGER, ledger_of
 from corpus_assets.store.manifest import Shard
-from corpus_assets.store.schemas import DECISIONS, DOCUMENTS, DUPLICATE_OF, dtypes
+from corpus_assets.store.schemas import DECISIONS, DOCUMENTS, DUPLICATE_OF, carried, dtypes
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import hexadecimal
 
@@ -41,8 +42,8 @@ class Corpus:
         )
 
     def survivors(self, stage: str | None = None) -> pl.LazyFrame:
-        """The documents left after a stage (by default the last), with the text as it stood then
-        and all that had been measured."""
+        """The documents left after a stage (by default the last), with the text as it stood then,
+        all that had been measured, and the sources' `columns`."""
         if (stage := stage or self.stages[-1]) not in self.stages:
             raise CorpusError(f"The recipe has no stage `{stage}`. {suggest(stage, self.stages)}")
         entries = self._site.recipe.stages[: self.stages.index(stage)]
@@ -50,7 +51,7 @@ class Corpus:
         expected = {
             entry.name
             for entry in entries
-            if len(entry.by_partition) == len(self._site.recipe.partitions)
+            if len(entry.by_scope) == len(self._site.recipe.partitions) * (len(entry.datasets) + 1)
         }
         for shard in self._shards:
             if lacking := expected - {layer.stage for layer in shard.layers if layer.decisions}:
@@ -63,13 +64,22 @@ class Corpus:
             schema |= {
                 n: t for n, t in columns.items() if n not in (*OPAQUE, *DECISIONS, *DUPLICATE_OF)
             }
+        schema["dataset"] = pl.String
+        types = carried_types(self._shards)
+        outward = outward_names(types, schema)
+        schema |= {outward[name]: DTYPES[type] for name, type in types.items()}
 
         def read(shard: Shard, columns: list[str]) -> pl.DataFrame:
             layers = [layer for layer in shard.layers if layer.stage in names]
-            table = survivors(
-                self._site.store, shard.model_copy(update={"layers": layers}), columns
+            then = shard.model_copy(update={"layers": layers})
+            own = {name: type for name, type in types.items() if outward[name] in columns}
+            table = survivors(self._site.store, then, [*columns, *map(carried, own)])
+            table = with_typed(table, shard, own)
+            return table.with_columns(
+                hexadecimal(table["key"]),
+                *(table[typed_name(name)].alias(outward[name]) for name in own),
+                dataset=pl.lit(shard.dataset, pl.String),
             )
-            return table.with_columns(hexadecimal(table["key"]))
 
         return _lazy(self._shards, schema, read)
 

@@ -77,7 +77,8 @@ class Passage:
             number(pl.col(carried(n))).alias(n) for n in set(given) if carried(n) in table
         )
         for layer in self.layers:
-            names = [name for name in layer.columns if name not in OPAQUE or name == "chars"]
+            hidden = {*OPAQUE, *map(carried, self.before.carried)} - {"chars"}
+            names = [name for name in layer.columns if name not in hidden]
             measured = self.store.read_table(layer.measurements, ["key", *names])
             table = table.join(measured, on="key", how="left", suffix="_after")
         table = table.join(self.store.read_table(last.files[-1]), on="key", how="left")

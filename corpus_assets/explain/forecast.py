@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -27,6 +28,13 @@ from corpus_assets.store.shards import survivors
 
 SAMPLES, SAMPLE_CHARS = 3, 120
 Range = tuple[int, int]
+DOCUMENT = {
+    "key": pl.UInt64,
+    "category": pl.String,
+    "language": pl.String,
+    "chars": pl.Int64,
+    "dataset": pl.String,
+}
 
 
 @dataclass
@@ -39,8 +47,20 @@ class Change:
 
 
 @dataclass
+class DatasetChange:
+    before: int
+    gained: Range
+    lost: Range
+    chars_before: int
+    # A kept document that is edited differently gains or loses the difference.
+    chars_gained: Range
+    chars_lost: Range
+
+
+@dataclass
 class Forecast:
     changes: dict[Partition, Change] = field(default_factory=dict)
+    datasets: dict[str, DatasetChange] = field(default_factory=dict)
     unmeasured: dict[str, int] = field(default_factory=dict)
     most_llm_calls: int = 0
     # Unmeasured documents that reach a corpus-wide stage, where each may change another's fate.
@@ -83,23 +103,60 @@ def forecast(recipe: Recipe, measure: bool, workers: int | None) -> Forecast:
 
 
 def _keys(store: Store, shards: list[Shard]) -> pl.DataFrame:
-    schema = {"key": pl.UInt64, "category": pl.String, "language": pl.String, "shard": pl.Int32}
     tables = (
-        survivors(store, each, ["category", "language"]).with_columns(shard=n)
+        survivors(store, each, ["category", "language", "chars"]).with_columns(
+            dataset=pl.lit(each.dataset, pl.String), shard=n
+        )
         for n, each in enumerate(shards)
     )
-    return pl.concat([pl.DataFrame(schema=schema), *tables])
+    return pl.concat([pl.DataFrame(schema=DOCUMENT | {"shard": pl.Int32}), *tables])
 
 
 def _set_aside(store: Store, shards: list[Shard]) -> pl.DataFrame:
-    schema = {"key": pl.UInt64, "category": pl.String, "language": pl.String, "stage": pl.String}
-    tables = [pl.DataFrame(schema=schema)]
+    tables = [pl.DataFrame(schema=DOCUMENT | {"stage": pl.String})]
     for shard in shards:
-        for layer in (layer for layer in shard.layers if layer.measuring == UNMEASURED):
-            keys = store.read_table(layer.files[-1]).filter(reason=UNMEASURED).select("key")
-            places = store.read_table(shard.documents, ["key", "category", "language"])
-            tables.append(keys.join(places, on="key").with_columns(stage=pl.lit(layer.stage)))
+        for at, layer in enumerate(shard.layers):
+            if layer.measuring == UNMEASURED:
+                keys = store.read_table(layer.files[-1]).filter(reason=UNMEASURED).select("key")
+                came = _keys(store, [shard.model_copy(update={"layers": shard.layers[:at]})])
+                came = came.join(keys, on="key").drop("shard")
+                tables.append(came.with_columns(stage=pl.lit(layer.stage)))
     return pl.concat(tables)
+
+
+class _Fates(NamedTuple):
+    """Tables of documents. The last two are unmeasured, so their fate is open."""
+
+    before: pl.DataFrame
+    after: pl.DataFrame
+    gained: pl.DataFrame
+    lost: pl.DataFrame
+    may_go: pl.DataFrame
+    may_come: pl.DataFrame
+
+    def within(self, **values: str) -> "_Fates":
+        return _Fates(*(table.filter(**values) for table in self))
+
+    def counted(self, displaced: int) -> tuple[int, Range, Range]:
+        total, _, more, fewer, may_go, may_come = map(len, self)
+        gained = max(0, more - displaced), more + may_come
+        return total, gained, (fewer, min(total, fewer + may_go + displaced))
+
+    def sized(self, displaced: int) -> DatasetChange:
+        total, _, more, fewer, may_go, may_come = (int(table["chars"].sum()) for table in self)
+        staying = self.before.join(self.after, on=["key", "category", "language"])
+        growth = staying["chars_right"] - staying["chars"]
+        more, fewer = more + int(growth.clip(0).sum()), fewer + int((-growth).clip(0).sum())
+        # At worst, the displaced documents are the longest.
+        ungained, unkept = (
+            int(table["chars"].top_k(displaced).sum()) for table in (self.gained, staying)
+        )
+        return DatasetChange(
+            *self.counted(displaced),
+            chars_before=total,
+            chars_gained=(more - ungained, more + may_come),
+            chars_lost=(fewer, min(total, fewer + may_go + unkept)),
+        )
 
 
 def _compare(
@@ -111,11 +168,10 @@ def _compare(
     waiting = unknown.clear()
     for entry in recipe.stages:
         waiting = pl.concat([waiting, unknown.filter(stage=entry.name)])
-        for (category, language), rows in waiting.partition_by(
-            "category", "language", as_dict=True
-        ).items():
-            stage = entry.by_partition.get(Partition(category, language))
-            result.most_llm_calls += len(rows) if stage and stage.asks_llm else 0
+        scopes = waiting.group_by("category", "language", "dataset").len()
+        for category, language, dataset, rows in scopes.iter_rows():
+            stage = entry.stage_for(Partition(category, language), dataset)
+            result.most_llm_calls += rows if stage and stage.asks_llm else 0
         if isinstance(entry.base, CorpusStage) and entry.base.drops:
             result.may_displace += len(waiting)
     if len(unknown):  # the counts that they were made from are incomplete
@@ -123,7 +179,10 @@ def _compare(
     same = ["key", "category", "language"]
     gained = after.join(before, on=same, how="anti")
     lost = before.join(after, on=same, how="anti").join(unknown, on=same, how="anti")
-    were_in = unknown.join(before, on=same, how="semi")
+    were_in = before.join(unknown, on=same, how="semi")
+    fates = _Fates(before, after, gained, lost, were_in, unknown.join(before, on=same, how="anti"))
+    for dataset in sorted({*before["dataset"], *after["dataset"], *unknown["dataset"]} - {None}):
+        result.datasets[dataset] = fates.within(dataset=dataset).sized(result.may_displace)
     for category, language in (
         pl.concat([t.select(same[1:]) for t in (before, after, unknown)])
         .unique()
@@ -131,19 +190,12 @@ def _compare(
         .rows()
     ):
         here = {"category": category, "language": language}
-        total, more, fewer, may_go, open_ = (
-            len(t.filter(**here)) for t in (before, gained, lost, were_in, unknown)
-        )
         samples = [
             *_samples("gained", gained.filter(**here), store, new, old),
             *_samples("lost", lost.filter(**here), store, old, new),
         ]
-        result.changes[Partition(category, language)] = Change(
-            before=total,
-            gained=(max(0, more - result.may_displace), more + open_ - may_go),
-            lost=(fewer, min(total, fewer + may_go + result.may_displace)),
-            samples=samples,
-        )
+        counted = fates.within(**here).counted(result.may_displace)
+        result.changes[Partition(category, language)] = Change(*counted, samples)
 
 
 def _samples(

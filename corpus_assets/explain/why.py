@@ -12,7 +12,7 @@ from corpus_assets.steps.base import Site
 from corpus_assets.store.files import Store
 from corpus_assets.store.ledger import ledger_of
 from corpus_assets.store.manifest import Bound, Manifest, Shard
-from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF
+from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, carried
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.masking import masked_quotes
@@ -48,6 +48,8 @@ def account(
     pages = f", pages {fate['pages']}" if fate["pages"] else ""
     yield f"{fate['id']}  (key {fate['key']}, {fate['category']}/{fate['language']})"
     yield f"  source: {fate['source_file']}, line {fate['line']}{pages}"
+    yield from [f"  data set: {shard.dataset}"] if shard.dataset else []
+    yield from _carried(store, shard, key)
     if fate["stage"] == "documents":
         yield f"  documents: {_outcome(fate)}"
         return
@@ -72,6 +74,19 @@ def account(
             return
     if exported:
         yield from _exported_in(site, key, fate["split"] == "validation")
+
+
+def _carried(store: Store, shard: Shard, key: int) -> Iterator[str]:
+    from corpus_assets.text.personal import KINDS, redacted_column
+
+    table = store.read_table(shard.documents, ["key", *map(carried, shard.carried)])
+    row = table.filter(pl.col("key") == pl.lit(key, pl.UInt64))
+    for name in shard.carried:
+        values = row[carried(name)]
+        if store.masks:
+            values = redacted_column(values, name, KINDS)["text"].fill_null(values)
+        if values[0]:
+            yield f"  column {name}: {values[0][:OPENING]}"
 
 
 def _outcome(fate: dict[str, Any]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import polars as pl
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PrivateAttr
 
 from corpus_assets.recipe.settings import Settings
 from corpus_assets.store.manifest import Counts
@@ -40,6 +40,26 @@ class Export(Settings):
     needs_split: ClassVar[bool] = False
     only_validation: ClassVar[bool] = False
     reports_figures: ClassVar[bool] = False
+    # Whether its rows have room for the sources' own `columns`.
+    carries: ClassVar[bool] = False
+
+    _carried: dict[str, str] = PrivateAttr({})
+
+    def carrying(self, types: Mapping[str, str]) -> Self:
+        """The format for a corpus that carries these columns, whose types only a build can tell."""
+        copy = self.model_copy()
+        copy._carried = dict(types) if self.carries else {}
+        return copy
+
+    @property
+    def carried(self) -> dict[str, str]:
+        """The name and type of each carried column that `rows` is given."""
+        return self._carried
+
+    @property
+    def all_columns(self) -> Columns:
+        """`columns`, with the carried ones."""
+        return self.columns
 
     @property
     def needs_tokens(self) -> bool:

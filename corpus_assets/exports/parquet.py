@@ -7,6 +7,7 @@ import polars as pl
 
 from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
 from corpus_assets.exports.files import write_parquet
+from corpus_assets.store.carried import DTYPES, outward_names, typed_name
 from corpus_assets.store.schemas import Column, Columns, dtypes
 
 
@@ -21,12 +22,26 @@ class Parquet(ManyFiles):
         "language": Column(pl.String, "chinese or english"),
     }
     reads: ClassVar = dtypes(columns)
+    carries: ClassVar = True
+
+    @property
+    def all_columns(self) -> Columns:
+        own = {
+            outward: Column(DTYPES[self.carried[name]], "From the source", nullable=True)
+            for name, outward in outward_names(self.carried, self.columns).items()
+        }
+        return {**self.columns, **own}
 
     def describe(self) -> str:
-        return "Parquet with `id`, `text`, `category` and `language`."
+        return "Parquet with `id`, `text`, `category`, `language` and the sources' `columns`."
+
+    def rows(self, documents: pl.DataFrame) -> pl.DataFrame:
+        names = outward_names(self.carried, self.columns).items()
+        own = (documents[typed_name(name)].alias(outward) for name, outward in names)
+        return super().rows(documents).with_columns(own)
 
     def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
-        write_parquet(rows, dtypes(self.columns), folder, "part", self.file_bytes)
+        write_parquet(rows, dtypes(self.all_columns), folder, "part", self.file_bytes)
 
 
 class MixtureParquet(Parquet):
@@ -37,7 +52,10 @@ class MixtureParquet(Parquet):
     }
 
     def describe(self) -> str:
-        return "Parquet with `id`, `text`, `category`, `language`, `component` and `tokens`."
+        return (
+            "Parquet with `id`, `text`, `category`, `language`, `component`, `tokens` and the "
+            "sources' `columns`."
+        )
 
     def rows(self, documents: pl.DataFrame) -> pl.DataFrame:
         return super().rows(documents).cast({"tokens": pl.Int64})

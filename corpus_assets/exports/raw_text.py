@@ -1,5 +1,6 @@
 """JSON Lines with all that is known of each document. What is unknown is null."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import polars as pl
 from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
 from corpus_assets.exports.files import write_jsonl
 from corpus_assets.stages.rules import SCORES
+from corpus_assets.store.carried import DTYPES, outward_names, typed_name
 from corpus_assets.store.schemas import Column, Columns, carried
 from corpus_assets.text.numbers import number
 
@@ -43,6 +45,13 @@ class RawText(ManyFiles):
         "issue_tags": Column(pl.List(pl.String), "From an LLM judge", nullable=True),
         "judge": Column(pl.String, "Which judge decided", nullable=True),
     }
+    carries: ClassVar = True
+
+    @property
+    def all_columns(self) -> Columns:
+        names = outward_names(self.carried, META).items()
+        meta = pl.Struct(META | {outward: DTYPES[self.carried[name]] for name, outward in names})
+        return {**self.columns, "meta": replace(self.columns["meta"], dtype=meta)}
 
     def describe(self) -> str:
         return "JSON Lines with each document's source, category, statistics and verdict."
@@ -51,6 +60,9 @@ class RawText(ManyFiles):
         scores = {name: number(pl.col(carried(name))) for name in SCORES}
         figures = {name: pl.coalesce(name, number(pl.col(carried(name)))) for name in STATISTICS}
         figures["num_words"] = figures["num_words"].cast(pl.Int64, strict=False)
+        names = outward_names(self.carried, META).items()
+        meta = {"_id": pl.col("id"), **scores, **figures}
+        meta |= {outward: pl.col(typed_name(name)) for name, outward in names}
         return documents.with_columns(
             *(pl.col(carried(name)).alias(name) for name in LABELS),
             type=pl.lit("raw_text"),
@@ -58,7 +70,7 @@ class RawText(ManyFiles):
             category="category_name",
             slug="category",
             llm_quality="quality",
-            meta=pl.struct(pl.col("id").alias("_id"), **scores, **figures),  # type: ignore[call-overload]
+            meta=pl.struct([value.alias(name) for name, value in meta.items()]),
             filter_reason="verdict_reason",
         ).select(list(self.columns))
 

@@ -1,4 +1,4 @@
-"""The `embedded` backend: a small classifier for quality, and embeddings for topic. No LLM."""
+"""The `embedded` backend: a small classifier for quality, and word vectors for topic. No LLM."""
 
 from functools import cache, lru_cache
 from pathlib import Path
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from corpus_assets.judge import topic
+from corpus_assets.judge import topic, topic_transformer
 from corpus_assets.judge.cache import key_of
-from corpus_assets.judge.settings import SHIPPED
+from corpus_assets.judge.settings import SHIPPED, SHIPPED_TOPICS
 from corpus_assets.recipe.settings import public_name
 from corpus_assets.stages.base import Context, Drop
 from corpus_assets.store.manifest import fingerprint
@@ -19,29 +19,29 @@ if TYPE_CHECKING:
     from corpus_assets.judge.quality import QualityModel
     from corpus_assets.stages.judge import Judge
 
-# Topic scores are stored after each batch, so an interrupted build loses little.
+# Raise it when the same weights and settings come to give other scores.
+VERSION = 2
+# A transformer's scores are stored after each batch, so an interrupted build loses little.
 BATCH = 128
+TOPIC_COLUMNS = {"topic_score": pl.Float64, "nearest_category": pl.String}
 
 
 def describe(judge: "Judge") -> str:
-    trained = "the recipe's own labels" if judge.weights else "short, model-labelled web text"
+    trained = "the recipe's own labels" if judge.weights else "model-labelled text of many kinds"
     bound = "its default" if judge.threshold is None else f"{judge.threshold:g}"
     words = (
-        f"The embedded judge, which is no LLM: a small classifier trained on {trained} scores the "
-        f"opening of each document, and those under the threshold ({bound}) are dropped."
+        f"The embedded judge, which is no LLM: a small classifier trained on {trained} scores "
+        f"each document, and those under the threshold ({bound}) are dropped."
     )
     if judge.min_quality == "high":
         words += " So are those that it does not grade high."
     if judge.topic:
+        model = f"`{public_name(judge.topic_model)}`" if judge.topic_model else "word vectors"
         words += (
-            f" Where a category has a description, `{public_name(_topic_model(judge))}` drops "
-            f"documents whose topic score is under {_topic_threshold(judge):g}."
+            " Where a category has a description, documents whose topic score, by "
+            f"{model}, is under {_topic_threshold(judge):g} are dropped."
         )
     return words
-
-
-def _topic_model(judge: "Judge") -> str:
-    return judge.topic_model or topic.DEFAULT_MODEL
 
 
 def _topic_threshold(judge: "Judge") -> float:
@@ -49,9 +49,11 @@ def _topic_threshold(judge: "Judge") -> float:
 
 
 def _topic_question(judge: "Judge", context: Context) -> Any:
-    if judge.topic and context.category.description:
-        return _topic_model(judge), topic.signature(context.category)
-    return None
+    if not (judge.topic and context.category.description):
+        return None
+    if judge.topic_model:
+        return judge.topic_model, topic_transformer.signature(context.category)
+    return _checksum(SHIPPED_TOPICS, 0), topic.phrases_of(topic.with_rivals([context.category]))
 
 
 def _weights(judge: "Judge") -> tuple[Path, str]:
@@ -72,12 +74,12 @@ def _quality_model(path: Path, checksum: str) -> "QualityModel":
 
 
 def measuring(judge: "Judge", context: Context) -> Any:
-    return _weights(judge)[1], _topic_question(judge, context)
+    return VERSION, _weights(judge)[1], _topic_question(judge, context)
 
 
 def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     model, language, score = _quality_model(*_weights(judge)), context.language, pl.col("score")
-    trained = "own labels" if judge.weights else "short web text"
+    trained = "own labels" if judge.weights else "model-labelled text"
     verdicts = pl.DataFrame({"score": model.score(texts, language).round(4)}).with_columns(
         judge=pl.lit(f"embedded classifier, no LLM, trained on {trained}"),
         # Never low: what is too low is the recipe's to say, by its threshold.
@@ -87,27 +89,39 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
         verdict_reason=pl.format("embedded judge (no LLM): quality score {}", in_words(score)),
     )
     if question := _topic_question(judge, context):
-        verdicts = verdicts.hstack(_topics(judge, texts, context, fingerprint(question)))
+        topics = (
+            _by_transformer(judge.topic_model, texts, context, fingerprint(question))
+            if judge.topic_model
+            else _by_word_vectors(texts, context)
+        )
+        verdicts = verdicts.hstack(topics)
     return verdicts
 
 
-def _topics(judge: "Judge", texts: pl.Series, context: Context, question: str) -> pl.DataFrame:
+def _by_word_vectors(texts: pl.Series, context: Context) -> pl.DataFrame:
+    from corpus_assets.judge import topic_vectors, word_vectors
+
+    with context.judges.model(word_vectors.MODEL, lambda _: word_vectors.word_vectors()):
+        scores, nearest = topic_vectors.score(texts, context.category)
+    return pl.DataFrame([scores.round(3), nearest], TOPIC_COLUMNS, orient="col")
+
+
+def _by_transformer(name: str, texts: pl.Series, context: Context, question: str) -> pl.DataFrame:
     stored = context.judges.cache(context.verdicts / question)
-    excerpts = [topic.excerpt(text) for text in texts]
+    excerpts = [topic_transformer.excerpt(text) for text in texts]
     new = [text for text in dict.fromkeys(excerpts) if stored.get(key_of(text)) is None]
     new.sort(key=len)  # a batch is padded to its longest text
-    name = _topic_model(judge)
     if (local := context.folder / Path(name).expanduser()).is_dir():
         name = str(local)
     for start in range(0, len(new), BATCH):
         batch = new[start : start + BATCH]
-        with context.judges.model(name, topic.TopicModel) as model:
+        with context.judges.model(name, topic_transformer.TransformerTopics) as model:
             scores, nearest = model.score(batch, context.category)
         for text, score, category in zip(batch, scores, nearest, strict=True):
             stored.put(key_of(text), [round(float(score), 3), category])
     stored.flush()
-    schema = {"topic_score": pl.Float64, "nearest_category": pl.String}
-    return pl.DataFrame([stored.get(key_of(text)) for text in excerpts], schema, orient="row")
+    rows = [stored.get(key_of(text)) for text in excerpts]
+    return pl.DataFrame(rows, TOPIC_COLUMNS, orient="row")
 
 
 def limits(judge: "Judge", context: Context) -> list[tuple[str, str, float]]:

@@ -14,11 +14,11 @@ from corpus_assets.store.schemas import carried
 from corpus_assets.text.language import detect
 
 YES, NO = ("true", "1", "yes", "是"), ("false", "0", "no", "否")
-FIELDS = ("keep", "quality", "language", "issue")
+FIELDS = ("keep", "quality", "language", "issue", "source")
 
 
 def read_labels(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
-    """`id`, `text`, `keep`, `language` (detected if not given), and perhaps `quality`, `issue`."""
+    """`id`, `text`, `keep` and `language` (detected if not given). Other `FIELDS` may be null."""
     format = format_of(path)
     if not path.is_file() or format in (None, "text"):
         raise CorpusError(f"{path} is not a JSON Lines, JSON, CSV, TSV or Parquet file of labels.")
@@ -40,13 +40,12 @@ def read_labels(path: Path, encoding: str = "utf-8") -> pl.DataFrame:
         "`quality` must be high, medium or low": ~pl.col("quality").is_in(
             ["high", "medium", "low"]
         ),
-        "`language` must be chinese or english": named == "other",
     }
     for problem, condition in faults.items():
         for row in table.filter(condition).head(1).iter_rows(named=True):
             raise CorpusError(f"{path}, line {row['line']}: {row.get(problem, problem)}")
     return table.filter(pl.col("language").is_in(["chinese", "english"])).select(
-        *("text", "language", "quality", "issue"),
+        *("text", "language", "quality", "issue", "source"),
         keep=pl.col("keep").is_in(YES),
         id=pl.col("id").fill_null(pl.format("line {}", "line")),
     )

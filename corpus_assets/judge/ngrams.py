@@ -1,4 +1,4 @@
-"""Hashed TF-IDF features of a text's opening: n-grams of its wording and of its shape.
+"""Hashed TF-IDF features of up to 700 characters: n-grams of its wording and of its shape.
 
 Stored weights depend on every detail here, so a change needs a new `quality.FORMAT`.
 """
@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-# The same for a text and for its cut copy, and a bound on the cost of a huge one.
 EXCERPT_CHARS = 700
 WORDING_BUCKETS = 1 << 17
 SHAPE_BUCKETS = 1 << 15

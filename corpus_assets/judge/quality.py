@@ -11,9 +11,11 @@ from safetensors.numpy import save
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.judge import ngrams
+from corpus_assets.judge.windows import combined, windows_of
 
-FORMAT = 1
-# A few words are too few n-grams to go by, so the score fades to 0 below this length.
+# In format 1, as in a student's file, a classifier reads only a text's opening.
+FORMAT = 2
+# The score of an opening fades to 0 below this length.
 SHORT_CHARS = 80
 
 _HEADER = "corpus_assets.quality"
@@ -31,15 +33,26 @@ class Classifier:
     bias: float
     threshold: float = 0.5
     high: float = 0.5
+    # Weights have to be used on what they were trained on: windows, or the opening as it stands.
+    reads_whole: bool = True
 
     def score(self, texts: pl.Series) -> np.ndarray:
-        texts = ngrams.excerpts(texts)
-        logits = np.empty(len(texts))
-        for start in range(0, len(texts), BATCH):
-            batch = ngrams.features(texts.slice(start, BATCH), self.idf)
-            logits[start : start + BATCH] = ngrams.dot(*batch, self.weights)
-        lengths = texts.str.strip_chars_end().str.len_chars().to_numpy()
-        return np.minimum(lengths / SHORT_CHARS, 1) / (1 + np.exp(-logits - self.bias))
+        starts = range(0, len(texts), BATCH)
+        return np.concatenate([np.zeros(0), *(self._scores(texts.slice(n, BATCH)) for n in starts)])
+
+    def _scores(self, texts: pl.Series) -> np.ndarray:
+        if self.reads_whole:
+            windows = windows_of(texts)
+            logits = combined(windows, self._logits(windows.texts))
+            return (windows.lengths > 0) / (1 + np.exp(-logits))
+        openings = ngrams.excerpts(texts)
+        lengths = openings.str.strip_chars_end().str.len_chars().to_numpy()
+        return np.minimum(lengths / SHORT_CHARS, 1) / (1 + np.exp(-self._logits(openings)))
+
+    def _logits(self, texts: pl.Series) -> np.ndarray:
+        batches = (texts.slice(start, BATCH) for start in range(0, len(texts), BATCH))
+        sums = [ngrams.dot(*ngrams.features(batch, self.idf), self.weights) for batch in batches]
+        return np.concatenate(sums) + self.bias
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +68,10 @@ class QualityModel:
                 return cls(_students(Path(path)))
             with safe_open(path, framework="numpy") as file:
                 header = json.loads((file.metadata() or {})[_HEADER])
-                if header["format"] != FORMAT:
+                if header["format"] > FORMAT:
                     raise CorpusError(
                         f"The quality model {path} has format {header['format']}, and this "
-                        f"version reads format {FORMAT}. Train it again with {_RETRAIN}."
+                        f"version reads up to {FORMAT}. Train it again with {_RETRAIN}."
                     )
                 return cls(
                     {
@@ -66,6 +79,7 @@ class QualityModel:
                             idf=_table(file.get_tensor(f"{language}.idf")),
                             weights=_table(file.get_tensor(f"{language}.weights")),
                             **{key: float(numbers[key]) for key in ("bias", "threshold", "high")},
+                            reads_whole=header["format"] > 1,
                         )
                         for language, numbers in dict(header["languages"]).items()
                     }
@@ -101,7 +115,7 @@ class QualityModel:
         return sorted(self.classifiers)
 
     def score(self, texts: pl.Series, language: str) -> np.ndarray:
-        """From 0 to 1: how likely a text is to be worth keeping, going by its opening."""
+        """From 0 to 1: how likely a text is to be worth keeping."""
         return self._classifier(language).score(texts)
 
     def threshold(self, language: str) -> float:
@@ -128,7 +142,11 @@ def _students(path: Path) -> dict[str, Classifier]:
         raise ValueError("expected a student")
     return {
         row["language"]: Classifier(
-            unhalved(row["idf"]), unhalved(row["weights"]), float(row["bias"]), 0.5, row["high"]
+            unhalved(row["idf"]),
+            unhalved(row["weights"]),
+            float(row["bias"]),
+            high=row["high"],
+            reads_whole=False,
         )
         for row in rows.iter_rows(named=True)
     }

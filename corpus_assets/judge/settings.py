@@ -11,6 +11,7 @@ from corpus_assets.judge.rubric import rubric_text
 from corpus_assets.recipe.settings import RecipePath, Settings, Share
 
 SHIPPED = Path(__file__).parent / "weights" / "quality.safetensors"
+SHIPPED_TOPICS = SHIPPED.with_name("topics.safetensors")
 
 
 class VllmSettings(Settings):

@@ -82,7 +82,7 @@ def taught(lessons: pl.DataFrame, seed: int) -> Student:
     """`lessons` has `opening`, `category` and the LLM's `keep`, `quality` and `issue_tags`."""
     from corpus_assets.judge import training
 
-    idf, matrix = training.weighted(lessons["opening"])
+    idf, matrix = training.weighted(lessons["opening"], rarity=0.5)
 
     def head(answers: pl.Series, weights: np.ndarray) -> Head:
         used = weights > 0

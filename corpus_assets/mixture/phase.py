@@ -17,6 +17,7 @@ from corpus_assets.report.charts import share_chart
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Step
 from corpus_assets.steps.formats import documents_for
+from corpus_assets.store.carried import carried_types
 from corpus_assets.store.manifest import Check, Counts, Manifest, fingerprint
 from corpus_assets.store.schemas import validated
 from corpus_assets.store.staging import stage
@@ -69,7 +70,7 @@ class PhaseStep(CorpusStep):
                     .model_dump(include={"tokens", "documents"})
                 }
                 trained = self._write(
-                    export,
+                    export.carrying(carried_types(part.shard for part in parts)),
                     table,
                     parts,
                     folder / export.folder,
@@ -130,7 +131,7 @@ class PhaseStep(CorpusStep):
                     found = planned.join(found, on="key", maintain_order="left")
                 shaped = export.rows(found.with_columns(component=names.gather(found["component"])))
                 noted = found.select("rank", of="component", length="tokens")
-                yield validated(shaped, export.columns).hstack(noted)
+                yield validated(shaped, export.all_columns).hstack(noted)
 
         def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
             side = table.filter(validation=validation)

@@ -145,7 +145,8 @@ class MixturePublishStep(CorpusStep):
         message = "Validation is held out." if held_out else "Nothing is held out for validation."
         if not (passed := held_out or mixture.validation == 0):
             message += (
-                " The components have none to spare. `validation: 0` says that this is meant."
+                " The phases use all of the components' text, so add text or lower a phase's "
+                "`tokens`. If you want no validation, set `validation: 0`."
             )
         check = Check(name="validation", passed=passed, blocking=False, message=message)
         return Manifest(files=files, counts=plan.counts.passed_on(), checks=[check], picture=chart)

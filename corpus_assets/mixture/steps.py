@@ -24,9 +24,7 @@ def component_steps(mixture: Mixture, site: Site, component: Component, last: St
     shared = Site(recipe, records=f"manifests/{mixture.name}.mixture", origin=last.site)
     steps = [last]
     for stage in (Tokens(), Pieces(ways=splittings(mixture.exports))):
-        entry = StageEntry(
-            f"{component.name}_{stage.kind}", stage, dict.fromkeys(component.partitions, stage)
-        )
+        entry = StageEntry.everywhere(f"{component.name}_{stage.kind}", stage, component.partitions)
         steps += stage_steps(shared, entry, steps[-1])
     return steps[1:]
 

@@ -9,8 +9,11 @@ import dagster as dg
 
 from corpus_assets.steps.base import Step
 from corpus_assets.steps.report import FILE, ReportStep
-from corpus_assets.store.manifest import Check, Manifest
+from corpus_assets.store.manifest import Check, Manifest, counts_by_dataset
 from corpus_assets.store.schemas import Columns
+
+SIZES = {"rows_in", "rows_out", "chars_in", "chars_out"}
+MOST_ROWS = 50
 
 
 def column_schema(columns: Columns) -> dg.TableSchema:
@@ -40,14 +43,21 @@ def metadata_of(manifest: Manifest, partitioned: bool) -> dict[str, Any]:
     counts = manifest.counts
     kept = [{"id": s.id, "text": s.text} for s in manifest.samples if s.reason is None]
     tables: dict[str, list[dict[str, Any]]] = {
-        "reasons": [{"reason": reason, "rows": rows} for reason, rows in counts.reasons.items()],
+        "reasons": [
+            {"reason": reason, "rows": rows, "chars": counts.reason_chars.get(reason, 0)}
+            for reason, rows in counts.reasons.items()
+        ],
+        "datasets": [
+            {"dataset": name} | each.model_dump(include=SIZES)
+            for name, each in counts_by_dataset(manifest.shards).items()
+        ][:MOST_ROWS],
         "kept_samples": kept,
         "dropped_samples": [sample.model_dump() for sample in manifest.samples if sample.reason],
-        "files": [{"path": file.path, "bytes": file.size} for file in manifest.files[:50]],
+        "files": [{"path": file.path, "bytes": file.size} for file in manifest.files[:MOST_ROWS]],
     }
     return {
         f"dagster/{'partition_' if partitioned else ''}row_count": counts.rows_out,
-        **counts.model_dump(include={"rows_in", "rows_out", "chars_in", "chars_out"}),
+        **counts.model_dump(include=SIZES),
         "rows_dropped": counts.dropped,
         **({"rows_changed": counts.changed} if counts.changed else {}),
         **counts.tallies,

@@ -17,7 +17,7 @@ from corpus_assets.recipe.categories import BUILT_IN, GENERAL, Category
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.operation import Operation
-from corpus_assets.recipe.partitions import Language, Partition, Selector
+from corpus_assets.recipe.partitions import Language, Partition, Scope, ScopeSelector
 from corpus_assets.recipe.places import Place, Places, read_yaml, shown
 from corpus_assets.recipe.settings import Name, OneOrMore, Settings
 from corpus_assets.recipe.source import Source
@@ -42,14 +42,14 @@ class _Top(Operation):
 
 class _Override(Settings):
     model_config = ConfigDict(extra="allow")
-    where: Selector
+    where: ScopeSelector
 
 
 class _Entry(Settings):
     """The keys that every stage takes."""
 
     name: Name | None = None
-    only: Selector = Selector()
+    only: ScopeSelector = ScopeSelector()
     overrides: list[_Override] = []
 
 
@@ -82,7 +82,7 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
     tokens = None
     if top.tokens or any(export.needs_tokens for export in exports):
         counter = Tokens(before=top.tokens == "before_and_after")
-        tokens = StageEntry(counter.kind, counter, dict.fromkeys(partitions, counter))
+        tokens = StageEntry.everywhere(counter.kind, counter, partitions)
     recipe = Recipe(
         places=places,
         name=top.name,
@@ -198,15 +198,15 @@ def _stage(
     for index, override in enumerate(entry.overrides):
         merged = _merged(own, override.model_extra or {})
         places.validate(stage, merged, (*place, "overrides", index), context)
-    by_partition = {}
-    for partition in filter(entry.only.matches, partitions):
-        changes = [
-            each.model_extra or {} for each in entry.overrides if each.where.matches(partition)
-        ]
-        merged = reduce(_merged, changes, own)
-        by_partition[partition] = places.validate(stage, merged, place, context)
+    selectors = [entry.only, *(override.where for override in entry.overrides)]
+    datasets = tuple(sorted({name for each in selectors for name in each.dataset or []}))
+    scopes = [Scope(*each, dataset) for each in partitions for dataset in (None, *datasets)]
+    by_scope = {}
+    for scope in filter(entry.only.covers, scopes):
+        changes = [each.model_extra or {} for each in entry.overrides if each.where.covers(scope)]
+        by_scope[scope] = places.validate(stage, reduce(_merged, changes, own), place, context)
     base = places.validate(stage, own, place, context)
-    return StageEntry(entry.name or base.default_name, base, by_partition)
+    return StageEntry(entry.name or base.default_name, base, by_scope, datasets)
 
 
 def _merged(base: dict, changes: dict) -> dict:

@@ -6,7 +6,7 @@ from pathlib import Path
 from corpus_assets.exports.base import Export
 from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.operation import Schedule
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Partition, Scope
 from corpus_assets.recipe.places import Places
 from corpus_assets.recipe.source import Source
 from corpus_assets.stages.base import CorpusStage, Stage
@@ -17,7 +17,22 @@ from corpus_assets.store.paths import AnyPath
 class StageEntry:
     name: str
     base: Stage  # before overrides
-    by_partition: dict[Partition, Stage]  # without the partitions that `only` leaves out
+    by_scope: dict[Scope, Stage]  # without the scopes that `only` leaves out
+    datasets: tuple[str, ...] = ()  # those that `only` and `overrides` name
+
+    @classmethod
+    def everywhere(cls, name: str, stage: Stage, partitions: list[Partition]) -> "StageEntry":
+        return cls(name, stage, {Scope(*partition): stage for partition in partitions})
+
+    def scope_of(self, partition: Partition, dataset: str | None) -> Scope:
+        return Scope(*partition, dataset if dataset in self.datasets else None)
+
+    def stage_for(self, partition: Partition, dataset: str | None) -> Stage | None:
+        return self.by_scope.get(self.scope_of(partition, dataset))
+
+    def within(self, partition: Partition) -> dict[Scope, Stage]:
+        scopes = (Scope(*partition, dataset) for dataset in (None, *self.datasets))
+        return {scope: self.by_scope[scope] for scope in scopes if scope in self.by_scope}
 
     @property
     def step_names(self) -> list[str]:

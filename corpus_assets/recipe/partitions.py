@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from corpus_assets.errors import suggest
 from corpus_assets.recipe.categories import BUILT_IN
@@ -21,6 +21,18 @@ class Partition(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.category}/{self.language}"
+
+
+class Scope(NamedTuple):
+    """The documents that share a stage's settings."""
+
+    category: str
+    language: str
+    dataset: str | None = None  # None for every data set that the stage does not name
+
+    @property
+    def partition(self) -> Partition:
+        return Partition(self.category, self.language)
 
 
 def language_named(words: str) -> str | None:
@@ -56,4 +68,13 @@ class Selector(Settings):
     def matches(self, partition: Partition) -> bool:
         return (self.category is None or partition.category in self.category) and (
             self.language is None or partition.language in self.language
+        )
+
+
+class ScopeSelector(Selector):
+    dataset: OneOrMore[Annotated[str, Field(coerce_numbers_to_str=True)]] | None = None
+
+    def covers(self, scope: Scope) -> bool:
+        return self.matches(scope.partition) and (
+            self.dataset is None or scope.dataset in self.dataset
         )

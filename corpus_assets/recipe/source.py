@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import webencodings
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Discriminator,
     Field,
     PositiveFloat,
@@ -31,6 +32,26 @@ def _known_encoding(label: str) -> str:
 
 
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
+FIELD = re.compile(r"\{\{|\}\}|\{([^{}\n]+)\}")
+
+
+def _template(given: Any) -> Any:
+    """A list of columns is the template that has one on each line."""
+    if not isinstance(given, list):
+        return given
+    if not given or not all(isinstance(name, str | int) for name in given):
+        raise ValueError("must be a column, a list of columns, or a template in quotes.")
+    return "\n".join(f"{{{name}}}" for name in given)
+
+
+def fields_in(text: str) -> list[str]:
+    """The columns that a template names. There are none if `text` is itself a column."""
+    return list(dict.fromkeys(filter(None, FIELD.findall(text))))
+
+
+Text = Annotated[str, BeforeValidator(_template)]
 
 
 class FromColumn(Settings):
@@ -105,8 +126,9 @@ class Source(Settings):
     exclude: OneOrMore[str] = []
     format: Format | None = None
     encoding: Encoding = "utf-8"
-    text: str = "text"
+    text: Text = "text"
     id: str | None = None
+    columns: OneOrMore[Words] = []
     category: (
         Annotated[
             Annotated[FromColumn, Tag("<column>")]
@@ -145,7 +167,7 @@ class Source(Settings):
             raise ValueError(
                 "must be local or on s3://. For a hub, use `huggingface` or `modelscope`."
             )
-        for name in re.findall(r"\{([^{}]*)\}", path or ""):
+        for name in re.findall(r"\{([^{},]*)\}", path or ""):
             if name not in ("category", "language"):
                 fix = suggest(name, ["category", "language"])
                 raise ValueError(f"`{{{name}}}` is not a placeholder. {fix}")

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import yaml
 
 from corpus_assets.recipe.settings import public_name
 from corpus_assets.report.facts import Facts
+from corpus_assets.store.carried import carried_types
 from corpus_assets.store.schemas import dtypes
 
 LANGUAGE_CODES = {"chinese": "zh", "english": "en"}
@@ -40,13 +40,9 @@ def templates() -> Any:
 
 
 def documents_of(facts: Facts) -> dict[str, str]:
-    by_dataset: Counter[str] = Counter()
-    for file, dataset in facts.datasets.items():
-        by_dataset[dataset] += facts.by_file[file]
     values = {
         "facts": facts,
         "recipe": facts.recipe,
-        "by_dataset": by_dataset,
         "tokenizer": public_name(facts.recipe.tokenizer or "TOKENIZER"),
     }
     header = _header(facts)
@@ -76,6 +72,7 @@ def _header(facts: Facts) -> dict[str, Any]:
     listed = [e for e in exports if Path(e.pattern).suffix == Path(exports[0].pattern).suffix]
     configs: list[dict[str, Any]] = []
     infos = []
+    carried = carried_types(facts.shards("documents"))
     for export in listed:
         sides = (
             {"train": "", "validation": "validation/"} if facts.has_validation else {"train": ""}
@@ -85,7 +82,11 @@ def _header(facts: Facts) -> dict[str, Any]:
             for side, below in sides.items()
         ]
         configs.append({"config_name": export.kind, "data_files": files, "default": not configs})
-        schema = pl.DataFrame(schema=dtypes(export.columns)).select(export.shape).schema
+        schema = (
+            pl.DataFrame(schema=dtypes(export.carrying(carried).all_columns))
+            .select(export.shape)
+            .schema
+        )
         infos.append({"config_name": export.kind, "features": _features(schema)})
     return {
         "pretty_name": facts.recipe.name,

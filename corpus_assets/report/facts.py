@@ -3,13 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.partitions import Partition
-from corpus_assets.store.manifest import STEADY, Check, Counts, Manifest
+from corpus_assets.report.losses import DatasetFunnel, characters_kept, dataset_funnels
+from corpus_assets.sources.documents import remedy
+from corpus_assets.store.manifest import STEADY, Check, Counts, Manifest, Shard, counts_by_dataset
 
 DEDUP_REASONS = {
     "by_id": "duplicate_id",
@@ -59,6 +62,25 @@ class Facts:
     def kept(self, partitions: Iterable[Partition] | None = None) -> Counts:
         return self.counts(self.stage_names[-1], partitions)
 
+    def shards(self, stage: str) -> list[Shard]:
+        return [s for each in self.recipe.partitions for s in self.manifests[stage, each].shards]
+
+    @cached_property
+    def funnels(self) -> list[DatasetFunnel]:
+        return dataset_funnels({name: self.shards(name) for name in self.stage_names})
+
+    @property
+    def characters_kept(self) -> Check:
+        entries = {entry.name: entry for entry in self.recipe.stages}
+
+        def advice(dataset: str, name: str, reason: str | None) -> str:
+            if name not in entries:
+                return remedy(reason)
+            stages = (entries[name].stage_for(each, dataset) for each in self.filled)
+            return next(filter(None, stages), entries[name].base).remedy(reason)
+
+        return characters_kept(self.funnels, advice)
+
     def figures(self, entry: StageEntry) -> dict[str, float]:
         """What the stage tallied, and what its fit found."""
         fits = [self.manifests[name, None].figures for name in entry.step_names[1:2]]
@@ -80,30 +102,40 @@ class Facts:
 
     @property
     def warnings(self) -> list[tuple[str, Partition | None, Check]]:
-        return [
+        found: list[tuple[str, Partition | None, Check]] = [("export", None, self.characters_kept)]
+        found += [
             (step, partition, check)
             for (step, partition), manifest in self.manifests.items()
             for check in manifest.checks
-            if not check.passed and check.name != STEADY
         ]
+        return [each for each in found if not each[2].passed and each[2].name != STEADY]
 
     def variants(self, entry: StageEntry) -> list[tuple[str, str]]:
-        """Each description of the stage, after the partitions that it holds for."""
-        groups = defaultdict(list)
+        """Each description of the stage, after the documents that it holds for."""
+        groups: dict[str | None, dict[str, list[Partition]]] = defaultdict(dict)
         for partition in self.filled:
-            stage = entry.by_partition.get(partition)
-            groups[stage.describe() if stage else "Not applied."].append(partition)
-        if len(groups) <= 1:
-            return [("", next(iter(groups), entry.base.describe()))]
-        return [(self._in_words(partitions), words) for words, partitions in groups.items()]
+            datasets = counts_by_dataset(self.manifests["documents", partition].shards)
+            for scope in dict.fromkeys(entry.scope_of(partition, each) for each in datasets):
+                stage = entry.by_scope.get(scope)
+                words = stage.describe() if stage else "Not applied."
+                groups[scope.dataset].setdefault(words, []).append(partition)
+        if len(every := {words for group in groups.values() for words in group}) <= 1:
+            return [("", next(iter(every), entry.base.describe()))]
+        found = []
+        for dataset, group in sorted(groups.items(), key=lambda item: item[0] is None):
+            named = f"Data set {dataset}" if dataset else "Other data sets" * (len(groups) > 1)
+            among = [partition for partitions in group.values() for partition in partitions]
+            for words, partitions in group.items():
+                some = self._in_words(partitions, among) * (len(group) > 1)
+                found.append((", ".join(filter(None, [named, some])), words))
+        return found
 
-    def _in_words(self, partitions: list[Partition]) -> str:
+    def _in_words(self, partitions: list[Partition], among: list[Partition]) -> str:
         phrases = []
         for language in self.recipe.languages:
             mine = [each.category for each in partitions if each.language == language]
-            others = [
-                e.category for e in self.filled if e.language == language and e not in partitions
-            ]
+            rest = (each for each in self.filled if each in among and each not in partitions)
+            others = [each.category for each in rest if each.language == language]
             if mine and not others:
                 phrases.append(language.title())
             elif len(mine) > len(others):
@@ -135,6 +167,7 @@ class Facts:
             "by_language": totals(lambda each: each.language),
             "by_slug": totals(lambda each: each.category),
             "by_category": totals(lambda each: recipe.categories[each.category].name),
+            "by_dataset": {funnel.name: funnel.figures() for funnel in self.funnels},
             "by_input_file": {file: self.by_file[file] for file in self.datasets},
             "stages": {name: self.counts(name).model_dump() for name in self.stage_names},
             "figures": {entry.name: self.figures(entry) for entry in recipe.entries},

@@ -19,7 +19,7 @@ from corpus_assets.store.shards import survivors
 from corpus_assets.text.masking import masked_quotes
 
 SAMPLE_CHARS, EDIT_CHARS, DIFF_LINES = 400, 40_000, 16
-MOST_CHARTS, MOST_CATEGORIES, MOST_WARNINGS = 120, 300, 100
+MOST_CHARTS, MOST_CATEGORIES, MOST_WARNINGS, MOST_DATASETS = 120, 300, 100, 100
 # Characters for each token, where the recipe names no tokenizer.
 RULE_OF_THUMB = {"chinese": 1.5, "english": 4.2}
 
@@ -51,6 +51,9 @@ def page_of(site: Site, facts: Facts, shards: list[Shard]) -> str:
     ]
     clusters = found.clusters()
     wanted += [(cluster["stage"], cluster) for cluster in clusters]
+    datasets = sorted(facts.funnels, key=lambda each: -sum(each.losses.values()))[:MOST_DATASETS]
+    heavy_samples = {f.name: found.of_dataset.rows(f.name) for f in datasets if f.is_heavy}
+    wanted += [(row["stage"], row) for rows in heavy_samples.values() for row in rows]
     _fill_in(site, shards, wanted)
     judges = [facts.counts(entry.name) for entry in site.recipe.stages if entry.base.uses_judge]
     funnel = _funnel(site, facts, shards)
@@ -66,6 +69,8 @@ def page_of(site: Site, facts: Facts, shards: list[Shard]) -> str:
                 :MOST_CATEGORIES
             ],
             partition=Partition,
+            datasets=datasets,
+            heavy_samples=heavy_samples,
             stages=stages,
             clusters=clusters,
             judges=judges,

@@ -10,6 +10,7 @@ from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Shard
 
 FOR_EACH_REASON, EITHER_SIDE, EDITS, CLUSTERS = 4, 2, 4, 10
+FOR_EACH_DATASET = 8
 VALUES = 20_000
 # A function of the user's own may give any number of reasons.
 MOST_REASONS = 25
@@ -40,6 +41,7 @@ class Survey:
     """Rows name a document by `shard` and `key`. The lowest keys are a fair sample."""
 
     dropped: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_REASON))  # by stage and reason
+    of_dataset: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_DATASET))  # dropped ones
     values: Lowest = field(default_factory=lambda: Lowest(VALUES))  # by stage, column and language
     near: Lowest = field(default_factory=lambda: Lowest(EITHER_SIDE))  # by those, side and outcome
     edits: Lowest = field(default_factory=lambda: Lowest(EDITS))  # by stage
@@ -65,6 +67,8 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
         for stage, table, passage in tables:
             table = table.with_columns(shard=pl.lit(number), order="key")
             picked = table.select("shard", "key", "order", "reason", "detail").drop_nulls("reason")
+            lost = picked.filter(pl.col("reason") != "not_selected")
+            found.of_dataset.offer((shard.dataset,), lost.with_columns(stage=pl.lit(stage)))
             for (reason,), rows in picked.partition_by("reason", as_dict=True).items():
                 if (stage, reason) in shown_reasons:
                     found.dropped.offer((stage, reason), rows)

@@ -1,7 +1,7 @@
 """Turns records into documents: gives each its key and partition, and applies `where`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ import polars as pl
 
 from corpus_assets.recipe.categories import Category
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
-from corpus_assets.recipe.source import Condition, FromColumn, Source
+from corpus_assets.recipe.source import Condition, FromColumn, Source, fields_in
 from corpus_assets.sources.categories import nearest_categories
-from corpus_assets.sources.fields import Wanted, as_text
+from corpus_assets.sources.fields import Wanted, as_text, type_column
 from corpus_assets.sources.frames import FRAME_CHARS, PAGE_FIELDS, read_frames
 from corpus_assets.sources.source_file import SourceFile
+from corpus_assets.sources.templates import part
 from corpus_assets.stages.base import Drop, decisions
 from corpus_assets.store.schemas import DOCUMENTS, carried
 from corpus_assets.text.hashes import hash_of, hexadecimal, keys
@@ -23,7 +24,7 @@ from corpus_assets.text.numbers import no_value, number
 
 @dataclass(frozen=True)
 class Reading:
-    """Files that are read as one task, all of one entry and for the same partitions."""
+    """Files that are read as one task, of one entry and data set, for the same partitions."""
 
     files: list[SourceFile]
     source: Source
@@ -45,13 +46,17 @@ class Reading:
 
     @property
     def wanted(self) -> Wanted:
-        paged = self.files[0].format == "pages"
-        return Wanted.of(self.source, [*self.carry, *(PAGE_FIELDS if paged else ())])
+        format = self.files[0].format
+        wanted = Wanted.of(self.source, [*self.carry, *(PAGE_FIELDS if format == "pages" else ())])
+        # A whole file among the records that a template is for is taken as it is.
+        if format == "text" and wanted.parts and "text" not in wanted.parts:
+            return replace(wanted, text="text")
+        return wanted
 
     def fields_of(self, file: SourceFile) -> dict[str, str]:
         """What the file's path and metadata say, of the columns in use."""
         known = {"quality_bucket": file.quality_bucket} | file.fields
-        names = [*self.carry, *self.source.named_columns]
+        names = [*self.carry, *self.source.named_columns, *fields_in(self.source.text)]
         return {name: value for name in names if (value := known.get(name.lower()))}
 
     @property
@@ -65,7 +70,7 @@ class Reading:
     def identity(self) -> Any:
         """All that the documents depend on."""
         parts = {"text", "id", "encoding", "category", "language", "other_languages", "where"}
-        settings = self.source.model_dump(mode="json", include=parts)
+        settings = self.source.model_dump(mode="json", include=parts | {"columns"})
         return (
             self.file_identity,
             settings,
@@ -74,6 +79,17 @@ class Reading:
             self.carry,
             self.topics,
         )
+
+
+def remedy(reason: str | None) -> str:
+    """As `Stage.remedy`, for what is dropped on reading."""
+    return {
+        "not_selected": "correct the source's `where`",
+        "other_category": "add the category to the recipe's `categories`",
+        "other_language": "add its language to the recipe's `languages`, or for one that is "
+        "neither Chinese nor English, give the source `other_languages: keep`",
+        "too_large": "split it into smaller documents",
+    }.get(reason or "", "mend the records, or the source's `text`, `format` or `encoding`")
 
 
 def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
@@ -93,11 +109,16 @@ def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
 def _located(reading: Reading) -> Iterator[pl.DataFrame]:
     wanted = reading.wanted
     for file, selected in zip(reading.files, _selected_by_metadata(reading), strict=True):
-        known = {carried(name): value for name, value in reading.fields_of(file).items()}
+        known = {
+            column: "string" if column == type_column(name) else value
+            for name, value in reading.fields_of(file).items()
+            for column in (carried(name), part(name), type_column(name))
+            if column in wanted.columns
+        }
         known |= {"id": file.below} if file.format == "text" else {}
         if selected and not file.problem:
             frames = read_frames(
-                file.path, file.below, file.format, reading.source.encoding, wanted
+                file.path, file.below, file.format, reading.source.encoding, wanted, known
             )
         else:
             row = (
@@ -105,11 +126,10 @@ def _located(reading: Reading) -> Iterator[pl.DataFrame]:
                 if selected
                 else {"line": 1}
             )
-            frames = iter([pl.DataFrame([row], schema=wanted.schema)])
+            frames = iter([pl.DataFrame([known | row], schema=wanted.schema)])
         position = 0
         for frame in frames:
             yield frame.with_columns(
-                *(pl.col(name).fill_null(value) for name, value in known.items()),
                 source_file=pl.lit(file.label),
                 path_hash=pl.lit(hash_of(file.reached), pl.UInt64),
                 position=pl.int_range(position, position + len(frame)),
@@ -163,7 +183,10 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         chars=pl.col("text").str.len_chars().cast(pl.Int64).fill_null(0),
     )
     return frame.with_columns(text=pl.when(pl.col("reason").is_null()).then("text")).select(
-        *DOCUMENTS, *map(carried, reading.carry), home=_home(reading)
+        *DOCUMENTS,
+        *map(carried, reading.carry),
+        *map(type_column, reading.wanted.typed),
+        home=_home(reading),
     )
 
 
@@ -179,12 +202,18 @@ def _category(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
 def _language(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
     if fixed := reading.files[0].language:
         return pl.lit(fixed)
+    code = pl.lit(None, pl.String)
     if isinstance(route := reading.source.language, FromColumn):
         code = pl.col(carried(route.column)).str.to_lowercase().str.extract(r"([^\s_-]+)")
-        return code.replace_strict(LANGUAGE_SPELLINGS, default=None, return_dtype=pl.String)
+    unnamed = frame.select(pl.when(code.is_null()).then("text")).to_series()
     # A text without letters is in no language. It goes to the first, whose rules decide on it.
-    found = pl.lit(detect(frame["text"])).fill_null(reading.partitions[0].language)
-    return pl.when(pl.col("text").is_not_null()).then(found.replace("other", None))
+    found = pl.lit(detect(unnamed)).fill_null(reading.partitions[0].language)
+    return (
+        pl.when(code.is_not_null())
+        .then(code.replace_strict(LANGUAGE_SPELLINGS, default=None, return_dtype=pl.String))
+        .when(pl.col("text").is_not_null())
+        .then(found.replace("other", None))
+    )
 
 
 def _drops(reading: Reading) -> Iterator[Drop]:
@@ -200,7 +229,8 @@ def _drops(reading: Reading) -> Iterator[Drop]:
     listed = pl.col("language").is_in([partition.language for partition in reading.partitions])
     words = pl.format("detected as {}", pl.col("language").fill_null("neither Chinese nor English"))
     if isinstance(source.language, FromColumn):
-        words = value_of(source.language.column)
+        named = pl.col(carried(source.language.column)).str.contains(r"\S")
+        words = pl.when(named).then(value_of(source.language.column)).otherwise(words)
     yield "other_language", ~listed.fill_null(False), words
 
 

@@ -19,6 +19,8 @@ from corpus_assets.sources.remote import remote_matches, remote_pattern
 from corpus_assets.sources.source_file import FORMATS, Readable, SourceFile, format_of
 from corpus_assets.store.s3 import Stat
 
+ARCHIVE = "Internet Archive"  # the data set of a harvest that is given no other
+
 
 @dataclass(frozen=True)
 class Found:
@@ -129,7 +131,7 @@ def _harvested(recipe: Recipe, entry: int, harvest: Harvest) -> list[SourceFile]
             below=identifier,
             entry=entry,
             format="text",
-            dataset=source.dataset or "Internet Archive",
+            dataset=source.dataset or ARCHIVE,
             category=category,
             language=language,
             quality_bucket=None,

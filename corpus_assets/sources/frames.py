@@ -1,6 +1,6 @@
 """Reads a file of any format as small frames of one schema, with a row for each bad record too."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import Any, TextIO
@@ -10,14 +10,16 @@ import pyarrow as pa
 
 from corpus_assets.recipe.source import Format
 from corpus_assets.sources import streams
+from corpus_assets.sources.chats import CHAT_COLUMNS, dialogue_in
 from corpus_assets.sources.csv_records import MissingHeaderError, csv_records
-from corpus_assets.sources.fields import Wanted, as_text, in_dict, names_in, path_to
+from corpus_assets.sources.fields import Form, Wanted, converted, in_dict, names_in, path_to
 from corpus_assets.sources.json_blocks import regular_frames
 from corpus_assets.sources.json_records import has_lines, json_records
 from corpus_assets.sources.pages import page_records
 from corpus_assets.sources.parquet_frames import parquet_columns, parquet_frames
 from corpus_assets.sources.source_file import Readable
 from corpus_assets.sources.streams import BrokenFileError, Problem, Records, unreadable
+from corpus_assets.sources.templates import part, rendered
 
 FRAME_CHARS = 2**21
 FRAME_ROWS = 2**14
@@ -35,8 +37,14 @@ PROBLEMS = ("unreadable", "unreadable_file", "too_large")
 
 
 def read_frames(
-    path: Readable, name: str, format: Format, encoding: str, wanted: Wanted
+    path: Readable,
+    name: str,
+    format: Format,
+    encoding: str,
+    wanted: Wanted,
+    known: Mapping[str, str] = {},
 ) -> Iterator[pl.DataFrame]:
+    """`known` fills columns of the frame where a record has no value."""
     if format == "parquet":
         frames = parquet_frames(path, wanted)
     elif format in ("json", "jsonl"):
@@ -47,13 +55,34 @@ def read_frames(
     try:
         for frame in frames:
             line = frame["line"][-1]
-            yield _refusing_large(frame)
+            yield _refusing_large(_with_text(_filled(frame, known), wanted))
     except BROKEN as error:
         # The system's message would bring the absolute path into the exports.
         cause = getattr(error, "strerror", None) or str(error).strip().replace(str(path), name)
         cause = f"unreadable after line {line}: {cause}" if line else cause
         row = {"line": line + 1, "reason": "unreadable_file", "detail": cause}
-        yield pl.DataFrame([row], schema=wanted.schema)
+        yield pl.DataFrame([{**known, **row}], schema=wanted.schema)
+
+
+def _filled(frame: pl.DataFrame, known: Mapping[str, str]) -> pl.DataFrame:
+    return frame.with_columns(frame[name].fill_null(value) for name, value in known.items())
+
+
+def _with_text(frame: pl.DataFrame, wanted: Wanted) -> pl.DataFrame:
+    for name in wanted.text_fields:
+        if name.lower() in CHAT_COLUMNS:
+            cells = frame[part(name) if wanted.parts else "text"]
+            texts = [dialogue_in(cell) if cell and cell[0] == "[" else cell for cell in cells]
+            frame = frame.with_columns(pl.Series(cells.name, texts, pl.String))
+    if not wanted.parts:
+        return frame
+    frame = frame.with_columns(text=rendered(wanted.text))
+    missing = pl.col("text").is_null() & pl.col("reason").is_null()
+    cause = f"none of `{'`, `'.join(wanted.parts)}` has a value"
+    return frame.with_columns(
+        reason=pl.when(missing).then(pl.lit("unreadable")).otherwise("reason"),
+        detail=pl.when(missing).then(pl.lit(cause)).otherwise("detail"),
+    )
 
 
 def column_names(
@@ -65,7 +94,7 @@ def column_names(
         if format == "parquet":
             return parquet_columns(path)
         if format == "text":
-            return [wanted.text, wanted.ids[0]]
+            return [_whole_field(wanted), wanted.ids[0]]
         if format == "pages":
             return ["text", "id", "standard", "group", *PAGE_FIELDS]
         for _, record in islice(_records(path, "", format, encoding, wanted), within):
@@ -91,21 +120,27 @@ def _json_frames(
                 yield frame
             else:
                 return
-    yield from _framed(json_records(open_text, wanted.text, by_lines, line), wanted)
+    yield from _framed(json_records(open_text, wanted.text_fields[0], by_lines, line), wanted)
 
 
 def _records(path: Readable, name: str, format: Format, encoding: str, wanted: Wanted) -> Records:
     open_text = partial(streams.open_text, path, encoding)
     if format in ("json", "jsonl"):
-        yield from json_records(open_text, wanted.text, has_lines(open_text, format == "jsonl"))
+        by_lines = has_lines(open_text, format == "jsonl")
+        yield from json_records(open_text, wanted.text_fields[0], by_lines)
         return
     with open_text() as stream:
         if format == "text":
-            yield from streams.whole_text(stream, name, wanted.text, wanted.ids[0])
+            yield from streams.whole_text(stream, name, _whole_field(wanted), wanted.ids[0])
         elif format == "pages":
             yield from page_records(stream, name)
         else:
-            yield from csv_records(stream, wanted.text, tabs_first=format == "tsv")
+            yield from csv_records(stream, wanted.text_fields[0], tabs_first=format == "tsv")
+
+
+def _whole_field(wanted: Wanted) -> str:
+    """The field that holds a whole file's content."""
+    return "text" if wanted.parts else wanted.text
 
 
 def _framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -119,7 +154,7 @@ def _framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
                 row = {"reason": row.reason, "detail": row.cause}
             row["line"] = line
             rows.append(row)
-            chars += len(row.get("text", ""))
+            chars += sum(len(value) for value in row.values() if isinstance(value, str))
             if chars >= FRAME_CHARS or len(rows) >= FRAME_ROWS:
                 yield _frame(rows, wanted)
                 rows, chars, plans = [], 0, {}
@@ -134,12 +169,12 @@ def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, An
     if (plan := plans.get(keys := tuple(record))) is None:
         plan = plans[keys] = list(_plan(record, wanted))
     row: dict[str, Any] = {}
-    for column, key, name in plan:
+    for column, form, key, name in plan:
         value = record[key] if key else _nested(record, name)
         if value is not None and column not in row:
-            row[column] = (
-                value if column == "text" and not wanted.text_may_be_number else as_text(value)
-            )
+            row[column] = converted(value, form)
+    if wanted.parts:
+        return row
     if not isinstance(text := row.pop("text", None), str):
         what = "missing or null" if text is None else f"a {type(text).__name__}, not text"
         return row | {"reason": "unreadable", "detail": f"`{wanted.text}` is {what}"}
@@ -147,13 +182,13 @@ def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, An
     return row
 
 
-def _plan(record: dict[str, Any], wanted: Wanted) -> Iterable[tuple[str, str | None, str]]:
+def _plan(record: dict[str, Any], wanted: Wanted) -> Iterable[tuple[str, Form, str | None, str]]:
     for column, names in wanted.columns.items():
         for name in names:
             if path := path_to(name, record, lambda _: None):
-                yield column, path[0], name
+                yield column, wanted.form(column), path[0], name
             elif "." in name and path_to(name.partition(".")[0], record, lambda _: None):
-                yield column, None, name
+                yield column, wanted.form(column), None, name
 
 
 def _nested(record: Any, name: str) -> Any:

@@ -15,7 +15,15 @@ import pyarrow as pa
 import pyarrow.json
 from pydantic_core import from_json
 
-from corpus_assets.sources.fields import Wanted, as_text, in_arrow, names_in, path_to
+from corpus_assets.sources.fields import (
+    Form,
+    Wanted,
+    as_text,
+    in_arrow,
+    names_in,
+    path_to,
+    types_in,
+)
 
 BLOCK_BYTES = 4 * 2**20
 FIRST_LINES = 100
@@ -72,21 +80,23 @@ def _frame(table: pa.Table, line: int, wanted: Wanted) -> pl.DataFrame:
     fields, columns = in_arrow(table.schema) or {}, []
     for column, names in wanted.columns.items():
         paths = filter(None, (path_to(name, fields, in_arrow) for name in names))
-        if options := [_strings(table, path, column == "text") for path in paths]:
+        if options := [_strings(table, path, wanted.form(column)) for path in paths]:
             columns.append(pl.coalesce(options).alias(column))
     frame = frame.with_columns(columns).match_to_schema(wanted.schema, missing_columns="insert")
-    if frame["text"].has_nulls():
+    if not wanted.parts and frame["text"].has_nulls():
         raise ValueError("a record has no text")
     return frame
 
 
-def _strings(table: pa.Table, path: tuple[str, ...], is_text: bool) -> pl.Series:
+def _strings(table: pa.Table, path: tuple[str, ...], form: Form) -> pl.Series:
     array = table[path[0]]
     for name in path[1:]:
         array = array.flatten()[array.type.get_field_index(name)]
+    if form == "type":
+        return types_in(array)
     if array.type == pa.string():
         return pl.Series(array)
-    if is_text or pa.types.is_nested(array.type):
+    if form == "text" or pa.types.is_nested(array.type):
         raise ValueError("Arrow would not give this value as it was written")
     series = pl.Series(array)
     if not series.dtype.is_float():

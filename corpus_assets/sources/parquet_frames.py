@@ -10,7 +10,15 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus_assets.sources.fields import Wanted, as_text, in_arrow, names_in, path_to
+from corpus_assets.sources.fields import (
+    Form,
+    Wanted,
+    converted,
+    in_arrow,
+    names_in,
+    path_to,
+    types_in,
+)
 from corpus_assets.sources.source_file import COMPRESSIONS, Readable, suffix_of
 from corpus_assets.sources.streams import UNDECODED, BrokenFileError, open_bytes
 
@@ -41,10 +49,10 @@ def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
             column: [found for name in names if (found := path_to(name, fields, in_arrow))]
             for column, names in wanted.columns.items()
         }
-        if not paths["text"]:
+        if not any(path_to(name, fields, in_arrow) for name in wanted.text_fields):
             if file.metadata.num_rows == 0:
                 return
-            raise BrokenFileError(f"no `{wanted.text}` column among {', '.join(fields)}")
+            raise BrokenFileError(f"no `{wanted.text_fields[0]}` column among {', '.join(fields)}")
         tops = sorted({found[0] for each in paths.values() for found in each})
         row = 1
         for index in range(file.num_row_groups):
@@ -63,9 +71,10 @@ def _frame(
 ) -> pl.DataFrame:
     frame = pl.DataFrame({"line": pl.int_range(row, row + len(batch), eager=True)})
     for column, found in paths.items():
-        is_text = column == "text" and not wanted.text_may_be_number
-        if options := [_strings(batch, path, is_text) for path in found]:
+        if options := [_strings(batch, path, wanted.form(column)) for path in found]:
             frame = frame.with_columns(pl.coalesce(options).alias(column))
+    if wanted.parts:
+        return frame
     missing = pl.col("text").is_null()
     return frame.with_columns(
         reason=pl.when(missing).then(pl.lit("unreadable")),
@@ -73,20 +82,24 @@ def _frame(
     )
 
 
-def _strings(batch: pa.RecordBatch, path: tuple[str, ...], is_text: bool) -> pl.Series:
+def _strings(batch: pa.RecordBatch, path: tuple[str, ...], form: Form) -> pl.Series:
     array = batch.column(path[0])
     for name in path[1:]:
         array = array.flatten()[array.type.get_field_index(name)]
-    series = _valid(array, is_text)
-    if is_text and series.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Null):
+    if form == "type":
+        return types_in(array)
+    series = _valid(array, is_text=form != "value")
+    if series.dtype.is_nested():
+        values = [converted(value, form) for value in series.to_list()]
+        if all(isinstance(value, str | None) for value in values):
+            return pl.Series(values, dtype=pl.String)
+    if form == "text" and series.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Null):
         raise BrokenFileError(f"`{'.'.join(path)}` holds {array.type}, not text")
     if series.dtype.is_float():
         # By way of text, a float32 0.1 stays 0.1 and meets a bound of 0.1.
         return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if series.dtype == pl.Binary and not is_text:
+    if series.dtype == pl.Binary and form == "value":
         return series.bin.encode("hex")
-    if series.dtype.is_nested():
-        return pl.Series([as_text(value) for value in series.to_list()], dtype=pl.String)
     return series.cast(pl.String)
 
 

@@ -1,4 +1,5 @@
-"""Matches a source's path pattern against the disk: `*`, `?`, `[0-3]`, `**` and placeholders."""
+"""Matches a source's path pattern against the disk: `*`, `?`, `[0-3]`, `{a,b}`, `**` and
+placeholders."""
 
 import os
 import re
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]]+\]|\{category\}|\{language\})")
+WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]]+\]|\{category\}|\{language\}|\{[^{}/]*,[^{}/]*\})")
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,9 @@ class Pattern:
             elif piece[0] == "[":
                 inside = re.sub(r"([\\[^])", r"\\\1", piece[1:-1])
                 pieces.append(f"[{re.sub('^!', '^', inside)}]")
+            elif "," in name:
+                choices = "|".join(re.escape(each.strip()) for each in name.split(","))
+                pieces.append(f"(?:{choices})")
             elif name in named:
                 pieces.append(f"(?P={name})")
             else:

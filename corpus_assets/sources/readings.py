@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from corpus_assets.errors import suggest
-from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.recipe.partitions import Partition, Scope
 from corpus_assets.recipe.places import Place
-from corpus_assets.recipe.source import FromColumn
+from corpus_assets.recipe.source import FromColumn, fields_in
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.fields import Wanted
+from corpus_assets.sources.files import ARCHIVE
 from corpus_assets.sources.frames import column_names
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.industry_corpus import SUFFIXES
@@ -34,14 +35,14 @@ def plan_readings(recipe: Recipe, files: list[SourceFile]) -> list[Reading]:
     spellings |= {slug.lower(): slug for slug in recipe.categories}
     readings = []
     for _, alike in groupby(
-        files, lambda f: (f.entry, f.format, f.category, f.language, f.quality_bucket)
+        files, lambda f: (f.entry, f.dataset, f.format, f.category, f.language, f.quality_bucket)
     ):
         groups = list(_groups(list(alike)))
         first = groups[0][0]
         source = recipe.sources[first.entry]
         partitions = list(filter(first.feeds, recipe.partitions))
         needed = sorted({name for each in partitions for name in _stage_columns(recipe, each)})
-        carry = list(dict.fromkeys(ALWAYS_CARRIED + needed))
+        carry = list(dict.fromkeys(ALWAYS_CARRIED + needed + source.columns))
         routed = spellings if isinstance(source.category, FromColumn) else {}
         topics = recipe.categories if source.category == "auto" else {}
         readings += [Reading(group, source, partitions, routed, carry, topics) for group in groups]
@@ -64,7 +65,7 @@ def _groups(files: list[SourceFile]) -> Iterator[list[SourceFile]]:
 
 
 def _stage_columns(recipe: Recipe, partition: Partition) -> list[str]:
-    stages = filter(None, (entry.by_partition.get(partition) for entry in recipe.stages))
+    stages = (stage for entry in recipe.stages for stage in entry.within(partition).values())
     return [name for stage in stages for name in stage.source_columns()]
 
 
@@ -72,24 +73,27 @@ def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
     """Refuses a column that none of the files it is meant for has."""
     for entry, source in enumerate(recipe.sources):
         mine = [file for file in files if file.entry == entry]
-        places: dict[str, Place] = {source.text: ("text",)}
+        places: dict[str, Place] = dict.fromkeys(source.columns, ("columns",))
+        places |= dict.fromkeys(fields_in(source.text) or [source.text], ("text",))
         places |= {name: ("where", name) for name in source.where}
         places |= {source.id: ("id",)} if source.id else {}
         for key, route in (("category", source.category), ("language", source.language)):
             if isinstance(route, FromColumn):
                 places[route.column] = (key,)
         for name, place in places.items():
-            if (present := _lacking(name, mine, recipe)) is not None:
+            # Tables first: of very many files, only some are looked into.
+            tables = [file for file in mine if file.format != "text"] if place != ("text",) else []
+            if (present := _lacking(name, tables or mine, recipe)) is not None:
                 fix = " Name the text's column with `text:`." if place == ("text",) else ""
                 problem = f"`{mine[0].label}` has no column `{name}`. {suggest(name, present)}{fix}"
                 raise recipe.places.error(("sources", entry, *place), problem)
     for index, stage in enumerate(recipe.stages):
-        users: dict[str, list[Partition]] = {}
-        for partition, settings in stage.by_partition.items():
+        users: dict[str, list[Scope]] = {}
+        for scope, settings in stage.by_scope.items():
             for name, required in settings.source_columns().items():
-                users.setdefault(name, []).extend([partition] if required else [])
-        for name, partitions in users.items():
-            feeding = [file for file in files if any(map(file.feeds, partitions))]
+                users.setdefault(name, []).extend([scope] if required else [])
+        for name, scopes in users.items():
+            feeding = [file for file in files if any(_is_in(file, s, stage) for s in scopes)]
             if (present := _lacking(name, feeding, recipe)) is not None:
                 fix = suggest(name, [*COMPUTED, *present])
                 if name in SCORES:
@@ -99,6 +103,23 @@ def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
                 raise recipe.places.error(
                     place, f"`{name}` is neither a statistic nor a column of the sources. {fix}"
                 )
+
+
+def _is_in(file: SourceFile, scope: Scope, entry: StageEntry) -> bool:
+    return file.feeds(scope.partition) and entry.scope_of(scope.partition, file.dataset) == scope
+
+
+def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
+    """Refuses a stage that selects a data set which no source has."""
+    known = dict.fromkeys(file.dataset for file in files)
+    known |= {each.dataset or ARCHIVE: None for each in recipe.sources if each.internet_archive}
+    for index, entry in enumerate(recipe.stages):
+        for name in (name for name in entry.datasets if name not in known):
+            within = (place for place in recipe.places.lines if place[:2] == ("stages", index))
+            place = next((place for place in within if place[-1] == "dataset"), ("stages", index))
+            raise recipe.places.error(
+                place, f"no source has the data set `{name}`. {suggest(name, known)}"
+            )
 
 
 def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | None:

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 
 from corpus_assets.recipe.categories import Category
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Scope
 from corpus_assets.recipe.settings import KeepRate, Settings
 from corpus_assets.store.manifest import Check, Counts
 from corpus_assets.store.paths import AnyPath
@@ -71,6 +71,10 @@ class Stage(Settings):
     # The documents' columns that `measure` is given, and the columns that it returns.
     reads: ClassVar[tuple[str, ...]] = ("text",)
     columns: ClassVar[Columns]
+    # Whether `measure` is also given the sources' carried columns, and whether it returns them
+    # too, with a new value or null for each.
+    reads_carried: ClassVar[bool] = False
+    edits_carried: ClassVar[bool] = False
     charted: ClassVar[tuple[str, ...]] = ()  # in the report, with or without a bound
     uses_judge: ClassVar[bool] = False
     # Whether it measures in compiled code that releases Python's lock, so that threads will do.
@@ -99,6 +103,10 @@ class Stage(Settings):
     def describe(self) -> str:
         """What the stage does with these settings, in Markdown. It goes into the exports."""
         raise NotImplementedError
+
+    def remedy(self, reason: str | None) -> str:
+        """What to change if good text is lost for this reason, or with None, through edits."""
+        return "change the stage's settings, for one data set with `overrides`"
 
     def source_columns(self) -> dict[str, bool]:
         """The source's own columns that the stage reads, and whether each has to exist."""
@@ -146,11 +154,11 @@ class Corpus:
     """What a corpus-wide stage fits on: the measurements of every document that reached it."""
 
     rows: int
-    # The stage with each partition's overrides.
-    settings: Mapping[Partition, Any]
-    context: Callable[[Partition], Context]
+    # The stage with each scope's overrides.
+    settings: Mapping[Scope, Any]
+    context: Callable[[Scope], Context]
     # Yields the named columns shard by shard, in the same order on every call.
-    scan: Callable[[list[str]], Iterator[tuple[Partition, pl.DataFrame]]]
+    scan: Callable[[list[str]], Iterator[tuple[Scope, pl.DataFrame]]]
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import polars as pl
 from pydantic import field_validator, model_validator
 
+from corpus_assets.errors import CorpusError
 from corpus_assets.judge import llm
 from corpus_assets.judge.rubric import excerpt
 from corpus_assets.judge.settings import Distill
@@ -87,7 +88,7 @@ class DistilledJudge(Judge, CorpusStage):
     def fit(self, corpus: Corpus) -> Fit:
         from corpus_assets.judge.distillation import distil
 
-        languages = sorted({partition.language for partition, _ in corpus.scan([])})
+        languages = sorted({scope.language for scope, _ in corpus.scan([])})
         # A forecast cannot know the student until it has every document, and every verdict.
         courses = {name: _course(corpus, name) for name in languages if corpus.complete}
         outcomes = {name: distil(course) for name, course in courses.items()}
@@ -161,13 +162,18 @@ def _course(corpus: Corpus, language: str) -> "Course":
     from corpus_assets.judge.distillation import Course
 
     mine = [each for each in corpus.settings if each.language == language]
-    partitions = {each.category: each for each in mine}
+    scopes = {each.category: each for each in mine}
+    if any(corpus.settings[each] != corpus.settings[scopes[each.category]] for each in mine):
+        raise CorpusError(
+            "With `distill`, one student serves every data set, so override the judge by category "
+            "and language only. `only` may name data sets."
+        )
 
     def scan(columns: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:
         return ((each.category, part) for each, part in corpus.scan(columns) if each in mine)
 
     def ask(category: str, texts: pl.Series) -> pl.DataFrame:
-        stage, context = corpus.settings[partitions[category]], corpus.context(partitions[category])
+        stage, context = corpus.settings[scopes[category]], corpus.context(scopes[category])
         verdicts = stage.verdicts(texts, context)
         passed = stage.decide(verdicts, context)["reason"].is_null()
         kept = pl.when(pl.col("error").is_null()).then(passed)
@@ -176,7 +182,7 @@ def _course(corpus: Corpus, language: str) -> "Course":
     return Course(
         scan,
         ask,
-        only_high=lambda category: corpus.settings[partitions[category]].min_quality == "high",
+        only_high=lambda category: corpus.settings[scopes[category]].min_quality == "high",
         agreement=max(corpus.settings[each].distill.agreement for each in mine),
         seed=corpus.context(mine[0]).seed,
     )

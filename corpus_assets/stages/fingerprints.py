@@ -64,8 +64,8 @@ class Gathered:
     def scan(self, columns: list[str]) -> Iterator[tuple[np.ndarray, Any, pl.DataFrame]]:
         """Each shard's places, settings and columns."""
         start = 0
-        for partition, part in self.corpus.scan(columns):
-            yield self.places[start : start + len(part)], self.corpus.settings[partition], part
+        for scope, part in self.corpus.scan(columns):
+            yield self.places[start : start + len(part)], self.corpus.settings[scope], part
             start += len(part)
 
 

@@ -66,6 +66,15 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
     def describe(self) -> str:
         return BACKENDS[self.backend].describe(self)
 
+    def remedy(self, reason: str | None) -> str:
+        if reason == "off_topic":
+            return "give its source the right `category`, or `general`, which has no topic"
+        if reason == "not_high_quality":
+            return "take `min_quality` out"
+        if self.asks_llm:
+            return "build again" if reason == "no_verdict" else "give the judge a fitting `rubric`"
+        return "lower the judge's `threshold`, for one data set with `overrides`"
+
     def measuring(self, context: Context) -> Any:
         return self.backend, BACKENDS[self.backend].measuring(self, context)
 

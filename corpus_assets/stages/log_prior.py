@@ -106,8 +106,8 @@ class LogPrior(CorpusStage):
 
     def fit(self, corpus: Corpus) -> Fit:
         keys = defaultdict(list)
-        for partition, part in corpus.scan([]):
-            keys[partition.language].append(part["key"])
+        for scope, part in corpus.scan([]):
+            keys[scope.language].append(part["key"])
         tables = [
             _fit_language(corpus, name, pl.concat(each)) for name, each in sorted(keys.items())
         ]
@@ -192,9 +192,9 @@ def _scores(measured: pl.DataFrame, table: pl.DataFrame) -> pl.Series:
 
 
 def _fit_language(corpus: Corpus, language: str, keys: pl.Series) -> pl.DataFrame:
-    partitions = [each for each in corpus.settings if each.language == language]
-    stages: list[LogPrior] = [corpus.settings[each] for each in partitions]
-    stage, context = stages[0], corpus.context(partitions[0])
+    scopes = [each for each in corpus.settings if each.language == language]
+    stages: list[LogPrior] = [corpus.settings[each] for each in scopes]
+    stage, context = stages[0], corpus.context(scopes[0])
     if any(
         (each.deciding(), each.tokenizer) != (stage.deciding(), stage.tokenizer) for each in stages
     ):
@@ -211,8 +211,8 @@ def _fit_language(corpus: Corpus, language: str, keys: pl.Series) -> pl.DataFram
     highest = ranks(keys, context.seed, "log_prior").bottom_k(stage.sample).max()
 
     def sample() -> Any:
-        for partition, part in corpus.scan(["head_counts", "rest_counts"]):
-            if partition.language == language:
+        for scope, part in corpus.scan(["head_counts", "rest_counts"]):
+            if scope.language == language:
                 yield part.filter(ranks(part["key"], context.seed, "log_prior") <= highest)
 
     totals = np.zeros(stage._tokenizer(context).load().vocabulary, np.int64)

@@ -1,8 +1,10 @@
 """Stages made of a user's own function: `filter` drops documents, and `edit` changes them."""
 
 import ast
+import inspect
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,10 +13,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from pydantic import Field, ValidationInfo, field_validator
 
 from corpus_assets.errors import CorpusError, suggest
 from corpus_assets.stages.base import Context, Stage, measured_rows
+from corpus_assets.store.carried import typed_name
 from corpus_assets.store.paths import checksum_of
 from corpus_assets.store.schemas import EDITED, Column, Columns
 from corpus_assets.text.masking import masked_quotes
@@ -26,6 +30,9 @@ class _OwnFunction(Stage):
     # The recipe gives FILE.py:NAME; this holds the file's whole path.
     function: str
     arguments: dict[str, Any] = Field({}, alias="with")
+
+    reads: ClassVar = ("id", "text")
+    reads_carried: ClassVar = True
 
     @field_validator("function")
     @classmethod
@@ -58,6 +65,9 @@ class _OwnFunction(Stage):
         path, name = self._place
         return f"the function `{name}` in `{path.name}`"
 
+    def remedy(self, reason: str | None) -> str:
+        return f"correct {self._in_words()}"
+
     def measuring(self, context: Context) -> Any:
         path, name = self._place
         return checksum_of(path), name, repr(self.arguments)
@@ -68,12 +78,18 @@ class _OwnFunction(Stage):
     def _each(
         self, documents: pl.DataFrame, shape: Callable[[Any], dict[str, Any]]
     ) -> pl.DataFrame:
-        (path, name), ids = self._place, iter(documents["id"])
+        path, name = self._place
+        rows = documents.select("id", cs.starts_with(typed_name(""))).iter_rows(named=True)
 
         def call(text: str) -> dict[str, Any]:
-            id = next(ids)
+            row = next(rows)
+            id, arguments = row.pop("id"), self.arguments
             try:
-                return shape(getattr(_module(path, checksum), name)(text, **self.arguments))
+                function = getattr(_module(path, checksum), name)
+                if _takes_columns(function):
+                    columns = {key.removeprefix(typed_name("")): row[key] for key in row}
+                    arguments = {"columns": defaultdict(lambda: None, columns)} | arguments
+                return shape(function(text, **arguments))
             except Exception as error:  # noqa: BLE001 - the user's code may raise anything
                 lines = [
                     f.lineno
@@ -90,6 +106,11 @@ class _OwnFunction(Stage):
 
 
 @cache
+def _takes_columns(function: Callable) -> bool:
+    return "columns" in list(inspect.signature(function).parameters)[1:]
+
+
+@cache
 def _module(path: Path, checksum: str) -> Any:
     """From the source itself: cached bytecode can miss an edit made within the second."""
     module = ModuleType(f"own_{checksum}")
@@ -100,7 +121,6 @@ def _module(path: Path, checksum: str) -> Any:
 
 class Filter(_OwnFunction):
     kind: ClassVar = "filter"
-    reads: ClassVar = ("id", "text")
     columns: ClassVar[Columns] = {
         "own_reason": Column(pl.String, "The function's reason to drop it", nullable=True),
         "own_detail": Column(pl.String, "Its further words", nullable=True),
@@ -135,7 +155,6 @@ def _verdict(result: Any) -> dict[str, Any]:
 
 class Edit(_OwnFunction):
     kind: ClassVar = "edit"
-    reads: ClassVar = ("id", "text")
     columns: ClassVar[Columns] = EDITED
 
     def describe(self) -> str:

@@ -3,12 +3,13 @@
 from typing import Any, ClassVar
 
 import polars as pl
+import polars.selectors as cs
 from pydantic import Field
 
 from corpus_assets.recipe.settings import OneOrMore
 from corpus_assets.stages.base import Context, Stage
-from corpus_assets.store.schemas import EDITED, Columns, tally
-from corpus_assets.text.personal import KINDS, PLACEHOLDERS, Kind, redacted
+from corpus_assets.store.schemas import EDITED, Columns, carried, tally
+from corpus_assets.text.personal import KINDS, PLACEHOLDERS, Kind, redacted, redacted_column
 
 WORDS: dict[Kind, str] = {
     "email": "e-mail addresses",
@@ -25,6 +26,8 @@ class Redact(Stage):
         **EDITED,
         **{f"masked_{kind}": tally(f"Masked {words}") for kind, words in WORDS.items()},
     }
+    reads_carried: ClassVar = True
+    edits_carried: ClassVar = True
 
     kinds: OneOrMore[Kind] = Field(list(KINDS), min_length=1)
 
@@ -36,8 +39,12 @@ class Redact(Stage):
         return sorted(set(self.kinds))
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        return redacted(documents["text"], self.kinds).select(
-            "text",
-            pl.col("text").str.len_chars().cast(pl.Int64).alias("chars"),
-            pl.col(KINDS).name.prefix("masked_"),
+        table = redacted(documents["text"], self.kinds)
+        for column in documents.select(cs.starts_with(carried(""))):
+            masks = redacted_column(column, column.name.removeprefix(carried("")), self.kinds)
+            table = table.with_columns(
+                masks["text"].alias(column.name), *(pl.col(kind) + masks[kind] for kind in KINDS)
+            )
+        return table.rename({kind: f"masked_{kind}" for kind in KINDS}).with_columns(
+            chars=pl.col("text").str.len_chars().cast(pl.Int64)
         )

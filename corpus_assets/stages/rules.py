@@ -66,6 +66,11 @@ class Rules(Stage):
         note = f" A missing value {nulls}." if self.source_columns() else ""
         return f"Keeps documents with {', '.join(bounds) or 'any statistics'}.{note}"
 
+    def remedy(self, reason: str | None) -> str:
+        if (reason or "").endswith("_null"):
+            return "set `on_null: keep`"
+        return "move that bound or lift it with `null`, for one data set with `overrides`"
+
     def source_columns(self) -> dict[str, bool]:
         names = [name for name, _, _ in self.bounds() if name not in COMPUTED]
         return {name: name not in SCORES or self.on_null == "drop" for name in names}

@@ -45,6 +45,9 @@ class Truncate(Stage):
     def describe(self) -> str:
         return f"Cuts texts to {self.max_chars:,} characters, at a sentence end where one is near."
 
+    def remedy(self, reason: str | None) -> str:
+        return "take the stage out: the exports for trainers split long documents themselves"
+
     def measuring(self, context: Context) -> Any:
         return self.max_chars
 

@@ -1,5 +1,7 @@
 """The checks that every stage gets."""
 
+from collections.abc import Callable, Mapping
+
 from corpus_assets.recipe.settings import KeepRate
 from corpus_assets.store.manifest import STEADY, Check, Counts, Manifest
 
@@ -23,7 +25,7 @@ def adds_up(counts: Counts) -> Check:
     return Check(name="counts_add_up", passed=passed, blocking=True, message=message)
 
 
-def keep_rate(counts: Counts, bounds: KeepRate) -> Check:
+def keep_rate(counts: Counts, bounds: KeepRate, remedy: Callable[[str], str]) -> Check:
     if not counts.rows_in:
         return Check(name="keep_rate", passed=True, blocking=False, message="No documents came in.")
     rate = counts.rows_out / counts.rows_in
@@ -35,12 +37,24 @@ def keep_rate(counts: Counts, bounds: KeepRate) -> Check:
     if not counts.rows_out:
         message = f"All {counts.rows_in:,} documents were rejected."
     if rate < bounds.min and counts.reasons:
-        message += f" The main reason is `{next(iter(counts.reasons))}`."
+        reason = next(iter(counts.reasons))
+        message += f" The main reason is `{reason}`. If the text is good, {remedy(reason)}."
     if emptied:
-        message += " Loosen the settings, or allow this with `keep_rate: {min: 0}`."
+        message += " If none of it is worth keeping, `keep_rate: {min: 0}` lets the build go on."
     return Check(
         name="keep_rate", passed=passed, blocking=bounds.blocking or emptied, message=message
     )
+
+
+def worst(by_dataset: Mapping[str | None, list[Check]]) -> list[Check]:
+    """One result for each check, where some data sets of a partition have their own settings."""
+    found = []
+    for alike in zip(*by_dataset.values(), strict=True):
+        pairs = zip(by_dataset, alike, strict=True)
+        dataset, check = min(pairs, key=lambda pair: (not pair[1].blocks, pair[1].passed))
+        message = f"In `{dataset}`: {check.message}" if dataset else check.message
+        found.append(check.model_copy(update={"message": message}))
+    return found
 
 
 def steady(counts: Counts, previous: Manifest | None) -> Check:

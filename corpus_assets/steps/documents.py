@@ -1,5 +1,6 @@
 """The `documents` step: a partition's share of the source files."""
 
+from collections import Counter
 from functools import partial
 from itertools import groupby
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.settings import KeepRate
-from corpus_assets.sources.documents import Reading
+from corpus_assets.sources.documents import Reading, remedy
 from corpus_assets.sources.sampling import draw
 from corpus_assets.steps import checks, ingest
 from corpus_assets.steps.base import Inputs, PartitionStep, Runtime, Site, Step
@@ -21,7 +22,10 @@ MAX_UNREADABLE = 0.01
 class DocumentsStep(PartitionStep):
     def __init__(self, site: Site, upstream: list[Step]) -> None:
         description = "The source files' records, each with its key, in shards of bounded size."
-        names = checks.DECIDED | {"readable": "No whole file, and few records, are unreadable."}
+        names = checks.DECIDED | {
+            "readable": "No whole file, and few records, are unreadable.",
+            "languages_listed": "Warns if text is dropped that another of `languages` would keep.",
+        }
         super().__init__(site, "documents", description, DOCUMENTS, names, upstream)
         self._planned: dict[tuple, list[ingest.Task]] = {}
 
@@ -38,6 +42,7 @@ class DocumentsStep(PartitionStep):
                 sizes,
                 sampled and self.site.recipe.seed,
                 limits,
+                [reading.files[0].dataset for reading in readings],
             ),
         }
 
@@ -55,7 +60,8 @@ class DocumentsStep(PartitionStep):
         native = all(task.reading.is_native for task in tasks)
         for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
             home = task.reading.partitions.index(partition)
-            shards += receipt.shards.get(home, [])
+            named = {"dataset": task.reading.files[0].dataset}
+            shards += [shard.model_copy(update=named) for shard in receipt.shards.get(home, [])]
             passed_over += receipt.passed_over.get(home, 0)
             done.append((task.reading, receipt))
             runtime.progress(self.name, len(done), len(tasks))
@@ -69,6 +75,7 @@ class DocumentsStep(PartitionStep):
                 checks.SCHEMA_HOLDS,
                 checks.adds_up(counts),
                 _readable(done),
+                _languages_listed(done),
                 _keep_rate(counts, self.site.feeding[partition]),
             ],
             samples=samples(self.site.store, shards),
@@ -107,11 +114,27 @@ def _keep_rate(counts: Counts, readings: list[Reading]) -> Check:
     given = [reading.source.keep_rate for reading in readings if reading.source.keep_rate]
     # `where` may rightly select few.
     few = "not_selected" in counts.reasons and counts.rows_out
-    check = checks.keep_rate(counts, given[-1] if given else KeepRate(min=0) if few else KeepRate())
+    bounds = given[-1] if given else KeepRate(min=0) if few else KeepRate()
+    check = checks.keep_rate(counts, bounds, remedy)
     # Records of no partition are only counted here, so they have not emptied it.
     if set(counts.reasons) <= {"other_category", "other_language"} and not given:
         check.blocking = False
     return check
+
+
+def _languages_listed(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
+    unlisted = sum((Counter(receipt.unlisted) for _, receipt in done), Counter[str]())
+    message = " ".join(
+        f"{rows:,} documents are {language.title()}, and were dropped. To keep them, add "
+        f"`{language}` to the recipe's `languages`."
+        for language, rows in sorted(unlisted.items())
+    )
+    return Check(
+        name="languages_listed",
+        passed=not unlisted,
+        blocking=False,
+        message=message or "No document is in a language that the recipe could add.",
+    )
 
 
 def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
@@ -130,7 +153,8 @@ def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
             first = next(r.first_unreadable for r in receipts if r.first_unreadable).rstrip(".")
             faults.append(
                 f"{bad:,} of {records:,} records are unreadable. The first is {first}. "
-                "Mend them, or raise the source's `max_unreadable`."
+                "Mend them, or correct the source's `text`, `format` or `encoding`. If they are "
+                "beyond repair, a higher `max_unreadable` builds without them."
             )
     unreadable = sum(receipt.unreadable for _, receipt in done)
     message = " ".join(faults) or f"{unreadable:,} records are unreadable."

@@ -13,9 +13,10 @@ from corpus_assets.exports.shuffle import in_order, spread
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.steps import checks
 from corpus_assets.steps.base import CorpusStep, Inputs, Runtime, Site, Step
+from corpus_assets.store.carried import carried_types, with_typed
 from corpus_assets.store.manifest import Manifest, Shard, fingerprint
 from corpus_assets.store.paths import files_below
-from corpus_assets.store.schemas import validated
+from corpus_assets.store.schemas import carried, validated
 from corpus_assets.store.shards import survivors
 from corpus_assets.store.staging import stage
 from corpus_assets.text.hashes import ranks
@@ -25,11 +26,10 @@ from corpus_assets.text.masking import masked_quotes
 def documents_for(site: Site, shard: Shard, export: Export) -> pl.DataFrame:
     """A shard's kept documents, with the columns that the export is promised."""
     reads = export.reads
-    table = survivors(site.store, shard, ["chars", "category", "source_file", *reads])
-    # A shard has one category and few files, so these look-ups stay small.
-    datasets = {file: site.datasets[file] for file in table["source_file"].unique()}
+    names = ["chars", "category", *reads, *map(carried, export.carried)]
+    table = with_typed(survivors(site.store, shard, names), shard, export.carried)
     table = table.with_columns(
-        dataset=pl.col("source_file").replace_strict(datasets),
+        dataset=pl.lit(shard.dataset),
         category_name=pl.lit(site.recipe.categories[table["category"][0]].name),
     )
     if site.store.masks and "verdict_reason" in table:
@@ -62,7 +62,8 @@ class FormatStep(CorpusStep):
         return {"its settings": fingerprint(settings, recipe.has_split)}
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        store, export, came = self.site.store, self.export, self.upstream[0].total(inputs)
+        store, came = self.site.store, self.upstream[0].total(inputs)
+        export = self.export.carrying(carried_types(self.upstream[0].shards(inputs)))
         shards = [shard for shard in self.upstream[0].shards(inputs) if shard.counts.rows_out]
         counts = came.passed_on().model_copy(update={"rows_out": 0, "chars_out": 0})
         figures = self._figures(inputs) if export.reports_figures else {}
@@ -80,7 +81,7 @@ class FormatStep(CorpusStep):
             order = ranks(table["key"], seed, "shuffle") if places is None else places[index]
             table = table.with_columns(rank=order).filter(mine)
             pieces = export.pieces(table, around)
-            made = validated(export.rows(pieces), export.columns).with_columns(pieces["rank"])
+            made = validated(export.rows(pieces), export.all_columns).with_columns(pieces["rank"])
             return made, int(table["chars"].sum())
 
         def rows(validation: bool) -> Iterator[pl.DataFrame]:

@@ -24,7 +24,7 @@ def steps_of(site: Site) -> list[Step]:
         stages += stage_steps(site, recipe.tokens, stages[-1])
     folders: list[Step] = [FormatStep(site, export, stages) for export in recipe.exports]
     folders.append(LedgerStep(site, documents, stages[-1]))
-    if any(each.keeps_audit for entry in recipe.stages for each in entry.by_partition.values()):
+    if any(each.keeps_audit for entry in recipe.stages for each in entry.by_scope.values()):
         folders.append(AuditStep(site, stages[-1]))
     return [*stages, *folders, PublishStep(site, folders, stages), ReportStep(site, stages)]
 

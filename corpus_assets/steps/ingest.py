@@ -10,14 +10,16 @@ from pydantic import BaseModel
 
 from corpus_assets.engine.threads import Threads, while_open
 from corpus_assets.sources.documents import Reading, read_documents
+from corpus_assets.sources.fields import type_column
 from corpus_assets.sources.frames import PROBLEMS
 from corpus_assets.steps.shard_tasks import counts_of
+from corpus_assets.store.carried import common_type
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Counts, File, Shard, fingerprint
 from corpus_assets.store.schemas import DOCUMENTS, carried_columns, pandera, validated
 from corpus_assets.text.hashes import ranks
 
-VERSION = 1
+VERSION = 2
 SHARD_BYTES = 32 * 2**20
 # Whole files and pages go to the cleaners, which need many times a shard's size.
 LONG_SHARD_BYTES = 16 * 2**20
@@ -44,6 +46,7 @@ class Receipt(BaseModel):
     unreadable: int = 0
     first_unreadable: str | None = None
     broken_files: list[str] = []
+    unlisted: dict[str, int] = {}  # documents in a language that the recipe could list
 
 
 def ingest(task: Task, threads: int = 1) -> Receipt:
@@ -74,6 +77,9 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
 
     for frame in while_open(read_documents(task.reading)):
         tally.append(_tally(frame))
+        unlisted = frame["language"].filter(frame["reason"] == "other_language").drop_nulls()
+        for language, rows in unlisted.value_counts().iter_rows():
+            receipt.unlisted[language] = receipt.unlisted.get(language, 0) + rows
         for (home,), part in frame.partition_by("home", as_dict=True, include_key=False).items():
             taken = _sampled(part, task, home)
             receipt.passed_over[home] = receipt.passed_over.get(home, 0) + len(part) - len(taken)
@@ -103,6 +109,9 @@ def _sampled(part: pl.DataFrame, task: Task, home: int) -> pl.DataFrame:
 
 def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
     home, table = rows
+    typed = task.reading.wanted.typed
+    types = {name: common_type(table[type_column(name)].unique()) for name in typed}
+    table = table.drop(map(type_column, typed))
     table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
     came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
     # zstd's quickest level passes over the short repeats of Chinese, which comes out 25% larger.
@@ -111,6 +120,7 @@ def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
         documents=task.store.write_table(table.drop("text")),
         texts=task.store.write_table(table.select("key", "text"), level),
         counts=counts_of(table, came),
+        carried=types,
     )
 
 

@@ -11,7 +11,8 @@ from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.partitions import Partition
 from corpus_assets.recipe.places import shown
-from corpus_assets.sources.readings import check_columns
+from corpus_assets.report.losses import DatasetFunnel, dataset_funnels
+from corpus_assets.sources.readings import check_columns, check_datasets
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.checks import steady
 from corpus_assets.steps.graph import steps_of
@@ -69,6 +70,7 @@ class Pipeline:
         """Refuses a recipe that does not fit its files or its output folder."""
         for site in self.sites:
             site.store.check()
+            check_datasets(site.recipe, site.found.files)
             check_columns(site.recipe, site.found.files)
 
     def create_stores(self) -> None:
@@ -125,6 +127,25 @@ class Pipeline:
             return step.made_from(partition, inputs) | common
         assert isinstance(step, CorpusStep)
         return common | step.made_from(inputs)
+
+    def current(self, step: Step) -> dict[Partition | None, Manifest]:
+        """The step's results that are up to date, those that failed a check included."""
+        states = {each: self.state(step, each) for each in step.partitions}
+        return {
+            each: state.manifest
+            for each, state in states.items()
+            if state.manifest and state.kind in ("fresh", "failed")
+        }
+
+    def funnels(self, site: Site, partitions: list[Partition]) -> list[DatasetFunnel]:
+        """Through the last stage that is up to date in all these partitions."""
+        shards = {}
+        for name in ["documents", *(entry.name for entry in site.recipe.stages)]:
+            current = self.current(self.step(name, site.recipe.name))
+            if not current.keys() >= set(partitions):
+                break
+            shards[name] = [shard for each in partitions for shard in current[each].shards]
+        return dataset_funnels(shards)
 
     def require_inputs(self, step: Step, partition: Partition | None) -> None:
         if waiting := self.held_up_by(step, partition):

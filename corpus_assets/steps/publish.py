@@ -1,6 +1,7 @@
 """The `export` step: writes the card and the figures, and publishes the whole folder."""
 
 from corpus_assets.recipe.partitions import Partition
+from corpus_assets.report import losses
 from corpus_assets.report.card import documents_of
 from corpus_assets.report.facts import Facts
 from corpus_assets.stages.base import CorpusStage
@@ -13,7 +14,10 @@ from corpus_assets.store.staging import exported_name, publish
 class PublishStep(CorpusStep):
     def __init__(self, site: Site, folders: list[Step], stages: list[Step]) -> None:
         description = "The `export/` folder: every format, the ledger, the card and the figures."
-        names = {"not_empty": "Warns if no document is left."}
+        names = {
+            "not_empty": "Warns if no document is left.",
+            losses.CHECK: "Warns if a data set loses over half of its characters.",
+        }
         super().__init__(site, "export", description, {}, names, folders)
         self.stages = stages
 
@@ -24,14 +28,14 @@ class PublishStep(CorpusStep):
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         recipe = self.site.recipe
         told = [(manifest.counts, manifest.checks) for manifest in inputs.values()]
-        described = [[s.describe() for s in each.by_partition.values()] for each in recipe.stages]
+        described = [[s.describe() for s in each.by_scope.values()] for each in recipe.stages]
         named = recipe.name, recipe.categories, recipe.seed, recipe.tokenizer, self.site.datasets
         return {"the recipe": fingerprint(named, described, recipe.exports, told)}
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         recipe, store, last = self.site.recipe, self.site.store, self.stages[-1]
         kept = (survivors(store, s, ["quality", "source_file"]) for s in last.shards(inputs))
-        documents = documents_of(Facts.gather(recipe, self.site.datasets, inputs, kept))
+        facts = Facts.gather(recipe, self.site.datasets, inputs, kept)
         staged = [file for step in self.upstream for file in inputs[step.name, None].files]
         files = {exported_name(file.path): file for file in staged}
         for entry in recipe.stages:
@@ -41,6 +45,7 @@ class PublishStep(CorpusStep):
         counts = last.total(inputs).passed_on()
         message = f"The corpus has {counts.rows_out:,} documents."
         check = Check(name="not_empty", passed=counts.rows_out > 0, blocking=False, message=message)
-        published = publish(store, files, documents)
+        published = publish(store, files, documents_of(facts))
         # The shards say what is in the export, whatever is built or edited afterwards.
-        return Manifest(files=published, shards=last.shards(inputs), counts=counts, checks=[check])
+        found = [check, facts.characters_kept]
+        return Manifest(files=published, shards=last.shards(inputs), counts=counts, checks=found)

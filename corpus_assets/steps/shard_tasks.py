@@ -6,6 +6,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from corpus_assets.stages.base import Context, CorpusStage, Stage
+from corpus_assets.store.carried import with_typed
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Counts, File, Layer, Shard, fingerprint
 from corpus_assets.store.schemas import (
@@ -15,6 +16,7 @@ from corpus_assets.store.schemas import (
     KEY,
     Columns,
     carried,
+    carried_columns,
     dtypes,
     validated,
 )
@@ -35,8 +37,18 @@ class Task:
     @property
     def measuring(self) -> str:
         stage = self.stage
-        settings = stage.measuring(self.context)
-        return fingerprint(self.shard.text_version, stage.kind, stage.version, settings)
+        settings = [stage.measuring(self.context), *self.carried.items()]
+        return fingerprint(self.shard.text_version, stage.kind, stage.version, *settings)
+
+    @property
+    def carried(self) -> dict[str, str]:
+        return self.shard.carried if self.stage.reads_carried else {}
+
+    @property
+    def columns(self) -> Columns:
+        """What measuring returns."""
+        edited = list(self.carried) if self.stage.edits_carried else []
+        return {**self.stage.columns, **carried_columns(edited)}
 
 
 class Receipt(BaseModel):
@@ -58,23 +70,24 @@ def measure_and_decide(task: Task) -> Shard:
 def measure(task: Task) -> Shard:
     """The shard with a new layer, as yet without decisions."""
     store, stage, measuring = task.store, task.stage, task.measuring
-    columns = {**KEY, **stage.columns}
+    columns = {**KEY, **task.columns}
     file, known, stored = _known(task)
     if len(_unknown(store, task.shard, [], known)):
-        new = _unknown(store, task.shard, list(stage.reads), known)
+        new = _unknown(store, task.shard, [*stage.reads, *map(carried, task.carried)], known)
+        new = with_typed(new, task.shard, task.carried)
         new = stage.measure(new, task.context).with_columns(new["key"])
         known = pl.concat([known, validated(new, columns)])
     if file is None or len(known) > stored:
         file = store.write_table(known)
         store.write_record(f"receipts/{measuring}", file)
-    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*stage.columns])
+    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*task.columns])
     return task.shard.with_layer(layer, task.shard.counts.passed_on())
 
 
 def _known(task: Task) -> tuple[File | None, pl.DataFrame, int]:
     """The stored file, the measurements at hand, and how many of them are from that file."""
     store, stage, measuring = task.store, task.stage, task.measuring
-    columns = {**KEY, **stage.columns}
+    columns = {**KEY, **task.columns}
     file = store.read_intact(f"receipts/{measuring}", File, lambda file: [file])
     known = store.read_table(file) if file else pl.DataFrame(schema=dtypes(columns))
     if "error" in known:
@@ -168,13 +181,16 @@ def decide(
 def counts_of(table: pl.DataFrame, came: Counts) -> Counts:
     """What came in is the previous stage's count, so that `counts_add_up` compares two counts."""
     kept = table.filter(pl.col("reason").is_null())
+    dropped = table.select("reason", "chars").drop_nulls("reason")
+    by_reason = dropped.group_by("reason").agg(pl.len(), pl.sum("chars")).sort("reason")
     edited = kept.get_column("chars_after", default=pl.repeat(None, len(kept), eager=True))
     return Counts(
         rows_in=came.rows_out,
         chars_in=came.chars_out,
         rows_out=len(kept),
         chars_out=int(edited.cast(pl.Int64).fill_null(kept["chars"]).sum()),
-        reasons=dict(table["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        reasons=dict(by_reason.select("reason", "len").iter_rows()),
+        reason_chars=dict(by_reason.select("reason", "chars").iter_rows()),
         changed=edited.count(),
         pending=table["error"].count() if "error" in table else 0,
     )

@@ -1,5 +1,6 @@
 """The steps of a stage: one for the per-shard shape, three for the corpus-wide."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,20 +9,20 @@ import polars as pl
 
 from corpus_assets.engine.threads import while_open
 from corpus_assets.recipe.model import StageEntry
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Partition, Scope
 from corpus_assets.stages.base import Context, Corpus, CorpusStage, Stage
 from corpus_assets.steps import checks, shard_tasks
 from corpus_assets.steps.base import CorpusStep, Inputs, PartitionStep, Runtime, Site, Step
 from corpus_assets.steps.samples import samples
-from corpus_assets.store.manifest import Counts, Manifest, Shard, fingerprint
+from corpus_assets.store.manifest import Check, Counts, Manifest, Shard, fingerprint
 from corpus_assets.store.schemas import DECISIONS, KEY, validated
 from corpus_assets.store.shards import survivors
 
 
 def stage_steps(site: Site, entry: StageEntry, before: Step) -> list[Step]:
     stage, description = entry.base, entry.base.describe()
-    if any(each.describe() != description for each in entry.by_partition.values()):
-        description += " Some partitions have overrides."
+    if any(each.describe() != description for each in entry.by_scope.values()):
+        description += " Some documents have overrides."
     pool = "gpu" if stage.uses_judge else None
     names = {**checks.DECIDED, **stage.own_checks}
     if not isinstance(stage, CorpusStage):
@@ -43,8 +44,8 @@ def stage_steps(site: Site, entry: StageEntry, before: Step) -> list[Step]:
     ]
 
 
-def _context(site: Site, stage: Stage, runtime: Runtime, partition: Partition) -> Context:
-    context = site.context(partition, runtime.judges if stage.uses_judge else None)
+def _context(site: Site, stage: Stage, runtime: Runtime, scope: Scope) -> Context:
+    context = site.context(scope.partition, runtime.judges if stage.uses_judge else None)
     return replace(context, may_ask=runtime.may_measure(stage))
 
 
@@ -54,42 +55,59 @@ class _StageStep(PartitionStep):
         self.entry = entry
 
     def prepare(self) -> None:
-        for partition, stage in self.entry.by_partition.items():
-            stage.prepare(self.site.context(partition))
+        for scope, stage in self.entry.by_scope.items():
+            stage.prepare(self.site.context(scope.partition))
 
     def is_native(self, partition: Partition | None) -> bool:
         return self.entry.base.is_native
 
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
-        stage = self.entry.by_partition.get(partition)
-        measuring = stage and (
-            stage.kind,
-            stage.version,
-            stage.measuring(self.site.context(partition)),
-        )
-        return {"its settings": fingerprint(measuring, stage and self._other_settings(stage))}
+        context = self.site.context(partition)
+        settings = [
+            (scope, each.kind, each.version, each.measuring(context), self._other_settings(each))
+            for scope, each in self.entry.within(partition).items()
+        ]
+        return {"its settings": fingerprint(settings, self.entry.datasets)}
 
     def _other_settings(self, stage: Stage) -> object:
         return stage.deciding(), stage.checking()
 
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        came = inputs[self.upstream[0].name, partition]
+        places = defaultdict(list)
+        for place, shard in enumerate(came.shards):
+            places[self.entry.scope_of(partition, shard.dataset)].append(place)
+        shards = [shard.passed_on() for shard in came.shards]
+        done: dict[Scope, list[Shard]] = {}
+        for scope in filter(self.entry.by_scope.__contains__, places):
+            mine = [came.shards[place] for place in places[scope]]
+            done[scope] = self._work(scope, mine, inputs, runtime)
+            for place, shard in zip(places[scope], done[scope], strict=True):
+                shards[place] = shard
+        return self._manifest(came, shards, done)
+
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        raise NotImplementedError
+
     def _each_shard(
         self,
         work: Callable[[shard_tasks.Task], Shard],
-        partition: Partition,
-        came: Manifest,
+        scope: Scope,
+        came: list[Shard],
         runtime: Runtime,
     ) -> list[Shard]:
-        if (stage := self.entry.by_partition.get(partition)) is None:
-            return [shard.passed_on() for shard in came.shards]
-        context = _context(self.site, stage, runtime, partition)
+        stage = self.entry.by_scope[scope]
+        context = _context(self.site, stage, runtime, scope)
         task = partial(shard_tasks.Task, self.site.store, name=self.entry.name, stage=stage)
-        tasks = [task(shard=shard, context=context) for shard in came.shards]
+        tasks = [task(shard=shard, context=context) for shard in came]
         # A stage that consults has its cost there, and sets documents aside there.
         if not context.may_ask and not (isinstance(stage, CorpusStage) and stage.consulted_columns):
             tasks = list(map(shard_tasks.without_unmeasured, tasks))
-        elif tasks:
+        else:
             stage.prepare(context)
-        size = sum(shard.texts.size for shard in came.shards)
+        size = sum(shard.texts.size for shard in came)
         engine = runtime.engine
         shards: list[Shard] = []
         runtime.progress(self.name, 0, len(tasks))
@@ -102,34 +120,47 @@ class _StageStep(PartitionStep):
             runtime.progress(self.name, len(shards), len(tasks))
         return shards
 
-    def _decided(self, partition: Partition, came: Manifest, shards: list[Shard]) -> Manifest:
+    def _manifest(
+        self, came: Manifest, shards: list[Shard], done: dict[Scope, list[Shard]]
+    ) -> Manifest:
         counts = Counts.total(shard.counts for shard in shards)
         counts.rows_in = came.counts.rows_out
-        applies = partition in self.entry.by_partition
-        stage = self.entry.by_partition.get(partition, self.entry.base)
-        rate = checks.keep_rate(counts if applies else Counts(), stage.keep_rate)
+        by_scope = {
+            scope.dataset: _checks(self.entry.by_scope[scope], mine) for scope, mine in done.items()
+        }
+        found = checks.worst(by_scope) or _checks(self.entry.base, [])
         return Manifest(
             shards=shards,
             counts=counts,
-            checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), rate, *stage.checks(counts)],
-            samples=samples(self.site.store, shards) if applies else [],
+            checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), *found],
+            samples=samples(self.site.store, [shard for mine in done.values() for shard in mine]),
         )
 
 
+def _checks(stage: Stage, shards: list[Shard]) -> list[Check]:
+    counts = Counts.total(shard.counts for shard in shards)
+    return [checks.keep_rate(counts, stage.keep_rate, stage.remedy), *stage.checks(counts)]
+
+
 class ShardStep(_StageStep):
-    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
-        came = inputs[self.upstream[0].name, partition]
-        shards = self._each_shard(shard_tasks.measure_and_decide, partition, came, runtime)
-        return self._decided(partition, came, shards)
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        return self._each_shard(shard_tasks.measure_and_decide, scope, shards, runtime)
 
 
 class SummaryStep(_StageStep):
     def _other_settings(self, stage: Stage) -> object:
         return None
 
-    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
-        came = inputs[self.upstream[0].name, partition]
-        shards = self._each_shard(shard_tasks.measure, partition, came, runtime)
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        return self._each_shard(shard_tasks.measure, scope, shards, runtime)
+
+    def _manifest(
+        self, came: Manifest, shards: list[Shard], done: dict[Scope, list[Shard]]
+    ) -> Manifest:
         return Manifest(shards=shards, counts=came.counts.passed_on(), checks=[checks.SCHEMA_HOLDS])
 
 
@@ -139,7 +170,7 @@ class FitStep(CorpusStep):
         self.entry = entry
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
-        settings = [(each, stage.deciding()) for each, stage in self.entry.by_partition.items()]
+        settings = [(each, stage.deciding()) for each, stage in self.entry.by_scope.items()]
         base = self.entry.base
         return {
             "its settings": fingerprint(
@@ -151,17 +182,21 @@ class FitStep(CorpusStep):
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         site, store, stage = self.site, self.site.store, self.entry.base
         assert isinstance(stage, CorpusStage)
-        settings = self.entry.by_partition
-        came = {each: inputs[self.upstream[0].name, each] for each in settings}
+        settings = self.entry.by_scope
+        came = [
+            (scope, shard)
+            for partition in site.recipe.partitions
+            for shard in inputs[self.upstream[0].name, partition].shards
+            if (scope := self.entry.scope_of(partition, shard.dataset)) in settings
+        ]
 
-        def scan(columns: list[str]) -> Iterator[tuple[Partition, pl.DataFrame]]:
-            for partition, manifest in came.items():
-                for shard in while_open(manifest.shards):
-                    if shard.counts.rows_out:
-                        yield partition, survivors(store, shard, columns)
+        def scan(columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]:
+            for scope, shard in while_open(came):
+                if shard.counts.rows_out:
+                    yield scope, survivors(store, shard, columns)
 
-        rows = sum(shard.counts.rows_out for each in came.values() for shard in each.shards)
-        layers = (layer for each in came.values() for s in each.shards for layer in s.layers)
+        rows = sum(shard.counts.rows_out for _, shard in came)
+        layers = (layer for _, shard in came for layer in shard.layers)
         complete = all(layer.measuring != shard_tasks.UNMEASURED for layer in layers)
         context, may_ask = partial(_context, site, stage, runtime), runtime.may_measure(stage)
         with store.scratch() as scratch:
@@ -177,22 +212,17 @@ class FitStep(CorpusStep):
 
 
 class ApplyStep(_StageStep):
-    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
-        summary, fit = self.upstream
-        came, store = inputs[summary.name, partition], self.site.store
-        stage, shards = self.entry.by_partition.get(partition), came.shards
-        if isinstance(stage, CorpusStage) and shards:
-            fitted = store.read_table(inputs[fit.name, None].files[0])
-            if stage.edits_text:
-                shards = [shard_tasks.edit(store, s, stage, fitted) for s in while_open(shards)]
-            if stage.consulted_columns:
-                shards = self._each_shard(
-                    partial(shard_tasks.consult, fitted=fitted),
-                    partition,
-                    came.model_copy(update={"shards": shards}),
-                    runtime,
-                )
-            context = self.site.context(partition)
-            decide = partial(shard_tasks.decide, store, stage=stage, context=context, fitted=fitted)
-            shards = list(runtime.engine.in_threads(decide, shards))
-        return self._decided(partition, came, shards)
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        store, stage = self.site.store, self.entry.by_scope[scope]
+        assert isinstance(stage, CorpusStage)
+        fitted = store.read_table(inputs[self.upstream[1].name, None].files[0])
+        if stage.edits_text:
+            shards = [shard_tasks.edit(store, s, stage, fitted) for s in while_open(shards)]
+        if stage.consulted_columns:
+            consult = partial(shard_tasks.consult, fitted=fitted)
+            shards = self._each_shard(consult, scope, shards, runtime)
+        context = self.site.context(scope.partition)
+        decide = partial(shard_tasks.decide, store, stage=stage, context=context, fitted=fitted)
+        return list(runtime.engine.in_threads(decide, shards))

@@ -1,6 +1,6 @@
 """The records that say what is in the store. A manifest is written after its files."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,6 +29,7 @@ class Counts(BaseModel):
     chars_in: int = 0
     chars_out: int = 0
     reasons: dict[str, int] = {}
+    reason_chars: dict[str, int] = {}  # the characters of the documents dropped for each
     changed: int = 0
     # Documents that could not be measured. They are among `reasons`, and are tried again.
     pending: int = 0
@@ -48,13 +49,23 @@ class Counts(BaseModel):
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         sums: Counter[str] = Counter()
         reasons: Counter[str] = Counter()
+        reason_chars: Counter[str] = Counter()
         tallies: Counter[str] = Counter()
         for part in parts:
-            sums.update(part.model_dump(exclude={"reasons", "tallies"}))
+            sums.update(part.model_dump(exclude={"reasons", "reason_chars", "tallies"}))
             tallies.update(part.tallies)
             reasons.update(part.reasons)
-        commonest = sorted(reasons.items(), key=lambda item: (-item[1], item[0]))
-        return cls(**sums, reasons=dict(commonest), tallies=dict(tallies))
+            reason_chars.update(part.reason_chars)
+        return cls(
+            **sums,
+            reasons=_largest_first(reasons),
+            reason_chars=_largest_first(reason_chars),
+            tallies=dict(tallies),
+        )
+
+
+def _largest_first(amounts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(amounts.items(), key=lambda item: (-item[1], item[0])))
 
 
 class Check(BaseModel):
@@ -101,6 +112,8 @@ class Shard(BaseModel):
     texts: File  # apart from the other columns, which are read far more often
     layers: list[Layer] = []
     counts: Counts  # of the last stage
+    dataset: str | None = None  # all its documents are of one
+    carried: dict[str, str] = {}  # the source's `columns`, each with the type of its values
 
     @property
     def files(self) -> list[File]:
@@ -125,13 +138,20 @@ class Shard(BaseModel):
     def version(self) -> str:
         """Changes when the documents, their measurements or their fates do."""
         layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
-        return fingerprint(self.documents, self.texts, layers)
+        return fingerprint(self.documents, self.texts, layers, self.dataset, self.carried)
 
     @property
     def text_version(self) -> str:
         """Changes when a text may have."""
         edits = [layer.measuring for layer in self.layers if "text" in layer.columns]
         return fingerprint(self.documents, self.texts, edits)
+
+
+def counts_by_dataset(shards: Iterable[Shard]) -> dict[str, Counts]:
+    parts = defaultdict(list)
+    for shard in shards:
+        parts[shard.dataset].append(shard.counts)
+    return {dataset: Counts.total(counts) for dataset, counts in parts.items() if dataset}
 
 
 class Sample(BaseModel):

@@ -262,6 +262,13 @@ def redacted(texts: pl.Series, kinds: Collection[Kind]) -> pl.DataFrame:
     return pl.DataFrame([edited, *counts.values()], schema, orient="col")
 
 
+def redacted_column(values: pl.Series, name: str, kinds: Collection[Kind]) -> pl.DataFrame:
+    """As `redacted`. The column's name is the cue that a bare number lacks, as in `phone: ...`."""
+    cue = re.sub(r"[\W\d_]+", " ", name) + ": "
+    table = redacted(cue + values, kinds)
+    return table.with_columns(pl.col("text").str.strip_prefix(cue))
+
+
 def _masked_line(line: str, plain: str, finders: list[Finder]) -> tuple[str, list[Kind]]:
     kinds: list[Kind] = []
     for _ in range(PASSES):

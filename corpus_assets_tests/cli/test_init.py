@@ -9,7 +9,7 @@ import yaml
 from corpus_assets.cli import main
 from corpus_assets.recipe.categories import BUILT_IN
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Scope
 from corpus_assets_tests.project import Project
 
 
@@ -21,7 +21,7 @@ def test_the_industry_template_builds_and_every_stage_has_work(project):
     assert stages["judge"] >= 15 and stages["dedup"] >= 7 and stages[None] >= 90
     recipe = load_recipe(project.path)
     assert list(recipe.categories) == list(BUILT_IN)
-    film = recipe.stages[0].by_partition[Partition("film_entertainment", "chinese")]
+    film = recipe.stages[0].by_scope[Scope("film_entertainment", "chinese")]
     assert (film.max["perplexity"], film.max["word_rep_ratio"], film.min["quality_score"]) == (
         900,
         0.1,

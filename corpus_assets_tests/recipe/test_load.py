@@ -6,7 +6,7 @@ import pytest
 
 from corpus_assets.errors import CorpusError
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.recipe.partitions import Scope
 
 HEAD = "name: test\ncategories: [sports, general]\n"
 SOURCES = "sources: [data/*.jsonl]\n"
@@ -77,13 +77,13 @@ def test_later_overrides_win_key_by_key(project):
         ],
     }
     project.recipe({"rules": rules}, languages=["zh", "en"], categories=["sports", "general"])
-    stages = load_recipe(project.path).stages[0].by_partition
-    assert stages[Partition("general", "chinese")].min == {"chars": 20, "alnum_ratio": 0.5}
-    assert stages[Partition("sports", "chinese")].bounds() == [
+    stages = load_recipe(project.path).stages[0].by_scope
+    assert stages[Scope("general", "chinese")].min == {"chars": 20, "alnum_ratio": 0.5}
+    assert stages[Scope("sports", "chinese")].bounds() == [
         ("chars", "min", 30),
         ("chars", "max", 90),
     ]
-    assert stages[Partition("general", "english")].max == {}
+    assert stages[Scope("general", "english")].max == {}
 
 
 def test_own_categories_stand_beside_built_in_ones(project):

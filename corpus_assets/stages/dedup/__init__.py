@@ -73,6 +73,14 @@ class Dedup(CorpusStage):
             words += f" Counts, and keeps: {', '.join(counted)}."
         return words
 
+    def remedy(self, reason: str | None) -> str:
+        return {
+            "duplicate_id": "take `id` out of `by`",
+            "duplicate_near": "raise `threshold`, or take `near` out of `by`",
+            "duplicate_text": "nothing is lost: the ledger names the copy that is kept",
+            "empty": "see that the source's `text` names the right column",
+        }.get(reason or "", "take `paragraph` out of `by`")
+
     def measuring(self, context: Context) -> Any:
         ways = {*self.by, *self.report}
         return {

@@ -1,6 +1,6 @@
 """Our kernels beside the peers', on one thread, and whether they give the same values.
 
-python benchmarks/kernels.py FOLDER_OF_REAL_TEXT [MEGABYTES]
+python benchmarks/kernel_speeds.py FOLDER_OF_REAL_TEXT [MEGABYTES]
 """
 
 import os

@@ -1,0 +1,83 @@
+"""Divides the user's files into data sets, folder by folder."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corpus_assets.cli.init.files import Inspected
+from corpus_assets.recipe.categories import BUILT_IN
+from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
+from corpus_assets.sources import industry_corpus
+
+# A folder such as 2025-03 is one delivery of its parent's data set, and more will follow.
+NUMBERED = re.compile(r"[\d\W_年月日]+")
+
+
+@dataclass
+class Folder:
+    """A data set's files; or with `{category}` among its parts, those of one for each category."""
+
+    parts: tuple[str, ...]  # below the folder that the user named
+    shape: tuple[str, ...]  # the same, with a placeholder for a category or a language
+    told: dict[str, str]  # what the placeholders stand for
+    deep: bool  # with its subfolders
+    files: list[Path] = field(default_factory=list)
+
+    @property
+    def dataset(self) -> str:
+        pairs = zip(self.parts, self.shape, strict=True)
+        return "/".join(part for part, shape in pairs if shape != "{language}")
+
+
+def folders_of(top: Path, taken: Mapping[Path, Inspected]) -> list[Folder]:
+    """A data set is the first folder on a file's way that has files of its own. Any files in
+    `top` itself are one too."""
+    holders = {path.parent for path in taken} - {top}
+    inside: dict[Path, set[Path]] = defaultdict(set)
+    languages: dict[Path, Counter[str]] = defaultdict(Counter)
+    for path, file in taken.items():
+        for folder in path.parents[: len(path.relative_to(top).parts) - 1]:
+            inside[folder.parent].add(folder)
+            languages[folder].update(file.languages)
+
+    def meaning(folder: Path) -> dict[str, str]:
+        name, found = folder.name.lower(), languages[folder]
+        # `eng` may stand for engineering, so the text has to agree.
+        if (language := LANGUAGE_SPELLINGS.get(name)) and 2 * found[language] >= found.total():
+            return {"language": language}
+        return {"category": name} if name in BUILT_IN else {}
+
+    def descend(here: Path, shape: tuple[str, ...], told: dict) -> Iterator[tuple[Path, Folder]]:
+        deep = here in holders or here.name.startswith(industry_corpus.PREFIX)
+        deep |= all(NUMBERED.fullmatch(each.name) for each in inside[here])
+        yield here, Folder(here.relative_to(top).parts, shape, told, deep)
+        for folder in [] if deep else sorted(inside[here]):
+            new = {key: value for key, value in meaning(folder).items() if key not in told}
+            name = next((f"{{{key}}}" for key in new), folder.name)
+            yield from descend(folder, (*shape, name), told | new)
+
+    homes = dict(descend(top, (), {}))
+    for path in taken:
+        next(homes[folder] for folder in path.parents if folder in homes).files.append(path)
+    return _merged([folder for folder in homes.values() if folder.files])
+
+
+def _merged(folders: list[Folder]) -> list[Folder]:
+    """Folders of one shape share a pattern, unless it could be taken for another folder's."""
+    by_shape = defaultdict(list)
+    for folder in folders:
+        by_shape[folder.shape].append(folder)
+    found = []
+    for shape, alike in by_shape.items():
+        others = (other for other in by_shape if other and other != shape)
+        if not alike[0].told or any(_overlap(shape, other) for other in others):
+            found += alike
+        else:
+            found.append(Folder(shape, shape, {}, True, [f for each in alike for f in each.files]))
+    return found
+
+
+def _overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return all(a == b or "{" in a + b for a, b in zip(one, other, strict=False))

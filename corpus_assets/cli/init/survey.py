@@ -1,0 +1,165 @@
+"""Looks at all of the user's files, and proposes what the recipe should say of them."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.cli.init.columns import BODY, carried_of
+from corpus_assets.cli.init.entries import MEANINGS, entries_of, reached
+from corpus_assets.cli.init.files import Inspected, UnusableError, inspect_file, is_code
+from corpus_assets.cli.init.folders import Folder, folders_of
+from corpus_assets.recipe.categories import GENERAL
+from corpus_assets.recipe.source import Metadata
+from corpus_assets.sources import industry_corpus
+from corpus_assets.sources.metadata import KEY_COLUMNS, MetadataError, rows_for_files
+from corpus_assets.sources.patterns import Pattern
+from corpus_assets.sources.source_file import format_of
+
+MOST_CATALOGUES = 20
+
+
+@dataclass
+class Survey:
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    categories: set[str] = field(default_factory=set)
+    taken: dict[Path, Inspected] = field(default_factory=dict)
+    left_out: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def languages(self) -> Counter[str]:
+        return sum((file.languages for file in self.taken.values()), Counter[str]())
+
+
+class Listing:
+    """The files that each of the user's arguments names. `home` is the recipe's folder."""
+
+    def __init__(self, arguments: list[str], home: Path) -> None:
+        self.home = home
+        self.matched: list[tuple[Pattern, list[Path]]] = []
+        self.left_out: dict[Path, str] = {}
+        for text in arguments:
+            whole = os.path.abspath(Path(text).expanduser())  # noqa: PTH100 - links keep their names
+            pattern = Pattern.parse(whole, Path(), MEANINGS)
+            paths = [match.path for match in pattern.matches(Path(), avoid=home / "build")]
+            self.matched.append((pattern, paths))
+            if not paths:
+                self.left_out[Path(whole)] = "it matches no file"
+            self.left_out |= dict.fromkeys(_hidden(Path(whole)), "hidden files are never read")
+        self.paths = list(dict.fromkeys(path for _, paths in self.matched for path in paths))
+
+    @property
+    def is_industry_corpus(self) -> bool:
+        read = [p for p in self.paths if format_of(p) and not industry_corpus.is_description(p)]
+        return bool(read) and all(map(industry_corpus.locate, read))
+
+
+def _hidden(top: Path) -> list[Path]:
+    found = []
+    for parent, folders, files in os.walk(top):
+        found += [Path(parent, name) for name in sorted([*folders, *files]) if name[0] == "."]
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+    return found
+
+
+def survey(listing: Listing, model: dict[str, Any], with_code: bool) -> Survey:
+    """Whole-file documents take their `format` and `where` from `model`, the template's source."""
+    found = Survey(left_out=dict(listing.left_out))
+    table, rows = (None, {}) if "format" in model else _catalogue(listing.paths)
+    for path in (path for path in listing.paths if path != table):
+        try:
+            if is_code(path) and not with_code:
+                raise UnusableError("only the `domain` template takes source code")
+            found.taken[path] = inspect_file(path)
+        except UnusableError as why:
+            found.left_out[path] = str(why)
+    _leave_out_descriptions(found)
+    seen: set[Path] = set()
+    for pattern, paths in listing.matched:
+        taken = {path: found.taken[path] for path in paths if path in found.taken}
+        taken = {path: file for path, file in taken.items() if path not in seen}
+        seen.update(taken)
+        for folder in folders_of(Path(pattern.fixed), taken):
+            wholes = [path for path in folder.files if format_of(path) == "text"]
+            for path in wholes if "format" in model else []:
+                taken[path].settings = {"format": model["format"]}
+            if table and any(str(path) in rows for path in wholes):
+                described = _described(reached(table, listing.home), rows, model.get("where", {}))
+                for path in wholes:
+                    described.languages = taken[path].languages
+                    taken[path] = found.taken[path] = Inspected(**vars(described))
+            shared = _naming(pattern, folder, several=len(listing.matched) > 1) | folder.told
+            for entry in entries_of(pattern, folder, taken, listing.home):
+                found.sources.append({"path": entry["path"]} | shared | entry)
+            found.categories |= _categories(Path(pattern.fixed), folder, taken)
+    return found
+
+
+def _leave_out_descriptions(found: Survey) -> None:
+    """A README beside nothing but tables is about them. Among other texts it is one of them."""
+    readmes = {path for path in found.taken if path.stem.lower() == "readme"}
+    texts = (path for path, file in found.taken.items() if file.is_whole and path not in readmes)
+    tables = (path for path, file in found.taken.items() if not file.is_whole)
+    of_tables = {each for path in tables for each in path.parents}
+    of_tables -= {each for path in texts for each in path.parents}
+    for path in sorted(readmes):
+        if path.parent in of_tables:
+            del found.taken[path]
+            found.left_out[path] = "it describes the data"
+
+
+def _naming(pattern: Pattern, folder: Folder, several: bool) -> dict[str, str]:
+    top = Path(pattern.fixed)
+    if all(map(industry_corpus.locate, folder.files)):
+        return {}  # the download's own names stand
+    if not folder.dataset and not any(mark in "/".join(pattern.parts) for mark in "*?"):
+        return {"dataset": folder.files[0].name.partition(".")[0]}  # one file, named by itself
+    names = [top.name] * (several or not folder.dataset) + [folder.dataset]
+    return {"dataset": "/".join(filter(None, names))}
+
+
+def _categories(top: Path, folder: Folder, taken: dict[Path, Inspected]) -> set[str]:
+    found = set()
+    for path in folder.files:
+        spelt = dict(zip(folder.shape, path.relative_to(top).parts, strict=False))
+        found |= taken[path].categories or {spelt.get("{category}", GENERAL).lower()}
+    return found
+
+
+def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str | None]]]:
+    """The table that describes the text files, if any, and each file's row."""
+    texts = {str(path): path for path in paths if format_of(path) == "text"}
+    tables = [path for path in paths if format_of(path) not in (None, "text")]
+    for table in tables[:MOST_CATALOGUES] if texts else []:
+        try:
+            rows = rows_for_files(texts, Metadata(path=table))
+        except MetadataError:
+            continue
+        # Row numbers can name 1.txt and 2.txt by chance, in a table that has text of its own.
+        by_chance = all(Path(name).name.partition(".")[0].isdecimal() for name in rows)
+        columns = next(iter(rows.values()))
+        if not any(name in columns for name in BODY) and not (by_chance and _has_text(table)):
+            return table, rows
+    return None, {}
+
+
+def _has_text(table: Path) -> bool:
+    try:
+        return isinstance(inspect_file(table).settings.get("text"), list)
+    except UnusableError:
+        return False
+
+
+def _described(table: str, rows: dict[str, dict], conditions: dict[str, Any]) -> Inspected:
+    """What a catalogue adds to a whole-file document."""
+    names = list(next(iter(rows.values())))
+    head = {
+        name: pl.Series([row[name] for row in rows.values()], dtype=pl.String) for name in names
+    }
+    where = {name: condition for name, condition in conditions.items() if name in names}
+    key = next(name for name in KEY_COLUMNS if name in names)
+    settings = {"metadata": table} | ({"where": where} if where else {})
+    return Inspected(settings, names, *carried_of(head, [key]), is_whole=True)
