@@ -4,13 +4,12 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-import yaml
 
 from corpus_assets.cli import main
 from corpus_assets.recipe.categories import BUILT_IN
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.partitions import Scope
-from corpus_assets_tests.project import Project
+from corpus_assets_tests.project import Project, chinese
 
 
 def test_the_industry_template_builds_and_every_stage_has_work(project):
@@ -35,24 +34,13 @@ def test_nothing_is_overwritten(project, capsys):
     assert project.path.read_text() == "mine" and "exists" in capsys.readouterr().err
 
 
-def test_from_fits_the_recipe_to_the_files(project, capsys):
-    for name in ("sports/zh/1", "sports/en/1", "gaming/en/2"):
-        project.write(f"files/{name}.jsonl", [{"text": name, "perplexity": 5}])
-    project.write("files/sports/en/broken.jsonl", b"\xff\xd8 not text")
-    project.write("files/forum.csv", "url;post\nu1;A long message about pumps and their seals.\n")
-    project.write("files/notes/a.txt", "A note.")
-    project.write("files/photo.png", b"\x89PNG")
-    new = Project(project.folder / "new")
-    assert main(["init", str(new.folder), "--from", str(project.folder / "files")]) == 0
-    skipped = [line for line in capsys.readouterr().out.splitlines() if line.startswith("Skipped")]
-    assert len(skipped) == 2 and "photo.png" in skipped[0] and "broken.jsonl" in skipped[1]
+def test_the_industry_template_fitted_to_plain_files_bounds_only_what_they_have(project):
+    for name in ("sports/zh/1", "gaming/zh/2"):
+        project.write(f"files/{name}.jsonl", [{"text": chinese(name), "perplexity": 5}])
+    new = built(project, "industry", "--from", project.folder / "files")
     text = new.path.read_text()
-    assert "perplexity" in text and "quality_score" not in text
-    recipe = yaml.safe_load(text)
-    assert recipe["categories"] == ["sports", "gaming", "general"]
-    assert {"path": "../files/forum.csv", "text": "post"} in recipe["sources"]
-    new.export = new.folder / "build" / "industry" / "export"
-    assert Counter(new.build().ledger["category"]) == {"sports": 2, "gaming": 1, "general": 2}
+    assert "perplexity" in text and "quality_score" not in text and "film_" not in text
+    assert sorted(new.ledger["category"]) == ["gaming", "sports"]
 
 
 def test_from_nothing_readable_writes_nothing(project, capsys):
@@ -67,6 +55,15 @@ def built(project, template, *arguments):
     assert main(["init", str(new.folder), "--template", template, *map(str, arguments)]) == 0
     new.export = new.folder / "build" / template / "export"
     return new.build()
+
+
+def test_the_domain_template_keeps_all_but_a_menu_and_a_copy(project):
+    domain = built(project, "domain")
+    assert dict(domain.ledger.filter(~pl.col("kept")).select("id", "reason").rows()) == {
+        "menu.txt": "low_quality",
+        "pump_copy.md": "duplicate_near",
+    }
+    assert (domain.folder / "data/manuals/pump.md").read_text() in domain.texts
 
 
 def test_the_books_template(project):

@@ -1,10 +1,15 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 from corpus_assets.cli import TEMPLATES, main
-from corpus_assets.judge.topic import TopicModel
+from corpus_assets.judge import topic_vectors
+from corpus_assets.judge.word_vectors import MODEL
 from corpus_assets_tests.project import english
+
+MENU = "Home\nAbout Us\nProducts\nContact\nLogin\nMy Cart (0)\nSitemap\nPrivacy\n" * 2
 
 
 def sample(category, number):
@@ -13,16 +18,37 @@ def sample(category, number):
 
 
 def test_quality_and_topic_decide_and_bounds_move_without_measuring(project, monkeypatch):
-    project.write("data/a.jsonl", [sample("sports", 1), sample("automobile", 1), "click here"])
+    project.write("data/a.jsonl", [sample("sports", 1), sample("health_medicine", 2), MENU])
     keys = {"sources": [{"path": "data", "category": "sports"}], "exports": ["raw_text"]}
     assert project.recipe("judge", **keys).build().reasons == [None, "off_topic", "low_quality"]
-    assert "nearest to Automobiles" in project.ledger["detail"][1]
+    assert "nearest to Health" in project.ledger["detail"][1]
     (row,) = project.rows("raw_text")
     assert "no LLM" in row["judge"] and "no LLM" in (project.export / "README.md").read_text()
-    monkeypatch.delattr(TopicModel, "score")
+    monkeypatch.delattr(topic_vectors, "score")
     project.recipe({"judge": {"threshold": 0, "topic_threshold": -1}}, **keys).build()
     assert project.reasons == [None] * 3
     assert project.recipe({"judge": {"topic": False}}, **keys).build().reasons[:2] == [None] * 2
+
+
+def test_topic_model_names_a_transformer(project):
+    project.write("data/a.jsonl", [sample("sports", 1), sample("health_medicine", 2)])
+    sources = [{"path": "data", "category": "sports"}]
+    project.recipe({"judge": {"topic_model": MODEL}}, sources=sources).build()
+    assert project.reasons == [None, "off_topic"]
+    assert MODEL in (project.export / "README.md").read_text()
+
+
+def test_a_default_build_with_a_topic_imports_no_torch(project):
+    project.write("data/a.jsonl", [sample("sports", 1), sample("health_medicine", 2)])
+    project.recipe("judge", sources=[{"path": "data", "category": "sports"}])
+    script = """
+import sys
+from corpus_assets.cli import main
+assert main(["build", sys.argv[1]]) == 0
+assert not {"torch", "transformers", "sklearn"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, project.path], check=True)
+    assert project.reasons == [None, "off_topic"]
 
 
 def test_a_model_trained_on_own_labels_judges_a_build(project, capsys):
@@ -52,13 +78,13 @@ def test_a_wrong_label_is_named(project, capsys, row, words):
 
 
 def test_category_auto_files_under_the_nearest_or_general(project):
-    texts = [sample(name, 1) for name in ("sports", "automobile", "finance_economics")]
+    texts = [sample("sports", 3), sample("finance_economics", 1), sample("health_medicine", 2)]
     project.write("data/a.jsonl", [*texts, ""])
     sources = [{"path": "data", "category": "auto"}]
-    project.recipe(sources=sources, categories=["sports", "automobile", "general"]).build()
+    project.recipe(sources=sources, categories=["sports", "finance_economics", "general"]).build()
     assert project.ledger.sort("line")["category"].to_list() == [
         "sports",
-        "automobile",
+        "finance_economics",
         "general",
         "general",
     ]

@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 
 import numpy as np
+import opencc
 import polars as pl
 import pytest
 from hypothesis import example, given, settings
@@ -115,20 +116,87 @@ def test_advertisements_and_menus_are_dropped(model, language, text):
     assert model.score(pl.Series([text]), language)[0] < model.threshold(language)
 
 
+def kept(model, language, *texts):
+    return (model.score(pl.Series(texts), language) >= model.threshold(language)).tolist()
+
+
 @pytest.mark.parametrize("language", PROSE)
-def test_next_to_nothing_is_dropped(model, language):
-    scores = model.score(pl.Series([None, "", " \n" * 500, PROSE[language][:12]]), language)
-    assert scores[:3].tolist() == [0, 0, 0]
-    assert scores[3] < model.threshold(language)
+def test_nothing_is_dropped_and_a_few_words_are_not(model, language):
+    scores = model.score(pl.Series([None, "", " \n" * 500, PROSE[language][:30]]), language)
+    assert scores[:3].tolist() == [0, 0, 0] and scores[3] >= model.threshold(language)
     assert model.score(pl.Series([]), language).shape == (0,)
 
 
-def test_cutting_a_text_hardly_moves_its_score(model):
-    text = PROSE["english"]
-    cuts = [text * 30_000, text[:700], text[: text.rindex(".", 0, 700) + 1]]
-    huge, cut, at_sentence = model.score(pl.Series(cuts), "english")
-    assert huge == cut
-    assert at_sentence == pytest.approx(cut, abs=0.05)
+@pytest.mark.parametrize(("language", "junk"), JUNK[1::2])
+def test_the_whole_document_counts_and_not_its_opening(model, language, junk):
+    prose = PROSE[language]
+    bad_opening, good_opening = junk * 8 + prose * 40, prose * 4 + junk * 200
+    assert kept(model, language, bad_opening, good_opening) == [True, False]
+
+
+def test_traditional_chinese_and_narrow_marks_score_as_simplified_does(model):
+    texts = [PROSE["chinese"], *(text for language, text in JUNK if language == "chinese")]
+    simplified = model.score(pl.Series(texts), "chinese")
+    narrow = pl.Series(texts).str.replace_many({"，": ",", "。": ".", "！": "!"})
+    assert model.score(narrow, "chinese").tolist() == simplified.tolist()
+    for standard in ("s2t", "s2tw", "s2hk"):
+        traditional = pl.Series(map(opencc.OpenCC(standard).convert, texts))
+        assert (traditional != pl.Series(texts)).all()
+        assert model.score(traditional, "chinese") == pytest.approx(simplified, abs=0.02)
+
+
+@pytest.mark.parametrize("language", PROSE)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Το ποτάμι ανέβηκε δύο μέτρα μετά από μια εβδομάδα βροχής, και άνοιξε το φράγμα. ",
+        "მდინარემ ერთკვირიანი წვიმის შემდეგ ორი მეტრით მოიმატა და ინჟინრებმა რაბი გახსნეს. ",
+        "Joki nousi kaksi metriä viikon sateiden jälkeen, ja insinöörit avasivat vanhan sulun. ",
+    ],
+)
+def test_what_is_unlike_anything_taught_is_kept(model, language, text):
+    assert kept(model, language, text * 3) == [True]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        (
+            "english",
+            "How do I cancel my order?\nLog in, open My Orders and click Cancel. "
+            "We refund the full price to your card within five days.",
+        ),
+        ("chinese", "问：忘记密码怎么办？\n答：请在登录页面点击“找回密码”，按短信提示重新设置。"),
+        ("chinese", "白日依山尽，黄河入海流。欲穷千里目，更上一层楼。"),
+        (
+            "english",
+            "def mean(values):\n    if not values:\n"
+            "        raise ValueError('no values')\n    return sum(values) / len(values)\n",
+        ),
+    ],
+)
+def test_short_answers_verse_and_code_are_kept(model, language, text):
+    assert kept(model, language, text) == [True]
+
+
+def test_a_list_of_links_goes_and_prose_with_links_stays(model):
+    sentences = PROSE["english"].split(". ")
+    links = "".join(
+        f"* [{each[:40]}](https://example.com/{n})\n" for n, each in enumerate(sentences)
+    )
+    linked = "".join(f"{each} ([source](https://example.com/a)). " for each in sentences)
+    assert kept(model, "english", links * 3, linked) == [False, True]
+
+
+def test_a_file_of_format_1_still_reads_the_opening_as_it_was_taught(tmp_path):
+    weights = np.random.default_rng(1).normal(size=ngrams.BUCKETS).astype(np.float16)
+    header = {"format": 1, "languages": {"chinese": {"bias": 0.5, "threshold": 0.4, "high": 0.7}}}
+    tensors = {"chinese.idf": IDF, "chinese.weights": weights}
+    save_file(tensors, tmp_path / "model", {"corpus_assets.quality": json.dumps(header)})
+    text = PROSE["chinese"] * 4 + JUNK[2][1] * 20
+    logit = 0.5 + sum(value * float(weights[at]) for at, value in plain_features(text).items())
+    [score] = QualityModel.load(tmp_path / "model").score(pl.Series([text]), "chinese")
+    assert score == pytest.approx(1 / (1 + math.exp(-logit)), abs=1e-5)
 
 
 def test_a_score_does_not_depend_on_the_batch(model):

@@ -64,6 +64,19 @@ def test_copies_do_not_inflate_the_figures():
     assert evaluation.auc < 0.7
 
 
+def test_a_source_is_left_out_whole():
+    """Each source has a word of its own, and is all good or all bad: nothing carries over."""
+    rng = random.Random(0)
+    rows = [
+        {"text": f"{word} " * 10 + word[n:] + "".join(rng.choices("abcde ", k=60)), "source": word}
+        | {"keep": bool(at % 2), "language": "english"}
+        for at, word in enumerate("".join(rng.choices("fghklmnprst", k=9)) for _ in range(30))
+        for n in range(4)
+    ]
+    labels = pl.DataFrame(rows)
+    assert train(labels.drop("source"))[1][0].auc > 0.95 > 0.8 > train(labels)[1][0].auc
+
+
 def test_the_high_bound_follows_the_share_of_high_grades():
     labels = make_labels(40)
     a_quarter = train(labels)[0].high("english")

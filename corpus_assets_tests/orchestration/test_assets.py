@@ -64,7 +64,11 @@ def test_a_materialization_carries_counts_samples_and_checks(project):
         8,
         5,
     ]
-    assert metadata["reasons"].records[0].data == {"reason": "alnum_ratio_low", "rows": 1}
+    assert metadata["reasons"].records[0].data == {
+        "reason": "alnum_ratio_low",
+        "rows": 1,
+        "chars": 3,
+    }
     assert metadata["kept_samples"].records[0].data == {"id": "good", "text": "Fine."}
     assert metadata["dropped_samples"].records[0].data["text"] == "***"
     failed = [

@@ -113,7 +113,7 @@ def test_a_row_without_an_id_gets_its_key(project):
         ("a.jsonl", b'{"text": "cut', "not JSON"),
         ("a.jsonl", b"[1, 2]", "not a JSON object"),
         ("a.jsonl", b'{"text": null}', "`text` is missing or null"),
-        ("a.jsonl", b'{"text": ["a"]}', "not text"),
+        ("a.jsonl", b'{"text": [1]}', "not text"),
         ("a.jsonl", b'{"text": "caf\xe9"}', "byte 0xE9 is not utf-8. Set the source's `encoding`"),
         ("a.jsonl", b'{"text": "\\ud83d"}', "not JSON"),
         ("a.csv", b"7,one,too many", "3 fields, where the header has 2"),

@@ -47,7 +47,7 @@ def entries_of(
             entry["columns"] = columns
         # A later entry takes a file over, but one of unknown format would still get a note here.
         fine = {*files, *filter(format_of, later)}
-        if excluded := _excluded(Pattern.parse(path, home, MEANINGS), fine, home):
+        if excluded := _excluded(path, fine, home):
             entry["exclude"] = excluded
         later.update(files)
         entries.insert(0, entry)
@@ -107,16 +107,17 @@ def _columns(files: list[Inspected]) -> list[str]:
     return [n for n in dict.fromkeys(n for file in first for n in file.carry) if n not in refused]
 
 
-def _excluded(pattern: Pattern, fine: set[Path], home: Path) -> list[str]:
+def _excluded(text: str, fine: set[Path], home: Path) -> list[str]:
     """What the pattern matches besides: by extension, where no wanted file or its folder has it."""
     in_use = {suffix_of(Path(name)) for path in fine for name in path.parts}
-    rules = []
-    for match in pattern.matches(home, avoid=home / "build"):
-        if Path(os.path.normpath(match.path)) not in fine:
+    # Without `..`, since the recipe's folder may not exist yet.
+    pattern, rules = Pattern.parse(os.path.normpath(home / text), Path(), MEANINGS), []
+    for match in pattern.matches(Path(), avoid=home / "build"):
+        if match.path not in fine:
             whole_kind = match.path.suffix and suffix_of(match.path) not in in_use
             # A table that cannot be read says nothing of the next one.
             if whole_kind and not format_of(match.path):
                 rules.append(f"*{glob.escape(match.path.suffix)}")
             else:
-                rules.append(str(pattern.fixed / match.below))
+                rules.append(reached(match.path, home))
     return list(dict.fromkeys(rules))

@@ -1,5 +1,6 @@
 """Looks into one file: the settings that read it, and the languages in it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -11,13 +12,13 @@ from corpus_assets.cli.init.columns import Head, carried_of, text_of
 from corpus_assets.recipe.categories import BUILT_IN
 from corpus_assets.recipe.partitions import language_named
 from corpus_assets.recipe.source import Format, FromColumn, Source, fields_in
-from corpus_assets.sources import industry_corpus
+from corpus_assets.sources import industry_corpus, streams
 from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.frames import column_names, read_frames
+from corpus_assets.sources.frames import BROKEN, column_names, read_frames
 from corpus_assets.sources.source_file import COMPRESSIONS, format_of, suffix_of
 from corpus_assets.sources.templates import part
 from corpus_assets.store.schemas import carried
-from corpus_assets.text.language import detect
+from corpus_assets.text.language import EXCERPT, detect
 
 # Source code and markup that people write. Settings and keys are not here: they can hold secrets.
 CODE = """
@@ -33,6 +34,10 @@ LANGUAGE_NAMES = ("language", "lang")
 SLUGS = {
     spelling: slug for slug, each in BUILT_IN.items() for spelling in (slug, each.name.lower())
 }
+# A CSV file's header is the row with one of these names, or else its first row of several cells.
+ANCHORS = ("text", "content", "question", "instruction", "问题", "内容")
+SENTENCE = r"(\S+\s+){7}|[\u4e00-\u9fff，]{16}|[。？]$"
+BATCH = 512
 HEAD_ROWS = 200
 MOST_COLUMNS = 200
 # Languages are counted in this much of a file. The build warns of one that comes later.
@@ -59,7 +64,39 @@ def is_code(path: Path) -> bool:
     return plain.suffix[1:].lower() in CODE or plain.name.lower() in CODE_NAMES
 
 
-def inspect_file(path: Path) -> Inspected:
+def inspect_files(paths: list[Path]) -> tuple[dict[Path, Inspected], dict[Path, str]]:
+    """Those that can be read; and for each of the others, why not."""
+    taken, left_out = {}, {}
+    for start in range(0, len(paths), BATCH):
+        openings = {}
+        for path in paths[start : start + BATCH]:
+            try:
+                found = _inspected(path)
+                if found.is_whole:
+                    openings[path] = _opening(path)
+                taken[path] = found
+            except UnusableError as why:
+                left_out[path] = str(why)
+        languages = detect(pl.Series(list(openings.values()), dtype=pl.String))
+        for path, language in zip(openings, languages, strict=True):
+            taken[path].languages.update([language] if language else [])
+    return taken, left_out
+
+
+def _opening(path: Path) -> str:
+    try:
+        with streams.open_text(path, "utf-8") as stream:
+            [(_, record)] = streams.whole_text(stream, "", "text", "id")
+    except BROKEN as error:
+        raise UnusableError(getattr(error, "strerror", None) or str(error)) from None
+    if isinstance(record, streams.Problem):
+        raise UnusableError(record.cause)
+    if "\0" in record["text"][:EXCERPT]:
+        raise UnusableError("it holds binary data")
+    return record["text"][:EXCERPT]
+
+
+def _inspected(path: Path) -> Inspected:
     known = industry_corpus.locate(path)
     if industry_corpus.is_description(path):
         raise UnusableError("it describes the data")
@@ -73,9 +110,8 @@ def inspect_file(path: Path) -> Inspected:
             raise UnusableError("spreadsheets are not read; save it as CSV")
         raise UnusableError("not a format that is read; if it is text, list it with `format: text`")
     if format == "text":
-        found = Inspected({"format": "text"} if is_code(path) else {}, is_whole=True)
-    else:
-        found = _table(path, format)
+        return Inspected({"format": "text"} if is_code(path) else {}, is_whole=True)
+    found = _table(path, format)
     if known:
         found.languages[known.language], found.categories = 1, {known.category}
     else:
@@ -84,7 +120,7 @@ def inspect_file(path: Path) -> Inspected:
 
 
 def _table(path: Path, format: Format) -> Inspected:
-    head = head_of(path, format)
+    head = _head(path, format)
     if (text := text_of(head)) is None:
         raise UnusableError(f"no text in its columns: {', '.join(head)}")
     settings: dict[str, Any] = {} if str(text).lower() == "text" else {"text": text}
@@ -99,20 +135,29 @@ def _table(path: Path, format: Format) -> Inspected:
     return Inspected(settings, list(head), *carried_of(head, used))
 
 
-def head_of(path: Path, format: Format) -> Head:
-    names = column_names(path, format, "utf-8", Wanted("text", (), ()), HEAD_ROWS) or []
-    names = [name.strip() for name in names if name.strip() and not set(name) & set("{}\n")]
+def _head(path: Path, format: Format) -> Head:
+    anchor, names = _names(path, format)
     if len(names) > MOST_COLUMNS:
         raise UnusableError(f"it has over {MOST_COLUMNS} fields, so it seems to hold no records")
-    # A CSV file's header is found by the first name.
-    first = next((name for name in names if name.lower() == "text"), None)
-    wanted = Wanted("".join(f"{{{name}}}" for name in [first, *names] if name) or "text", (), ())
+    if format in ("csv", "tsv") and not anchor and any(re.search(SENTENCE, n) for n in names):
+        raise UnusableError("it seems to have no header; add a first row that names its columns")
+    wanted = Wanted("".join(f"{{{name}}}" for name in [anchor, *names] if name) or "text", (), ())
     frame = next(read_frames(path, path.name, format, "utf-8", wanted), None)
     if frame is None:
         raise UnusableError("it is empty")
     _require_readable(frame)
     frame = frame.filter(pl.col("reason").is_null()).head(HEAD_ROWS)
     return {name: frame[part(name)] for name in names}
+
+
+def _names(path: Path, format: Format) -> tuple[str | None, list[str]]:
+    """The one of `ANCHORS` that the file has, if any, and all of its columns."""
+    for anchor in ANCHORS if format in ("csv", "tsv") else ANCHORS[:1]:
+        found = column_names(path, format, "utf-8", Wanted(anchor, (), ()), HEAD_ROWS) or []
+        names = [name.strip() for name in found if name.strip() and not set(name) & set("{}\n")]
+        if spelt := next((name for name in names if name.lower() == anchor), None):
+            break
+    return spelt, names
 
 
 def _require_readable(frame: pl.DataFrame) -> None:

@@ -89,7 +89,7 @@ _Dumper.add_representer(
 def _with_block(recipe: str, key: str, value: Any) -> str:
     # Through JSON, so that entries with the same settings do not become YAML aliases.
     plain = json.loads(json.dumps(value))
-    dumped = yaml.dump(plain, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=96)
+    dumped = yaml.dump(plain, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=84)
     block = f"{key}:\n{textwrap.indent(dumped, '  ')}"
     # A top-level key's block ends at the first empty line.
     return re.sub(rf"(?m)^{key}:.*\n(?:.+\n)*", lambda _: block, recipe)

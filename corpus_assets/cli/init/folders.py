@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus_assets.cli.init.files import Inspected
+from corpus_assets.cli.init.files import Inspected, is_code
 from corpus_assets.recipe.categories import BUILT_IN
 from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
 from corpus_assets.sources import industry_corpus
 
 # A folder such as 2025-03 is one delivery of its parent's data set, and more will follow.
 NUMBERED = re.compile(r"[\d\W_年月日]+")
+MANY_FOLDERS = 30
 
 
 @dataclass
@@ -32,26 +33,25 @@ class Folder:
 
 
 def folders_of(top: Path, taken: Mapping[Path, Inspected]) -> list[Folder]:
-    """A data set is the first folder on a file's way that has files of its own. Any files in
-    `top` itself are one too."""
-    holders = {path.parent for path in taken} - {top}
+    """Each folder with files is a data set. Some take in their subfolders: see `_is_one`."""
     inside: dict[Path, set[Path]] = defaultdict(set)
-    languages: dict[Path, Counter[str]] = defaultdict(Counter)
-    for path, file in taken.items():
+    below: dict[Path, list[Path]] = defaultdict(list)
+    for path in taken:
+        below[top].append(path)
         for folder in path.parents[: len(path.relative_to(top).parts) - 1]:
             inside[folder.parent].add(folder)
-            languages[folder].update(file.languages)
+            below[folder].append(path)
 
     def meaning(folder: Path) -> dict[str, str]:
-        name, found = folder.name.lower(), languages[folder]
+        name = folder.name.lower()
+        found = Counter(each for path in below[folder] for each in taken[path].languages.elements())
         # `eng` may stand for engineering, so the text has to agree.
         if (language := LANGUAGE_SPELLINGS.get(name)) and 2 * found[language] >= found.total():
             return {"language": language}
         return {"category": name} if name in BUILT_IN else {}
 
     def descend(here: Path, shape: tuple[str, ...], told: dict) -> Iterator[tuple[Path, Folder]]:
-        deep = here in holders or here.name.startswith(industry_corpus.PREFIX)
-        deep |= all(NUMBERED.fullmatch(each.name) for each in inside[here])
+        deep = _is_one(here, {each: below[each] for each in inside[here]}, below[here], here == top)
         yield here, Folder(here.relative_to(top).parts, shape, told, deep)
         for folder in [] if deep else sorted(inside[here]):
             new = {key: value for key, value in meaning(folder).items() if key not in told}
@@ -62,6 +62,22 @@ def folders_of(top: Path, taken: Mapping[Path, Inspected]) -> list[Folder]:
     for path in taken:
         next(homes[folder] for folder in path.parents if folder in homes).files.append(path)
     return _merged([folder for folder in homes.values() if folder.files])
+
+
+def _is_one(here: Path, inside: dict[Path, list[Path]], files: list[Path], is_top: bool) -> bool:
+    """Whether a folder's subfolders are parts of it, and no data sets of their own."""
+    if here.name.startswith(industry_corpus.PREFIX):
+        return True
+    if all(NUMBERED.fullmatch(folder.name) for folder in inside):
+        return True
+    # Converters such as MinerU write a folder for each document.
+    if all(len(each) == 1 for each in inside.values()):
+        named_alike = all(each[0].stem == folder.name for folder, each in inside.items())
+        if (named_alike and not is_top) or len(inside) > MANY_FOLDERS:
+            return True
+    own = sum(path.parent == here for path in files)
+    # A program is one thing. So is a folder with more than a few stray files of its own.
+    return bool(own) and not is_top and (any(map(is_code, files)) or 5 * own >= len(files))
 
 
 def _merged(folders: list[Folder]) -> list[Folder]:
@@ -75,7 +91,8 @@ def _merged(folders: list[Folder]) -> list[Folder]:
         if not alike[0].told or any(_overlap(shape, other) for other in others):
             found += alike
         else:
-            found.append(Folder(shape, shape, {}, True, [f for each in alike for f in each.files]))
+            files = [path for each in alike for path in each.files]
+            found.append(Folder(shape, shape, {}, True, files))
     return found
 
 

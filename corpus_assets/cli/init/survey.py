@@ -10,7 +10,7 @@ import polars as pl
 
 from corpus_assets.cli.init.columns import BODY, carried_of
 from corpus_assets.cli.init.entries import MEANINGS, entries_of, reached
-from corpus_assets.cli.init.files import Inspected, UnusableError, inspect_file, is_code
+from corpus_assets.cli.init.files import Inspected, inspect_files, is_code
 from corpus_assets.cli.init.folders import Folder, folders_of
 from corpus_assets.recipe.categories import GENERAL
 from corpus_assets.recipe.source import Metadata
@@ -67,15 +67,11 @@ def _hidden(top: Path) -> list[Path]:
 
 def survey(listing: Listing, model: dict[str, Any], with_code: bool) -> Survey:
     """Whole-file documents take their `format` and `where` from `model`, the template's source."""
-    found = Survey(left_out=dict(listing.left_out))
     table, rows = (None, {}) if "format" in model else _catalogue(listing.paths)
-    for path in (path for path in listing.paths if path != table):
-        try:
-            if is_code(path) and not with_code:
-                raise UnusableError("only the `domain` template takes source code")
-            found.taken[path] = inspect_file(path)
-        except UnusableError as why:
-            found.left_out[path] = str(why)
+    code = [path for path in listing.paths if is_code(path) and not with_code]
+    refused = dict.fromkeys(code, "only the `domain` template takes source code")
+    taken, unusable = inspect_files([p for p in listing.paths if p != table and p not in refused])
+    found = Survey(taken=taken, left_out=unusable | refused | listing.left_out)
     _leave_out_descriptions(found)
     seen: set[Path] = set()
     for pattern, paths in listing.matched:
@@ -147,10 +143,8 @@ def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str 
 
 
 def _has_text(table: Path) -> bool:
-    try:
-        return isinstance(inspect_file(table).settings.get("text"), list)
-    except UnusableError:
-        return False
+    taken, _ = inspect_files([table])
+    return any(isinstance(file.settings.get("text"), list) for file in taken.values())
 
 
 def _described(table: str, rows: dict[str, dict], conditions: dict[str, Any]) -> Inspected:

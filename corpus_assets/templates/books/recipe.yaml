@@ -35,7 +35,7 @@ stages:
   - anachronisms: {cutoff: 1930}
   # Two scans of one book differ by their OCR errors, so the threshold is lower than usual.
   - dedup: {threshold: 0.7}
-  # There is no judge. The embedded one knows only web text, so to add one use an LLM:
+  # There is no judge. To have an LLM read each book:
   # - judge: {backend: vllm, rubric: technical}
 
 exports: [parquet, nanochat]

@@ -11,7 +11,7 @@ sources:
   # Model-written sample text. `corpus init FOLDER --from FILES` writes these entries for yours.
   - path: data/manuals/**/*
     dataset: manuals
-  - path: data/code/**/*.py
+  - path: data/code/**/*.sql
     dataset: code
     format: text
   - path: data/support/**/*.csv
@@ -27,13 +27,13 @@ sources:
 stages:
   # Only what is plainly no text: blank, nearly all symbols, or one passage over and over.
   - rules:
-      min: {chars: 1, alnum_ratio: 0.1}
+      min: {chars: 1, alnum_ratio: 0.05}
       max: {word_rep_ratio: 0.95}
 
   # A small classifier, no LLM. It drops spam, menus, logs and garbled text.
-  # To keep more of one data set, lower its threshold; 0 keeps all:
+  # To keep more of one data set, lower its threshold from 0.5; at 0 it keeps all:
   #   - judge:
-  #       overrides: [{where: {dataset: NAME}, threshold: 0.1}]
+  #       overrides: [{where: {dataset: NAME}, threshold: 0.2}]
   - judge
 
   # To mask e-mail addresses, phone numbers and the like, in the text and in `columns`:

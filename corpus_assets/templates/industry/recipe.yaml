@@ -59,7 +59,7 @@ stages:
   - truncate: {max_chars: 700, only: {language: english}}
 
   - judge:
-      # `embedded` needs no GPU. It is no LLM: a small classifier trained on short web text.
+      # `embedded` needs no GPU. It is no LLM: a small classifier for quality and topic.
       # Change it to `vllm` for the published judge, which the settings below describe.
       backend: embedded
       model: Qwen/Qwen3-4B-Instruct-2507
