@@ -33,6 +33,7 @@ test-trainers: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # Needs uv. Constraints pin whatever gets installed, and install nothing themselves.

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import polars as pl
 
-from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.frames import read_frames
-from corpus_assets.sources.source_file import format_of
+from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.frames import read_frames
+from corpus_assets.readers.registry import format_of
 from corpus_assets.stages.decontaminate import Decontaminate
 from corpus_assets.stages.decontaminate.items import read_items
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import polars as pl
 
-from corpus_assets.judge.quality import QualityModel
-from corpus_assets.judge.rubric import excerpt, fenced
-from corpus_assets.judge.student import student_in
+from corpus_assets.llm.rubric import excerpt, fenced
+from corpus_assets.models.quality import QualityModel
+from corpus_assets.models.student import student_in
 from corpus_assets_tests.fake_vllm import FakeVllm, verdict
 from corpus_assets_tests.project import Project
 

@@ -18,13 +18,13 @@ import polars as pl
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from corpus_assets.judge import topic, topic_vectors, training
-from corpus_assets.judge.quality import Classifier, QualityModel
-from corpus_assets.judge.settings import SHIPPED, SHIPPED_TOPICS
-from corpus_assets.judge.topic_transformer import TransformerTopics
-from corpus_assets.judge.topic_vectors import TOPICS, TopicHead
-from corpus_assets.judge.word_vectors import MODEL
-from corpus_assets.recipe.categories import BUILT_IN
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.models import topic, topic_vectors, training
+from corpus_assets.models.quality import Classifier, QualityModel
+from corpus_assets.models.shipped import SHIPPED, SHIPPED_TOPICS
+from corpus_assets.models.topic_transformer import TransformerTopics
+from corpus_assets.models.topic_vectors import TOPICS, TopicHead
+from corpus_assets.models.word_vectors import MODEL
 
 LANGUAGES = ("english", "chinese")  # in the order of the topic test's scripts
 # The threshold is the lowest that drops these shares of each set's junk.

@@ -14,9 +14,9 @@ import polars as pl
 from peers import ONE_THREAD, run_peer
 from texts import pools
 
+from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.text.minhash import signatures
 from corpus_assets.text.statistics import statistics
-from corpus_assets.text.tokens import TokenizerName
 
 
 def same_statistics(ours: pl.DataFrame, theirs) -> bool:

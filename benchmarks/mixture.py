@@ -16,7 +16,7 @@ from corpus_assets.mixture.planner import (
     plan_validation,
     validation_budgets,
 )
-from corpus_assets.recipe.mixture import Phase
+from corpus_assets.mixture.settings import Phase
 
 # Documents and tokens. The books' are the published corpus's.
 SIZES = {"books": (11_409, 604e6), "base": (7_000_000, 4.6e9)}

@@ -12,7 +12,7 @@ import polars as pl
 from measure import copy_json_lines, ledger_of, run, store_mb, write_recipe
 from texts import Pool, pools
 
-from corpus_assets.recipe.categories import BUILT_IN, GENERAL
+from corpus_assets.core.categories import BUILT_IN, GENERAL
 
 KEPT = {"chinese": 837_467, "english": 184_227}
 COPIES = {"duplicate_id": 26_013, "duplicate_text": 29_416}

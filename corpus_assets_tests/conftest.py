@@ -18,6 +18,6 @@ def project(tmp_path):
 
 @pytest.fixture
 def vllm(monkeypatch):
-    monkeypatch.setattr("corpus_assets.judge.client.FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr("corpus_assets.llm.client.FIRST_BACKOFF", 0.01)
     with FakeVllm() as server:
         yield server

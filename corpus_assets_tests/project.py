@@ -4,17 +4,15 @@ import json
 import random
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import nullcontext
 
 import polars as pl
 import yaml
 
+from corpus_assets.build.driver import Progress, build_steps
 from corpus_assets.cli import main
-from corpus_assets.engine import engine_named
-from corpus_assets.judge.session import JudgeSession
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.steps.base import Runtime
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.report.step import pipeline_of
 
 CORPUS = [sys.executable, "-m", "corpus_assets.cli"]
 
@@ -55,26 +53,28 @@ class Project:
         return self
 
     def pipeline(self):
-        pipeline = Pipeline(load_recipe(self.path))
+        pipeline = pipeline_of(load_recipe(self.path))
         pipeline.check()
         return pipeline
 
     def build(self, workers=1, until=None):
-        """Every step that can run, without Dagster. `ran` lists those that had work."""
+        """By the driver of `corpus build`, but with no history kept, which costs seconds a build.
+        `ran` lists the steps that had work."""
         pipeline, self.ran = self.pipeline(), []
-        with (
-            closing(engine_named(pipeline.recipe.engine, workers)) as engine,
-            JudgeSession() as judges,
-        ):
-            for step in pipeline.wanted:
-                for partition in step.partitions:
-                    if pipeline.held_up_by(step, partition):
-                        continue
+
+        def runs(pipeline, runtime):
+            def run(steps, partition):
+                for step in steps:
                     if not pipeline.state(step, partition).done:
                         self.ran.append((step.name, partition and str(partition)))
-                        pipeline.materialize(step, partition, Runtime(engine, judges))
-                if step.name == until:
-                    break
+                    if any(c.blocks for c in pipeline.materialize(step, partition, runtime).checks):
+                        return
+
+            return nullcontext(run)
+
+        steps = pipeline.wanted
+        steps = steps[: steps.index(pipeline.step(until)) + 1] if until else steps
+        build_steps(pipeline, steps, Progress(lambda _: None), runs, workers=workers)
         return self
 
     def corpus(self, command, *arguments):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from corpus_assets.cli.resources import limit_resources
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 

@@ -2,20 +2,25 @@
 
 import signal
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from corpus_assets.build.driver import Chosen, Run, build_steps
+from corpus_assets.build.mixture.steps import PlanStep, figures_of
+from corpus_assets.build.pipeline import Pipeline, named
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import Step
 from corpus_assets.cli import display
 from corpus_assets.cli.progress import Bars
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.mixture.steps import PlanStep, figures_of
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.languages import language_named
+from corpus_assets.core.partitions import Partition, Selector
+from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
-from corpus_assets.recipe.partitions import Partition, Selector, language_named
-from corpus_assets.recipe.places import shown
-from corpus_assets.steps.base import Step
-from corpus_assets.steps.driver import Chosen, build_steps
-from corpus_assets.steps.pipeline import Pipeline, named
-from corpus_assets.store.manifest import Counts, Manifest
+from corpus_assets.report.step import pipeline_of
+from corpus_assets.store.manifest import Manifest
 
 MOST_PARTITIONS_NAMED = 4
 
@@ -27,7 +32,7 @@ def run(
     until: str | None,
     workers: int | None,
 ) -> int:
-    pipeline = Pipeline(load_recipe(recipe))
+    pipeline = pipeline_of(load_recipe(recipe))
     chosen = _chosen_partitions(pipeline, category, language)
     steps = _chosen_steps(pipeline, until)
     ran, held_up = build_here(pipeline, steps, workers, chosen)
@@ -54,7 +59,14 @@ def build_here(
 ) -> tuple[bool, Step | None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Bars() as bars:
-        return build_steps(pipeline, steps, bars, chosen, workers=workers)
+        return build_steps(pipeline, steps, bars, _runs, chosen, workers)
+
+
+def _runs(pipeline: Pipeline, runtime: Runtime) -> AbstractContextManager[Run]:
+    # Only now: importing Dagster takes longer than finding that there is nothing to do.
+    from corpus_assets.orchestration.runs import dagster_runs
+
+    return dagster_runs(pipeline, runtime)
 
 
 def _chosen_partitions(
@@ -86,15 +98,17 @@ def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
     rows, plans = [], []
     for step in steps:
         manifests = list(_current(pipeline, step, chosen).values())
-        stages = ["documents", *(entry.name for entry in step.site.recipe.entries)]
-        if manifests and step.name in stages and step.site.origin is None:
+        stages = ["documents", *(entry.name for entry in step.workspace.recipe.entries)]
+        if manifests and step.name in stages and step.workspace.origin is None:
             total = Counts.total(manifest.counts for manifest in manifests)
             rows.append([pipeline.title(step), *display.sizes(total), display.reasons(total)])
         elif manifests and isinstance(step, PlanStep):
             plans = figures_of(manifests[0])
     display.show_table(["stage", *display.SIZES, "notes"], rows, set(display.SIZES))
-    for site in filter(lambda site: site.recipe.sources, pipeline.sites):
-        display.show_datasets(pipeline.funnels(site, list(filter(chosen, site.recipe.partitions))))
+    for workspace in filter(lambda workspace: workspace.recipe.sources, pipeline.workspaces):
+        display.show_datasets(
+            pipeline.funnels(workspace, list(filter(chosen, workspace.recipe.partitions)))
+        )
     display.show_plans(plans)
 
 

@@ -7,9 +7,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from corpus_assets.build.card.losses import DatasetFunnel
+from corpus_assets.core.counts import Counts
 from corpus_assets.mixture.figures import PlanFigures
-from corpus_assets.report.losses import DatasetFunnel
-from corpus_assets.store.manifest import Counts
 
 SIZES = ("in", "out", "chars in", "chars out")
 

@@ -5,36 +5,37 @@ from pathlib import Path
 
 import polars as pl
 
+from corpus_assets.build.workspace import Workspace
 from corpus_assets.cli import display
 from corpus_assets.cli.judging import judge_entry, judged, shown_rows
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.judge import evaluation
-from corpus_assets.judge.labels import read_labels
-from corpus_assets.judge.session import JudgeSession
-from corpus_assets.recipe.categories import BUILT_IN, GENERAL
+from corpus_assets.core.categories import BUILT_IN, GENERAL
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.languages import no_known_language
+from corpus_assets.core.partitions import Partition
+from corpus_assets.llm.session import JudgeSession
+from corpus_assets.models import evaluation
+from corpus_assets.readers.labels import read_labels
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import StageEntry
-from corpus_assets.recipe.partitions import Partition
 from corpus_assets.stages.judge import Judge
-from corpus_assets.steps.base import Site
 
 
 def run(
     recipe: Path, labels: Path, stage: str | None, category: str | None, most: int, encoding: str
 ) -> int:
-    site = Site(load_recipe(recipe))
-    entry, categories = judge_entry(site.recipe, stage), site.recipe.categories
+    workspace = Workspace.of(load_recipe(recipe))
+    entry, categories = judge_entry(workspace.recipe, stage), workspace.recipe.categories
     if category is not None and category not in categories:
         raise CorpusError(f"`{category}` is not in the recipe. {suggest(category, categories)}")
     if (table := read_labels(labels, encoding)).is_empty():
-        raise CorpusError(f"{labels} has no Chinese or English labels.")
-    site.store.check()
-    site.store.create()
+        raise CorpusError(f"{labels} has no labels, or they are {no_known_language()}.")
+    workspace.store.check()
+    workspace.store.create()
     tables = []
     with JudgeSession(display.console(stderr=True).print) as judges:
         for (language,), part in table.partition_by("language", as_dict=True).items():
             partition = Partition(category or next(iter(categories)), language)
-            context = site.context(partition, judges)
+            context = workspace.context(partition, judges)
             if category is None:
                 context = replace(context, category=BUILT_IN[GENERAL])
             verdicts = judged(_judge_of(entry, category, language), part["text"], context)
@@ -54,7 +55,7 @@ def run(
         _show(issues)
     if len(disagreements := evaluation.worst(answered, most)):
         print("\nThe worst disagreements:")
-    for row in shown_rows(disagreements, site.store.masks):
+    for row in shown_rows(disagreements, workspace.store.masks):
         label = ", ".join(filter(None, [row["label_quality"], row["issue"]]))
         label = ("keep" if row["label"] else "drop") + (label and f" ({label})")
         print(display.printable(f"{row['id']}: labelled {label}; {row['outcome']}"))

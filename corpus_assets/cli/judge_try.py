@@ -7,22 +7,24 @@ from pathlib import Path
 
 import polars as pl
 
+from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.workspace import Workspace
 from corpus_assets.cli import display
 from corpus_assets.cli.build import build_here, report_checks
 from corpus_assets.cli.judging import asks_llm, judge_entry, judged, shown_rows
+from corpus_assets.core.context import Context
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.partitions import Scope
+from corpus_assets.core.places import shown
+from corpus_assets.core.traits import Trait
 from corpus_assets.engine import Engine
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge import guarantee
-from corpus_assets.judge.session import JudgeSession
+from corpus_assets.llm.session import JudgeSession, StoredVerdicts
+from corpus_assets.models import guarantee
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import StageEntry
-from corpus_assets.recipe.partitions import Scope
-from corpus_assets.recipe.places import shown
-from corpus_assets.stages.base import Context
-from corpus_assets.stages.distilled_judge import DistilledJudge
+from corpus_assets.report.step import pipeline_of
 from corpus_assets.stages.judge import Judge
-from corpus_assets.steps.base import Site
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.stages.judge.distilled import DistilledJudge
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import ranks
@@ -31,24 +33,25 @@ Batch = tuple[Judge, pl.DataFrame, Context]
 
 
 def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int | None) -> int:
-    pipeline = Pipeline(load_recipe(recipe))
-    site, entry = pipeline.site, judge_entry(pipeline.recipe, stage)
+    pipeline = pipeline_of(load_recipe(recipe))
+    workspace, entry = pipeline.workspace, judge_entry(pipeline.recipe, stage)
     if (shards := _reaching(pipeline, entry, workers)) is None:
         return 1
     if not shards:
         raise CorpusError(f"No document reaches `{entry.name}`. `corpus status` says why.")
     with JudgeSession(display.console(stderr=True).print) as judges:
         batches: list[Batch] = []
-        for scope, rows in _sample(site, shards, documents).items():
+        for scope, rows in _sample(workspace, shards, documents).items():
             judge = entry.by_scope[scope]
             assert isinstance(judge, Judge)
-            batches.append((judge, rows, site.context(scope.partition, judges)))
+            batches.append((judge, rows, workspace.context(scope.partition, judges)))
         timed, seconds = _timed(batches)
+    with StoredVerdicts() as stored:
         rows = pl.concat(
-            part.hstack(judged(judge, part["text"], replace(context, may_ask=False)))
+            part.hstack(judged(judge, part["text"], replace(context, judges=stored)))
             for judge, part, context in batches
         ).sort("rank")
-    for row in shown_rows(rows.head(most), site.store.masks):
+    for row in shown_rows(rows.head(most), workspace.store.masks):
         print(display.printable(f"{row['id']} ({row['partition']}): {row['outcome']}"))
         print(display.printable(f"  {row['text']}"))
     reasons = Counter(rows["reason"].drop_nulls()).most_common()
@@ -84,12 +87,14 @@ def _reaching(
     ]
 
 
-def _sample(site: Site, shards: list[tuple[Scope, Shard]], size: int) -> dict[Scope, pl.DataFrame]:
+def _sample(
+    workspace: Workspace, shards: list[tuple[Scope, Shard]], size: int
+) -> dict[Scope, pl.DataFrame]:
     """The same documents each time, so that two rubrics can be compared."""
 
     def ranked(shard: Shard, columns: list[str]) -> pl.DataFrame:
-        table = survivors(site.store, shard, columns)
-        return table.with_columns(ranks(table["key"], site.recipe.seed, "try"))
+        table = survivors(workspace.store, shard, columns)
+        return table.with_columns(ranks(table["key"], workspace.recipe.seed, "try"))
 
     lowest = [ranked(shard, [])["rank"].bottom_k(size).sort() for _, shard in shards]
     highest = pl.concat(lowest).bottom_k(size).sort()[-1]
@@ -112,7 +117,7 @@ def _timed(batches: list[Batch]) -> tuple[int, float]:
     new: list[Batch] = []
     for judge, rows, context in batches:
         if judge.asks_llm:
-            stored = judge.verdicts(rows["text"], replace(context, may_ask=False))
+            stored = judge.verdicts(rows["text"], replace(context, judges=StoredVerdicts()))
             rows = rows.filter(stored["error"].is_not_null()).unique("text", maintain_order=True)
         new += [(judge, rows, context)] if len(rows) else []
     if not new:
@@ -139,7 +144,9 @@ def _forecast(
     entry: StageEntry, reaching: Counter[Scope], rows: pl.DataFrame, timed: int, seconds: float
 ) -> list[str]:
     total = reaching.total()
-    requests = sum(size for each, size in reaching.items() if entry.by_scope[each].asks_llm)
+    requests = sum(
+        size for each, size in reaching.items() if Trait.ASKS_LLM in entry.by_scope[each].traits
+    )
     lines = [f"The whole run: {total:,} documents reach `{entry.name}`."]
     if requests:
         lines.append(f"  requests: {requests:,}, less copies and stored verdicts")

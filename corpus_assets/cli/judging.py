@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from corpus_assets.errors import CorpusError, suggest
+from corpus_assets.core.context import Context
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe, StageEntry
-from corpus_assets.stages.base import Context
 from corpus_assets.stages.judge import Judge
 from corpus_assets.text.masking import masked_openings, masked_quotes
 
@@ -27,7 +28,7 @@ def judge_entry(recipe: Recipe, name: str | None) -> StageEntry:
 
 
 def asks_llm(entry: StageEntry) -> bool:
-    return any(stage.asks_llm for stage in entry.by_scope.values())
+    return any(Trait.ASKS_LLM in stage.traits for stage in entry.by_scope.values())
 
 
 def judged(judge: Judge, texts: pl.Series, context: Context) -> pl.DataFrame:

@@ -3,16 +3,16 @@
 import json
 from pathlib import Path
 
+from corpus_assets.build.mixture.steps import PlanStep
 from corpus_assets.cli import display
 from corpus_assets.cli.build import build_here, report_checks
-from corpus_assets.errors import CorpusError
-from corpus_assets.mixture.steps import PlanStep
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.report.step import pipeline_of
 
 
 def run(recipe: Path, as_json: bool, workers: int | None) -> int:
-    pipeline = Pipeline(load_recipe(recipe))
+    pipeline = pipeline_of(load_recipe(recipe))
     plan = next((step for step in pipeline.steps if isinstance(step, PlanStep)), None)
     if plan is None:
         raise CorpusError("Only a mixture has a plan. `corpus status` describes other recipes.")

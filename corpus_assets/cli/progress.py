@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from rich import progress
 from rich.text import Text
 
+from corpus_assets.build.driver import Progress
 from corpus_assets.cli import display
-from corpus_assets.recipe.partitions import Partition
-from corpus_assets.steps.driver import Progress
+from corpus_assets.core.partitions import Partition
 
 
 class _Verdicts(progress.ProgressColumn):

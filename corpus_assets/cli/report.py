@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from corpus_assets.cli.build import build_here
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
-from corpus_assets.recipe.places import shown
-from corpus_assets.steps.pipeline import Pipeline
-from corpus_assets.steps.report import FILE
+from corpus_assets.report.step import FILE, pipeline_of
 
 
 def run(recipe: Path) -> int:
-    pipeline = Pipeline(load_recipe(recipe))
+    pipeline = pipeline_of(load_recipe(recipe))
     if isinstance(pipeline.recipe, Mixture):
         raise CorpusError("Ask for a component's report. A mixture's figures are in its card.")
     pipeline.check()

@@ -4,21 +4,25 @@ import json
 from pathlib import Path
 from typing import Any
 
+from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.step import Step
 from corpus_assets.cli import display
+from corpus_assets.core.partitions import Partition
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Partition
-from corpus_assets.steps.base import Step
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.report.step import pipeline_of
 
 
 def run(recipe: Path, as_json: bool) -> int:
-    pipeline = Pipeline(load_recipe(recipe))
+    pipeline = pipeline_of(load_recipe(recipe))
     pipeline.check()
     everything = [(step, partition) for step in pipeline.wanted for partition in step.partitions]
-    corpora = [site for site in pipeline.sites if site.recipe.sources]
-    funnels = {site.recipe.name: pipeline.funnels(site, site.recipe.partitions) for site in corpora}
+    corpora = [workspace for workspace in pipeline.workspaces if workspace.recipe.sources]
+    funnels = {
+        workspace.recipe.name: pipeline.funnels(workspace, workspace.recipe.partitions)
+        for workspace in corpora
+    }
     if as_json:
-        stages = [_record(pipeline, *each) for each in everything]
+        stages = [_entry(pipeline, *each) for each in everything]
         datasets = [
             {"recipe": name, "dataset": funnel.name, "through": list(funnel.stages)[-1]}
             | funnel.figures()
@@ -28,7 +32,9 @@ def run(recipe: Path, as_json: bool) -> int:
         status = {"name": pipeline.recipe.name, "stages": stages, "datasets": datasets}
         print(json.dumps(status, indent=2))
         return 0
-    fed = [(step, each) for step, each in everything if each is None or step.site.feeding[each]]
+    fed = [
+        (step, each) for step, each in everything if each is None or step.workspace.feeding[each]
+    ]
     rows = [_row(pipeline, step, partition) for step, partition in fed]
     headers = ["stage", "partition", "state", *display.SIZES, "dropped", "notes"]
     display.show_table(headers, rows, set(display.SIZES))
@@ -39,10 +45,10 @@ def run(recipe: Path, as_json: bool) -> int:
     return 0
 
 
-def _record(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[str, Any]:
+def _entry(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[str, Any]:
     state = pipeline.state(step, partition)
-    record: dict[str, Any] = {
-        "recipe": step.site.recipe.name,
+    entry: dict[str, Any] = {
+        "recipe": step.workspace.recipe.name,
         "stage": step.name,
         "category": partition and partition.category,
         "language": partition and partition.language,
@@ -51,8 +57,8 @@ def _record(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict
     }
     if manifest := state.manifest:
         checks = [check.model_dump() for check in manifest.checks]
-        record |= manifest.counts.model_dump() | manifest.figures | {"checks": checks}
-    return record
+        entry |= manifest.counts.model_dump() | manifest.figures | {"checks": checks}
+    return entry
 
 
 def _row(pipeline: Pipeline, step: Step, partition: Partition | None) -> list[str]:

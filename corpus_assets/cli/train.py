@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from corpus_assets.cli import display
-from corpus_assets.judge.labels import read_labels
-from corpus_assets.judge.training import train
+from corpus_assets.models.training import train
+from corpus_assets.readers.labels import read_labels
 
 
 def run(labels: Path, output: Path, encoding: str) -> int:

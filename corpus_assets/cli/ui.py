@@ -6,14 +6,13 @@ import socket
 import sys
 from pathlib import Path
 
-from corpus_assets import tether
 from corpus_assets.cli.report_server import serve_reports
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
+from corpus_assets.engine import tether
 from corpus_assets.orchestration.home import dagster_home
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.places import shown
-from corpus_assets.steps.pipeline import Pipeline
-from corpus_assets.steps.report import FILE
+from corpus_assets.report.step import FILE, pipeline_of
 
 HOST = "127.0.0.1"  # the UI has no login
 
@@ -37,7 +36,9 @@ def run(recipes: list[Path], port: int) -> int:
     print(f"The UI is starting at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     environment = os.environ | {"DAGSTER_HOME": str(home), "CORPUS_RECIPES": paths}
-    corpora = [site.recipe for recipe in loaded for site in Pipeline(recipe).sites]
+    corpora = [
+        workspace.recipe for recipe in loaded for workspace in pipeline_of(recipe).workspaces
+    ]
     reports = serve_reports(HOST, {recipe.name: recipe.output / FILE for recipe in corpora})
     environment["CORPUS_REPORTS_URL"] = f"http://{HOST}:{reports.server_port}"
     server = tether.start(command, env=environment, cwd=home)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from corpus_assets.build.history import latest_shards, unpublished_shards
+from corpus_assets.build.workspace import Workspace
 from corpus_assets.cli.display import printable
-from corpus_assets.errors import CorpusError
-from corpus_assets.explain.built import latest_shards, staged_shards
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.explain.why import account, find
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
-from corpus_assets.steps.base import Site
 from corpus_assets.store.manifest import Manifest
 
 
@@ -19,36 +19,39 @@ def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
     mixture = loaded if isinstance(loaded, Mixture) else None
     if mixture:
         # A component's own export may be older than what the mixture was built from.
-        sites = [
-            Site(each) for each in {c.recipe.output: c.recipe for c in mixture.components}.values()
+        workspaces = [
+            Workspace.of(each)
+            for each in {c.recipe.output: c.recipe for c in mixture.components}.values()
         ]
-        built = [(site, staged_shards(site)) for site in sites]
+        built = [(workspace, unpublished_shards(workspace)) for workspace in workspaces]
     else:
-        built = [(site := Site(loaded), latest_shards(site))]
+        built = [(workspace := Workspace.of(loaded), latest_shards(workspace))]
     found = [
-        (site, shards, *place)
-        for site, shards in built
-        for place in find(site.store, shards, id, text)
+        (workspace, shards, *place)
+        for workspace, shards in built
+        for place in find(workspace.store, shards, id, text)
     ]
     if not found:
         what = f"has the id or key `{id}`" if id else "holds that phrase"
         raise CorpusError(
             f"No record of the latest build {what}. A sample may have passed it over."
         )
-    for site, shards, shard, key in found[:most]:
-        lines = list(account(site, shards, shard, key, exported=not mixture))
-        lines += _in_mixture(mixture, site, key) if mixture else []
+    for workspace, shards, shard, key in found[:most]:
+        lines = list(account(workspace, shards, shard, key, exported=not mixture))
+        lines += _in_mixture(mixture, workspace, key) if mixture else []
         print(*(printable(line).replace("\n", " ") for line in lines), "", sep="\n")
     if len(found) > most:
         print(f"And {len(found) - most:,} more documents. --most shows more.")
     return 0
 
 
-def _in_mixture(mixture: Mixture, site: Site, key: int) -> list[str]:
+def _in_mixture(mixture: Mixture, workspace: Workspace, key: int) -> list[str]:
     # Keys are unique only within a recipe.
-    names = [each.name for each in mixture.components if each.recipe.output == site.recipe.output]
-    store = Site(mixture).store
-    ledger = store.read_record("manifests/ledger/corpus", Manifest)
+    names = [
+        each.name for each in mixture.components if each.recipe.output == workspace.recipe.output
+    ]
+    store = Workspace.of(mixture).store
+    ledger = store.read_json("manifests/ledger/corpus", Manifest)
     tables = [
         store.read_table(file).filter(key=f"{key:016x}")
         for file in (ledger.files if ledger else [])

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine.threads import Result, Task, Threads, in_order
-from corpus_assets.errors import CorpusError
 
 # Below this many bytes on disk, starting workers takes longer than the work.
 WORTH_WORKERS = 24 * 2**20

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine import Engine
 from corpus_assets.engine.threads import Result, Task
-from corpus_assets.errors import CorpusError
 
 RETRIES = 5
 

@@ -7,15 +7,15 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.explain.built import OPAQUE, latest_shards
+from corpus_assets.build.history import is_legible, latest_shards
+from corpus_assets.build.ledger import LEDGER, ledger_of
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import DOCUMENTS, DUPLICATE_OF, carried, dtypes
+from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
-from corpus_assets.steps.base import Site
 from corpus_assets.store.carried import DTYPES, carried_types, outward_names, typed_name, with_typed
-from corpus_assets.store.ledger import LEDGER, ledger_of
 from corpus_assets.store.manifest import Shard
-from corpus_assets.store.schemas import DECISIONS, DOCUMENTS, DUPLICATE_OF, carried, dtypes
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import hexadecimal
 
@@ -26,19 +26,19 @@ class Corpus:
     """The latest build of a recipe. Frames are read shard by shard, and only the columns in use."""
 
     def __init__(self, recipe: str | Path) -> None:
-        self._site = Site(load_recipe(recipe))
-        if isinstance(self._site.recipe, Mixture):
+        self._workspace = Workspace.of(load_recipe(recipe))
+        if isinstance(self._workspace.recipe, Mixture):
             raise CorpusError("Open a component's recipe. A mixture's ledger is in its export.")
-        self._shards = latest_shards(self._site)
+        self._shards = latest_shards(self._workspace)
 
     @property
     def stages(self) -> list[str]:
-        return ["documents", *(entry.name for entry in self._site.recipe.stages)]
+        return ["documents", *(entry.name for entry in self._workspace.recipe.stages)]
 
     def ledger(self) -> pl.LazyFrame:
         """A row for every record, as in the export's ledger."""
         return _lazy(
-            self._shards, dtypes(LEDGER), lambda shard, _: ledger_of(self._site.store, shard)
+            self._shards, dtypes(LEDGER), lambda shard, _: ledger_of(self._workspace.store, shard)
         )
 
     def survivors(self, stage: str | None = None) -> pl.LazyFrame:
@@ -46,12 +46,13 @@ class Corpus:
         all that had been measured, and the sources' `columns`."""
         if (stage := stage or self.stages[-1]) not in self.stages:
             raise CorpusError(f"The recipe has no stage `{stage}`. {suggest(stage, self.stages)}")
-        entries = self._site.recipe.stages[: self.stages.index(stage)]
+        entries = self._workspace.recipe.stages[: self.stages.index(stage)]
         names = {entry.name for entry in entries}
         expected = {
             entry.name
             for entry in entries
-            if len(entry.by_scope) == len(self._site.recipe.partitions) * (len(entry.datasets) + 1)
+            if len(entry.by_scope)
+            == len(self._workspace.recipe.partitions) * (len(entry.datasets) + 1)
         }
         for shard in self._shards:
             if lacking := expected - {layer.stage for layer in shard.layers if layer.decisions}:
@@ -60,10 +61,8 @@ class Corpus:
                 )
         schema = {"key": pl.String} | {name: DOCUMENTS[name].dtype for name in DOCUMENT_COLUMNS}
         for entry in entries:
-            columns = dtypes({**entry.base.columns, **getattr(entry.base, "applied_columns", {})})
-            schema |= {
-                n: t for n, t in columns.items() if n not in (*OPAQUE, *DECISIONS, *DUPLICATE_OF)
-            }
+            columns = dtypes(entry.base.all_columns)
+            schema |= {n: t for n, t in columns.items() if is_legible(t) and n not in DUPLICATE_OF}
         schema["dataset"] = pl.String
         types = carried_types(self._shards)
         outward = outward_names(types, schema)
@@ -73,7 +72,7 @@ class Corpus:
             layers = [layer for layer in shard.layers if layer.stage in names]
             then = shard.model_copy(update={"layers": layers})
             own = {name: type for name, type in types.items() if outward[name] in columns}
-            table = survivors(self._site.store, then, [*columns, *map(carried, own)])
+            table = survivors(self._workspace.store, then, [*columns, *map(carried, own)])
             table = with_typed(table, shard, own)
             return table.with_columns(
                 hexadecimal(table["key"]),

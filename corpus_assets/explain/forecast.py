@@ -1,5 +1,4 @@
-"""What a build would change. It runs the real steps, on a scratch layer over the store, and sets
-aside the documents that a stage has not measured."""
+"""What a build would change: the latest build, compared with a rehearsal of the next."""
 
 import tempfile
 from collections import Counter
@@ -10,31 +9,25 @@ from typing import NamedTuple
 
 import polars as pl
 
+from corpus_assets.build.history import latest_shards, texts_of
+from corpus_assets.build.ledger import ledger_of
+from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.corpus_stage import CorpusStage
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.traits import Trait
 from corpus_assets.engine import Engine
-from corpus_assets.errors import CorpusError
-from corpus_assets.explain.built import latest_shards, texts_of
-from corpus_assets.judge.session import JudgeSession
+from corpus_assets.explain.rehearsal import DOCUMENT, Rehearsal, ScratchStore, documents_in
+from corpus_assets.llm.session import StoredVerdicts
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.partitions import Partition
-from corpus_assets.stages.base import CorpusStage
-from corpus_assets.steps.base import Runtime, Site
-from corpus_assets.steps.pipeline import Pipeline, named
-from corpus_assets.steps.shard_tasks import UNMEASURED
 from corpus_assets.store.files import Store
-from corpus_assets.store.ledger import ledger_of
 from corpus_assets.store.manifest import Shard
-from corpus_assets.store.shards import survivors
 
 SAMPLES, SAMPLE_CHARS = 3, 120
 Range = tuple[int, int]
-DOCUMENT = {
-    "key": pl.UInt64,
-    "category": pl.String,
-    "language": pl.String,
-    "chars": pl.Int64,
-    "dataset": pl.String,
-}
 
 
 @dataclass
@@ -72,56 +65,29 @@ def forecast(recipe: Recipe, measure: bool, workers: int | None) -> Forecast:
     """With `measure`, every stage but an LLM judge measures what it has not."""
     if isinstance(recipe, Mixture):
         raise CorpusError("For a mixture, `corpus plan` says what a build would deliver.")
-    Pipeline(recipe).check()
-    old = latest_shards(Site(recipe))
+    old = latest_shards(Workspace.of(recipe))
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(Engine(workers)) as engine,
-        JudgeSession() as judges,
+        StoredVerdicts() as judges,
     ):
-        pipeline = Pipeline(recipe, trial=Path(scratch))
+        store = ScratchStore(recipe.output, recipe.masks, Path(scratch))
+        pipeline = Pipeline(Workspace(recipe, store))
+        pipeline.check()
+        rehearsal = Rehearsal(pipeline, Runtime(engine, judges), measure)
         last = pipeline.step(recipe.stages[-1].name if recipe.stages else "documents")
-        runtime = Runtime(engine, judges, may_measure=lambda stage: measure and not stage.asks_llm)
-        result = Forecast()
-        for step in pipeline.steps[: pipeline.steps.index(last) + 1]:
-            for partition in step.partitions:
-                if step.name == "harvest" and not pipeline.state(step, partition).done:
-                    raise CorpusError(
-                        "The archive has to be searched first: corpus build --until harvest"
-                    )
-                checks = pipeline.materialize(step, partition, runtime).checks
-                result.failing += [
-                    f"{named(step, partition)}: {c.message}" for c in checks if c.blocks
-                ]
-        new = [
-            shard
-            for each in last.partitions
-            for shard in pipeline.materialize(last, each, runtime).shards
-        ]
-        _compare(result, recipe, pipeline.site.store, old, new)
+        new = rehearsal.through(last)
+        unknown = pl.concat(
+            [pl.DataFrame(schema=DOCUMENT | {"stage": pl.String}), *rehearsal.unknown]
+        )
+        result = Forecast(failing=rehearsal.failing)
+        _compare(result, recipe, store, old, new, unknown)
     return result
 
 
 def _keys(store: Store, shards: list[Shard]) -> pl.DataFrame:
-    tables = (
-        survivors(store, each, ["category", "language", "chars"]).with_columns(
-            dataset=pl.lit(each.dataset, pl.String), shard=n
-        )
-        for n, each in enumerate(shards)
-    )
+    tables = (documents_in(store, each).with_columns(shard=n) for n, each in enumerate(shards))
     return pl.concat([pl.DataFrame(schema=DOCUMENT | {"shard": pl.Int32}), *tables])
-
-
-def _set_aside(store: Store, shards: list[Shard]) -> pl.DataFrame:
-    tables = [pl.DataFrame(schema=DOCUMENT | {"stage": pl.String})]
-    for shard in shards:
-        for at, layer in enumerate(shard.layers):
-            if layer.measuring == UNMEASURED:
-                keys = store.read_table(layer.files[-1]).filter(reason=UNMEASURED).select("key")
-                came = _keys(store, [shard.model_copy(update={"layers": shard.layers[:at]})])
-                came = came.join(keys, on="key").drop("shard")
-                tables.append(came.with_columns(stage=pl.lit(layer.stage)))
-    return pl.concat(tables)
 
 
 class _Fates(NamedTuple):
@@ -160,9 +126,14 @@ class _Fates(NamedTuple):
 
 
 def _compare(
-    result: Forecast, recipe: Recipe, store: Store, old: list[Shard], new: list[Shard]
+    result: Forecast,
+    recipe: Recipe,
+    store: Store,
+    old: list[Shard],
+    new: list[Shard],
+    unknown: pl.DataFrame,
 ) -> None:
-    before, after, unknown = _keys(store, old), _keys(store, new), _set_aside(store, new)
+    before, after = _keys(store, old), _keys(store, new)
     at = Counter(dict(unknown["stage"].value_counts().iter_rows()))
     result.unmeasured = {entry.name: at[entry.name] for entry in recipe.stages if at[entry.name]}
     waiting = unknown.clear()
@@ -171,8 +142,8 @@ def _compare(
         scopes = waiting.group_by("category", "language", "dataset").len()
         for category, language, dataset, rows in scopes.iter_rows():
             stage = entry.stage_for(Partition(category, language), dataset)
-            result.most_llm_calls += rows if stage and stage.asks_llm else 0
-        if isinstance(entry.base, CorpusStage) and entry.base.drops:
+            result.most_llm_calls += rows if stage and Trait.ASKS_LLM in stage.traits else 0
+        if isinstance(entry.base, CorpusStage) and Trait.SPLITS not in entry.base.traits:
             result.may_displace += len(waiting)
     if len(unknown):  # the counts that they were made from are incomplete
         result.failing = []

@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.explain.built import Passage, passages, texts_of
-from corpus_assets.explain.changes import changed_lines
-from corpus_assets.steps.base import Site
+from corpus_assets.build.history import StageView, stage_views, texts_of
+from corpus_assets.build.ledger import ledger_of
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import DECISIONS, DUPLICATE_OF, carried
 from corpus_assets.store.files import Store
-from corpus_assets.store.ledger import ledger_of
 from corpus_assets.store.manifest import Bound, Manifest, Shard
-from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, carried
 from corpus_assets.store.shards import survivors
+from corpus_assets.text.changes import changed_lines
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.masking import masked_quotes
 
@@ -41,9 +41,9 @@ def find(
 
 
 def account(
-    site: Site, shards: list[Shard], shard: Shard, key: int, exported: bool
+    workspace: Workspace, shards: list[Shard], shard: Shard, key: int, exported: bool
 ) -> Iterator[str]:
-    store = site.store
+    store = workspace.store
     fate = ledger_of(store, shard).row(by_predicate=pl.col("key") == f"{key:016x}", named=True)
     pages = f", pages {fate['pages']}" if fate["pages"] else ""
     yield f"{fate['id']}  (key {fate['key']}, {fate['category']}/{fate['language']})"
@@ -55,25 +55,25 @@ def account(
         return
     as_read = shard.model_copy(update={"layers": []})
     yield f"  text: {' '.join(texts_of(store, as_read, [key], OPENING)[key].split())}"
-    for passage in passages(store, shard):
-        row = passage.table().row(by_predicate=pl.col("key") == pl.lit(key, pl.UInt64), named=True)
-        last = fate["stage"] == passage.name
+    for view in stage_views(store, shard):
+        row = view.table().row(by_predicate=pl.col("key") == pl.lit(key, pl.UInt64), named=True)
+        last = fate["stage"] == view.name
         edited = row.get("chars_after") is not None
         outcome = _outcome(fate) if last else "edited" if edited else "kept"
         note = f" ({_quoted(store, row['detail'])})" if row["detail"] and not last else ""
-        yield f"  {passage.name}: {outcome}{note}"
-        yield from (f"    {line}" for line in _measurements(passage, row))
+        yield f"  {view.name}: {outcome}{note}"
+        yield from (f"    {line}" for line in _measurements(view, row))
         if edited:
             yield f"    {row['chars']:,} characters became {row['chars_after']:,}"
             old, new = (
-                texts_of(store, s, [key], WHOLE_TEXT)[key] for s in (passage.before, passage.after)
+                texts_of(store, s, [key], WHOLE_TEXT)[key] for s in (view.before, view.after)
             )
             yield from (f"    {mark} {line}" for mark, line in changed_lines(old, new, DIFF_LINES))
         if last:
             yield from _survivor(store, shards, fate)
             return
     if exported:
-        yield from _exported_in(site, key, fate["split"] == "validation")
+        yield from _exported_in(workspace, key, fate["split"] == "validation")
 
 
 def _carried(store: Store, shard: Shard, key: int) -> Iterator[str]:
@@ -97,15 +97,15 @@ def _quoted(store: Store, words: str) -> str:
     return masked_quotes(pl.Series([words]))[0] if store.masks else words
 
 
-def _measurements(passage: Passage, row: dict[str, Any]) -> Iterator[str]:
-    bounds = passage.layers[-1].bounds
+def _measurements(view: StageView, row: dict[str, Any]) -> Iterator[str]:
+    bounds = view.layers[-1].bounds
     for name, value in row.items():
         mine = [bound for bound in bounds if bound.column == name]
         # An unused column, or a tally of nothing, says nothing.
         silent = name == "chars" or value is None or (value in (0, []) and value is not False)
         if name in NOT_MEASUREMENTS or (silent and not mine):
             continue
-        words = "has no value" if value is None else _quoted(passage.store, str(value))
+        words = "has no value" if value is None else _quoted(view.store, str(value))
         if isinstance(value, int | float):
             words = f"{value:.6g}" if isinstance(value, float) else str(value)
         limits = [
@@ -133,9 +133,9 @@ def _survivor(store: Store, shards: list[Shard], fate: dict[str, Any]) -> Iterat
             return
 
 
-def _exported_in(site: Site, key: int, validation: bool) -> Iterator[str]:
-    for export in site.recipe.exports:
-        manifest = site.store.read_record(f"manifests/{export.kind}/corpus", Manifest)
+def _exported_in(workspace: Workspace, key: int, validation: bool) -> Iterator[str]:
+    for kind in workspace.recipe.exports:
+        manifest = workspace.store.read_json(f"manifests/{kind}/corpus", Manifest)
         for span in manifest.details if manifest else []:
             rank = ranks(pl.Series([key], dtype=pl.UInt64), span["seed"], "shuffle")[0]
             if span["validation"] == validation and span["first"] <= rank <= span["last"]:

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import ManyFiles, Rows
 from corpus_assets.exports.files import write_jsonl
 from corpus_assets.exports.splitting import Splitting
 
 
 class MsSwift(Splitting, ManyFiles):
-    kind: ClassVar = "ms_swift"
     folder: ClassVar = "ms_swift_pretrain"
     pattern: ClassVar = "pretrain_*.jsonl"
 
@@ -31,5 +31,5 @@ class MsSwift(Splitting, ManyFiles):
         message = pl.struct(role=pl.lit("assistant"), content="text")
         return [pl.concat_list(message).alias("messages")]
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
         write_jsonl(rows, self.shape, folder, "pretrain", self.file_bytes)

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import PositiveInt
 
-from corpus_assets.exports.base import Rows, Surroundings
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Rows
 from corpus_assets.exports.splitting import Splitting
 
 SCHEMA = pa.schema({"text": pa.string()})
@@ -18,10 +19,8 @@ GROUP_CHARS = 2**23
 
 
 class Nanochat(Splitting):
-    kind: ClassVar = "nanochat"
     folder: ClassVar = "nanochat"
     pattern: ClassVar = "shard_*.parquet"
-    loadable: ClassVar = False
 
     shard_chars: PositiveInt = 250_000_000
     group_rows: PositiveInt = 1024
@@ -42,7 +41,7 @@ class Nanochat(Splitting):
         return paths[-1:] if validation else paths[:-1]
 
     def write_all(
-        self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
+        self, train: Rows, validation: Rows | None, folder: Path, context: Context
     ) -> None:
         groups, last = self._groups(train), pl.Series("text", dtype=pl.String)
         number, group = 0, next(groups, None)

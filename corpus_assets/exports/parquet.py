@@ -1,28 +1,32 @@
 """Plain Parquet, for any loader."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
+from corpus_assets.core.columns import Column, Columns, dtypes
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Export, ManyFiles, Rows
 from corpus_assets.exports.files import write_parquet
 from corpus_assets.store.carried import DTYPES, outward_names, typed_name
-from corpus_assets.store.schemas import Column, Columns, dtypes
 
 
 class Parquet(ManyFiles):
-    kind: ClassVar = "parquet"
     folder: ClassVar = "parquet"
     pattern: ClassVar = "*.parquet"
     columns: ClassVar[Columns] = {
         "id": Column(pl.String, "The source's id, or else the key"),
         "text": Column(pl.String, "The document"),
         "category": Column(pl.String, "The category's slug"),
-        "language": Column(pl.String, "chinese or english"),
+        "language": Column(pl.String, "The language's name"),
     }
-    reads: ClassVar = dtypes(columns)
     carries: ClassVar = True
+
+    @classmethod
+    def in_mixture(cls) -> type[Export]:
+        return MixtureParquet
 
     @property
     def all_columns(self) -> Columns:
@@ -40,7 +44,7 @@ class Parquet(ManyFiles):
         own = (documents[typed_name(name)].alias(outward) for name, outward in names)
         return super().rows(documents).with_columns(own)
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
         write_parquet(rows, dtypes(self.all_columns), folder, "part", self.file_bytes)
 
 
@@ -56,6 +60,10 @@ class MixtureParquet(Parquet):
             "Parquet with `id`, `text`, `category`, `language`, `component`, `tokens` and the "
             "sources' `columns`."
         )
+
+    @property
+    def reads(self) -> Mapping[str, Any]:
+        return dtypes(Parquet.columns)
 
     def rows(self, documents: pl.DataFrame) -> pl.DataFrame:
         return super().rows(documents).cast({"tokens": pl.Int64})

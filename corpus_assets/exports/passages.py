@@ -5,28 +5,23 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import ClassVar
 
-from corpus_assets.exports.base import Export, Rows, Surroundings
-from corpus_assets.exports.parquet import Parquet
-from corpus_assets.store.schemas import Columns, dtypes
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Export, Rows
 from corpus_assets.text.passages import KINDS, passages
 
 
 class Passages(Export):
-    kind: ClassVar = "passages"
     folder: ClassVar = "passages"
     pattern: ClassVar = "*.jsonl"
-    loadable: ClassVar = False
     shuffled: ClassVar = False
     needs_split: ClassVar = True
     only_validation: ClassVar = True
-    columns: ClassVar[Columns] = {name: Parquet.columns[name] for name in ("id", "text")}
-    reads: ClassVar = dtypes(columns)
 
     def describe(self) -> str:
         return f"Numbered clauses of the validation documents, by kind: {', '.join(KINDS)}."
 
     def write_all(
-        self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
+        self, train: Rows, validation: Rows | None, folder: Path, context: Context
     ) -> None:
         with ExitStack() as stack:
             paths = {kind: folder / f"{kind}.jsonl" for kind in KINDS}

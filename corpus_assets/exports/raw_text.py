@@ -6,26 +6,26 @@ from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import ManyFiles, Rows, Surroundings
+from corpus_assets.core.columns import SCORES, STATISTICS, Column, Columns, carried
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import ManyFiles, Rows
 from corpus_assets.exports.files import write_jsonl
-from corpus_assets.stages.rules import SCORES
 from corpus_assets.store.carried import DTYPES, outward_names, typed_name
-from corpus_assets.store.schemas import Column, Columns, carried
 from corpus_assets.text.numbers import number
 
-STATISTICS = ("num_words", "alnum_ratio", "special_char_ratio", "char_rep_ratio", "word_rep_ratio")
-META = {"_id": pl.String} | dict.fromkeys(SCORES + STATISTICS, pl.Float64) | {"num_words": pl.Int64}
+META = (
+    {"_id": pl.String} | dict.fromkeys([*SCORES, *STATISTICS], pl.Float64) | {"num_words": pl.Int64}
+)
 LABELS = ("industry_type", "quality_bucket")
 
 
 class RawText(ManyFiles):
-    kind: ClassVar = "raw_text"
     folder: ClassVar = "raw_text"
     pattern: ClassVar = "raw_text_*.jsonl"
     reads: ClassVar = {
         **dict.fromkeys(["id", "text", "language", "judge", "quality"], pl.String),
         **dict.fromkeys(["content_type", "verdict_reason"], pl.String),
-        **dict.fromkeys(map(carried, LABELS + SCORES + STATISTICS), pl.String),
+        **dict.fromkeys(map(carried, [*LABELS, *SCORES, *STATISTICS]), pl.String),
         **dict.fromkeys(STATISTICS, pl.Float64),
         "issue_tags": pl.List(pl.String),
     }
@@ -35,7 +35,7 @@ class RawText(ManyFiles):
         "category": Column(pl.String, "The category's name"),
         "industry_type": Column(pl.String, "As the source has it", nullable=True),
         "slug": Column(pl.String, "The category's slug"),
-        "language": Column(pl.String, "chinese or english"),
+        "language": Column(pl.String, "The language's name"),
         "quality_bucket": Column(pl.String, "The source's own grade", nullable=True),
         "llm_quality": Column(pl.String, "The grade from `judge`, LLM or not", nullable=True),
         "content_type": Column(pl.String, "From an LLM judge", nullable=True),
@@ -74,5 +74,5 @@ class RawText(ManyFiles):
             filter_reason="verdict_reason",
         ).select(list(self.columns))
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
         write_jsonl(rows, self.shape, folder, "raw_text", self.file_bytes)

@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 from pydantic import Field, PositiveInt
 
-from corpus_assets.exports.base import Export, Surroundings
-from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Export
+from corpus_assets.core.languages import LANGUAGES
+from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.text.markers import pages_of
-from corpus_assets.text.tokens import TokenizerName
-
-# Both come to less than 2,048 tokens with most tokenizers that know the language.
-DEFAULT_CHARS = {"chinese": 2000, "english": 6000}
 
 
 class Splitting(Export):
@@ -39,14 +38,17 @@ class Splitting(Export):
             return "Documents are whole."
         given = {"characters": self.max_chars, "tokens": self.max_tokens}
         limits = " and ".join(f"{limit:,} {unit}" for unit, limit in given.items() if limit)
-        usual = "{chinese:,} Chinese or {english:,} English characters".format(**DEFAULT_CHARS)
+        usual = " or ".join(
+            f"{row.piece_chars:,} {name.title()}" for name, row in LANGUAGES.items()
+        )
+        usual += " characters"
         return f"Long documents are split at paragraph ends, to at most {limits or usual}."
 
-    def pieces(self, documents: pl.DataFrame, around: Surroundings) -> pl.DataFrame:
+    def pieces(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         if self.needs_tokenizer or documents["pages"].count():
             rows = documents.select("text", "language", "pages").iter_rows()
             found = [
-                list(self.pieces_of(text, language, pages, around.tokenizer)) or [""]
+                list(self.pieces_of(text, language, pages, TokenizerName.of(context))) or [""]
                 for text, language, pages in rows
             ]
             texts = pl.Series("text", list(chain.from_iterable(found)), pl.String)
@@ -54,7 +56,7 @@ class Splitting(Export):
         elif self.split_long:
             from corpus_assets.text.breaks import pieces
 
-            limits = {name: self.max_chars or usual for name, usual in DEFAULT_CHARS.items()}
+            limits = {name: self.max_chars or row.piece_chars for name, row in LANGUAGES.items()}
             texts, counts = pieces(
                 documents["text"], documents["language"].replace_strict(limits).to_numpy()
             )
@@ -74,7 +76,7 @@ class Splitting(Export):
             page for page in pages_of(text, pages is not None) if pages is None or page.strip()
         ]
         if self.split_long and (self.max_chars or not self.max_tokens):
-            limit = self.max_chars or DEFAULT_CHARS[language]
+            limit = self.max_chars or LANGUAGES[language].piece_chars
             texts = [piece for each in texts for piece in by_chars(each, limit)]
         if not (self.split_long and self.max_tokens):
             yield from texts

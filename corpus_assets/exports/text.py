@@ -6,19 +6,17 @@ from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.exports.base import Export, Rows, Surroundings
-from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Export, Rows
 from corpus_assets.text.markers import MARKER
 
 
 class Text(Export):
-    kind: ClassVar = "text"
     folder: ClassVar = "text"
     pattern: ClassVar = "pretrain.cleaned.txt"
-    loadable: ClassVar = False
     shuffled: ClassVar = False
     reports_figures: ClassVar = True
-    reads: ClassVar = {"text": pl.String}
     columns: ClassVar[Columns] = {"text": Column(pl.String, "The document")}
 
     def describe(self) -> str:
@@ -27,7 +25,7 @@ class Text(Export):
             "`pretrain.cleaned.stats.json` has every stage's counts."
         )
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
         between = ""
         with (folder / self.pattern).open("w", encoding="utf-8", newline="") as file:
             for frame in rows:
@@ -36,8 +34,8 @@ class Text(Export):
                     between = "" if text.rstrip().endswith(MARKER) else f"{MARKER}\n"
 
     def write_all(
-        self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
+        self, train: Rows, validation: Rows | None, folder: Path, context: Context
     ) -> None:
-        super().write_all(train, validation, folder, around)
-        figures = json.dumps(around.figures, ensure_ascii=False, indent=2) + "\n"
+        super().write_all(train, validation, folder, context)
+        figures = json.dumps(context.figures, ensure_ascii=False, indent=2) + "\n"
         (folder / "pretrain.cleaned.stats.json").write_text(figures, encoding="utf-8")

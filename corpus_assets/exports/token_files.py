@@ -7,17 +7,17 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from corpus_assets.exports.base import Export, Rows, Surroundings
-from corpus_assets.recipe.settings import public_name
-from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.export import Export, Rows
+from corpus_assets.core.settings import public_name
+from corpus_assets.models.tokenizer import TokenizerName
 
 BATCH_BYTES = 2**24
 
 
 class _Tokens(Export):
-    reads: ClassVar = {"ids": pl.Binary}
     columns: ClassVar[Columns] = {"ids": Column(pl.Binary, "A document's ids, with its end token")}
-    loadable: ClassVar = False
 
 
 def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
@@ -37,7 +37,6 @@ def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
 
 
 class Bin(_Tokens):
-    kind: ClassVar = "bin"
     folder: ClassVar = "bin"
     pattern: ClassVar = "pretrain.bin"
 
@@ -47,12 +46,11 @@ class Bin(_Tokens):
     def command(self, folder: str, tokenizer: str, validation: bool) -> str:
         return f"# In your own loader: ids = numpy.memmap('{folder}/pretrain.bin', '<u4', 'r')"
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
         _write_ids(rows, folder / self.pattern, "<u4")
 
 
 class Megatron(_Tokens):
-    kind: ClassVar = "megatron"
     folder: ClassVar = "megatron"
     pattern: ClassVar = "pretrain.{bin,idx}"
 
@@ -69,8 +67,10 @@ class Megatron(_Tokens):
             f"  --tokenizer-type HuggingFaceTokenizer --tokenizer-model {tokenizer} MODEL_ARGS"
         )
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
-        code, dtype = (8, "<u2") if around.tokenizer.load().vocabulary < 65_500 else (4, "<i4")
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
+        code, dtype = (
+            (8, "<u2") if TokenizerName.of(context).load().vocabulary < 65_500 else (4, "<i4")
+        )
         lengths = _write_ids(rows, folder / "pretrain.bin", dtype)
         offsets = (np.cumsum(lengths) - lengths) * np.dtype(dtype).itemsize
         with (folder / "pretrain.idx").open("wb") as file:
@@ -83,7 +83,6 @@ class Megatron(_Tokens):
 
 
 class Nanotron(_Tokens):
-    kind: ClassVar = "nanotron"
     folder: ClassVar = "nanotron"
     pattern: ClassVar = "pretrain.ds{,.index,.metadata}"
 
@@ -98,20 +97,18 @@ class Nanotron(_Tokens):
             "torchrun --nproc_per_node=8 run_train.py --config-file CONFIG"
         )
 
-    def write(self, rows: Rows, folder: Path, around: Surroundings) -> None:
-        width = 2 if around.tokenizer.load().vocabulary <= 65_536 else 4
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
+        width = 2 if TokenizerName.of(context).load().vocabulary <= 65_536 else 4
         lengths = _write_ids(rows, folder / "pretrain.ds", f"<u{width}")
         (folder / "pretrain.ds.index").write_bytes(np.cumsum(lengths).astype("<u8").tobytes())
-        metadata = (
-            f"{public_name(around.tokenizer.name)}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
-        )
+        metadata = f"{public_name(context.tokenizer)}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
         (folder / "pretrain.ds.metadata").write_text(metadata, encoding="utf-8")
 
     def write_all(
-        self, train: Rows, validation: Rows | None, folder: Path, around: Surroundings
+        self, train: Rows, validation: Rows | None, folder: Path, context: Context
     ) -> None:
         # The reader takes every .ds below its folder, so validation cannot lie inside training's.
         sides = {"": train} if validation is None else {"train": train, "validation": validation}
         for name, rows in sides.items():
             (folder / name).mkdir(exist_ok=True)
-            self.write(rows, folder / name, around)
+            self.write(rows, folder / name, context)

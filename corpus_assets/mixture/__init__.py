@@ -1,1 +1,1 @@
-"""Mixtures: several corpora, interleaved to shares that are counted in tokens."""
+"""Plans a mixture from its documents' lengths. It reads no file."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.mixture import Phase
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.mixture.settings import Phase
 from corpus_assets.text.hashes import ranks
 
 DEFAULT_VALIDATION, MOST_DEFAULT_VALIDATION = 0.001, 2_000_000

@@ -7,16 +7,16 @@ from typing import Any
 
 import dagster as dg
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.build.step import PartitionStep, Step
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.partitions import Partition
 from corpus_assets.orchestration import resources as default
 from corpus_assets.orchestration.abandoned import abandoned_runs
 from corpus_assets.orchestration.metadata import check_result, metadata_of, standing_metadata
 from corpus_assets.orchestration.reruns import rerun_definitions
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.partitions import Partition
-from corpus_assets.steps.base import PartitionStep, Runtime, Step
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.report.step import pipeline_of
 
 
 def build_definitions(
@@ -26,8 +26,8 @@ def build_definitions(
     owners: dict[str, object] = {}
     steps: dict[dg.AssetKey, tuple[Recipe, Step]] = {}
     for recipe in loaded:
-        pipeline = Pipeline(recipe)
-        for each in (site.recipe for site in pipeline.sites):
+        pipeline = pipeline_of(recipe)
+        for each in (workspace.recipe for workspace in pipeline.workspaces):
             if owners.setdefault(_identifier(each.name), each.output) != each.output:
                 raise CorpusError(f"Two recipes are named `{each.name}`. Change one's `name`.")
         # A corpus that is also a mixture's component has its assets once.
@@ -68,8 +68,8 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
     if isinstance(step, PartitionStep):
         partitions = dg.MultiPartitionsDefinition(
             {
-                "category": dg.StaticPartitionsDefinition(list(step.site.recipe.categories)),
-                "language": dg.StaticPartitionsDefinition(step.site.recipe.languages),
+                "category": dg.StaticPartitionsDefinition(list(step.workspace.recipe.categories)),
+                "language": dg.StaticPartitionsDefinition(step.workspace.recipe.languages),
             }
         )
 
@@ -88,7 +88,7 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
             )
             for name, about in step.checks.items()
         ],
-        required_resource_keys={"runner", "vllm"},
+        required_resource_keys={"runner"},
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
         yield from _materialize(context, recipe, *step.key)
@@ -99,10 +99,9 @@ def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
 def _materialize(
     context: dg.AssetExecutionContext, recipe: Recipe, owner: str, name: str
 ) -> Iterator[Any]:
-    runner: default.Runner = context.resources.runner
-    runtime = Runtime(runner.engine(recipe), context.resources.vllm, runner.progress)
+    opener: default.Opener = context.resources.runner
     try:
-        pipeline = runner.pipeline(recipe)
+        pipeline, runtime = opener(recipe)
         step, partition = pipeline.step(name, owner), None
         if isinstance(step, PartitionStep):
             partition = Partition(**context.multi_partition_key.keys_by_dimension)

@@ -7,10 +7,11 @@ from typing import Any
 
 import dagster as dg
 
-from corpus_assets.steps.base import Step
-from corpus_assets.steps.report import FILE, ReportStep
-from corpus_assets.store.manifest import Check, Manifest, counts_by_dataset
-from corpus_assets.store.schemas import Columns
+from corpus_assets.build.step import Step
+from corpus_assets.core.columns import Columns
+from corpus_assets.core.counts import Check
+from corpus_assets.report.step import FILE, ReportStep
+from corpus_assets.store.manifest import Manifest, counts_by_dataset
 
 SIZES = {"rows_in", "rows_out", "chars_in", "chars_out"}
 MOST_ROWS = 50
@@ -33,9 +34,9 @@ def column_schema(columns: Columns) -> dg.TableSchema:
 def standing_metadata(step: Step) -> dict[str, Any]:
     if not isinstance(step, ReportStep):
         return {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
-    path, served = step.site.store.output / FILE, os.environ.get("CORPUS_REPORTS_URL")
+    path, served = step.workspace.store.output / FILE, os.environ.get("CORPUS_REPORTS_URL")
     direct = path.as_uri() if isinstance(path, Path) else str(path)
-    url = f"{served}/{step.site.recipe.name}" if served else direct
+    url = f"{served}/{step.workspace.recipe.name}" if served else direct
     return {"report": dg.MetadataValue.url(url), "path": dg.MetadataValue.path(str(path))}
 
 

@@ -5,16 +5,18 @@ build` does: it asks the manifests what is out of date, and materializes that as
 """
 
 import json
+from functools import partial
 from typing import Any
 
 import dagster as dg
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.build.driver import Progress, build_steps
+from corpus_assets.build.pipeline import Pipeline, named
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import cache_key
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.steps.driver import Progress, build_steps
-from corpus_assets.steps.pipeline import Pipeline, named
-from corpus_assets.store.manifest import fingerprint
+from corpus_assets.report.step import pipeline_of
 
 UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
 
@@ -22,12 +24,15 @@ UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STAR
 def rerun_definitions(recipe: Recipe, name: str) -> dict[str, list[Any]]:
     @dg.op(name=f"{name}_build", required_resource_keys={"runner"})
     def build(context: dg.OpExecutionContext) -> None:
-        pipeline, workers = Pipeline(recipe), context.resources.runner.workers
+        from corpus_assets.orchestration.runs import dagster_runs
+
         try:
-            progress = Progress(context.log.info)
-            build_steps(
-                pipeline, pipeline.wanted, progress, workers=workers, instance=context.instance
+            pipeline, runtime = context.resources.runner(recipe)
+            runs, progress = (
+                partial(dagster_runs, instance=context.instance),
+                Progress(context.log.info),
             )
+            build_steps(pipeline, pipeline.wanted, progress, runs, runtime=runtime)
         except (CorpusError, OSError) as error:
             raise dg.Failure(str(error), allow_retries=False) from error
         if failed := [words for kind, words in _undone(pipeline) if kind == "failed"]:
@@ -52,8 +57,10 @@ def rerun_definitions(recipe: Recipe, name: str) -> dict[str, list[Any]]:
         default_status=dg.DefaultSensorStatus["RUNNING" if recipe.watch else "STOPPED"],
     )
     def sources(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        pipeline = Pipeline(recipe)
-        now = fingerprint([each.file_identity for site in pipeline.sites for each in site.readings])
+        pipeline = pipeline_of(recipe)
+        now = cache_key(
+            [each.file_identity for workspace in pipeline.workspaces for each in workspace.readings]
+        )
         seen, handled = json.loads(context.cursor or "[null, null]")
         context.update_cursor(json.dumps([now, handled]))
         # A file that is still being copied looks different at every tick.
@@ -74,7 +81,7 @@ def rerun_definitions(recipe: Recipe, name: str) -> dict[str, list[Any]]:
                 execution_timezone=recipe.schedule.timezone,
                 # The code location may have been loaded before the recipe was last edited.
                 execution_fn=lambda context: request(
-                    context.instance, Pipeline(load_recipe(recipe.path))
+                    context.instance, pipeline_of(load_recipe(recipe.path))
                 ),
                 default_status=dg.DefaultScheduleStatus.RUNNING,
             )

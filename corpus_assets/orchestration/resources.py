@@ -1,52 +1,44 @@
 """The resources that assets use. `corpus build` passes in its own, which outlive each run."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
 
 import dagster as dg
 
-from corpus_assets.engine import Engine, engine_named
-from corpus_assets.judge.session import JudgeSession
+from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.engine import engine_named
+from corpus_assets.llm.session import JudgeSession
 from corpus_assets.orchestration.abandoned import process_tags
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.report.step import pipeline_of
 
-
-@dataclass
-class Runner:
-    workers: int | None
-    progress: Callable[[str, int, int], None] = lambda *_: None
-    pipelines: dict[str, Pipeline] = field(default_factory=dict)
-    engines: dict[str, Engine] = field(default_factory=dict)
-
-    def engine(self, recipe: Recipe) -> Engine:
-        if recipe.engine not in self.engines:
-            self.engines[recipe.engine] = engine_named(recipe.engine, self.workers)
-        return self.engines[recipe.engine]
-
-    def close(self) -> None:
-        for engine in self.engines.values():
-            engine.close()
-
-    def pipeline(self, recipe: Recipe) -> Pipeline:
-        """One for the whole run, so that its steps all see the same source files."""
-        if recipe.name not in self.pipelines:
-            pipeline = Pipeline(recipe)
-            pipeline.check()
-            self.pipelines[recipe.name] = pipeline
-        return self.pipelines[recipe.name]
+# The `runner` resource. It gives the same pair for a whole run, whose steps so all see the same
+# source files and share their workers.
+Opener = Callable[[Recipe], tuple[Pipeline, Runtime]]
 
 
 @dg.resource(
     config_schema={"workers": dg.Field(dg.Noneable(int), default_value=None)},
+    required_resource_keys={"vllm"},
     description="Runs shard tasks on this machine's cores, or on Ray.",
 )
-def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
+def runner(context: dg.InitResourceContext) -> Iterator[Opener]:
     if context.instance and context.run:
         context.instance.add_run_tags(context.run.run_id, process_tags(context.run.run_id))
-    with closing(Runner(context.resource_config["workers"])) as made:
-        yield made
+    opened: dict[str, tuple[Pipeline, Runtime]] = {}
+
+    def opener(recipe: Recipe) -> tuple[Pipeline, Runtime]:
+        if recipe.name not in opened:
+            pipeline = pipeline_of(recipe)
+            pipeline.check()
+            engine = engine_named(recipe.engine, context.resource_config["workers"])
+            runtime = Runtime(stack.enter_context(closing(engine)), context.resources.vllm)
+            opened[recipe.name] = pipeline, runtime
+        return opened[recipe.name]
+
+    with ExitStack() as stack:
+        yield opener
 
 
 @dg.resource(

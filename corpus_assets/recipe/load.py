@@ -2,36 +2,35 @@
 
 import os
 import re
-from collections.abc import Mapping
 from functools import cache, partial, reduce
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, create_model
 
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.exports.base import Export
-from corpus_assets.exports.registry import EXPORTS, MIXTURE_EXPORTS
-from corpus_assets.recipe.categories import BUILT_IN, GENERAL, Category
+from corpus_assets.core.categories import BUILT_IN, GENERAL, Category
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.export import Export
+from corpus_assets.core.languages import DEFAULT_LANGUAGES
+from corpus_assets.core.partitions import LanguageName, Partition, Scope, ScopeSelector
+from corpus_assets.core.places import Place, Places, read_yaml, shown
+from corpus_assets.core.plugins import Registry
+from corpus_assets.core.settings import Name, OneOrMore, Settings
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.operation import Operation
-from corpus_assets.recipe.partitions import Language, Partition, Scope, ScopeSelector
-from corpus_assets.recipe.places import Place, Places, read_yaml, shown
-from corpus_assets.recipe.settings import Name, OneOrMore, Settings
-from corpus_assets.recipe.source import Source
-from corpus_assets.stages.registry import STAGES, shaped
+from corpus_assets.recipe.registries import EXPORTS, STAGES, export_fault, shaped, stage_fault
+from corpus_assets.sources.settings import Source
 from corpus_assets.stages.tokens import Tokens
 from corpus_assets.store.paths import AnyPath
 from corpus_assets.store.s3 import S3Path
 
-T = TypeVar("T")
 FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export", "report")
 
 
 class _Top(Operation):
-    languages: OneOrMore[Language] = Field(["chinese", "english"], min_length=1)
+    languages: OneOrMore[LanguageName] = Field([*DEFAULT_LANGUAGES], min_length=1)
     categories: OneOrMore[Any] | None = Field(None, min_length=1)
     tokenizer: str | None = None
     tokens: Literal["after", "before_and_after"] | None = None
@@ -78,11 +77,11 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
         _stage(entry, ("stages", index), partitions, places, context)
         for index, entry in enumerate(top.stages or [])
     ]
-    exports = _exports(top.exports, EXPORTS, places)
+    exports = _exports(top.exports, places, in_mixture=False)
     tokens = None
-    if top.tokens or any(export.needs_tokens for export in exports):
+    if top.tokens or any(export.needs_tokens for export in exports.values()):
         counter = Tokens(before=top.tokens == "before_and_after")
-        tokens = StageEntry.everywhere(counter.kind, counter, partitions)
+        tokens = StageEntry.everywhere("tokens", counter, partitions)
     recipe = Recipe(
         places=places,
         name=top.name,
@@ -110,18 +109,22 @@ def _output(top: Operation, places: Places) -> AnyPath:
     return (places.path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve()
 
 
-def _exports(entries: list[Any], kinds: Mapping[str, type[Export]], places: Places) -> list[Export]:
-    exports: list[Export] = []
+def _exports(entries: list[Any], places: Places, in_mixture: bool) -> dict[str, Export]:
+    exports: dict[str, Export] = {}
     for index, entry in enumerate(entries):
-        export, settings, place = _kind(entry, kinds, ("exports", index), places)
-        if any(each.kind == export.kind for each in exports):
-            raise places.error(("exports", index), f"`{export.kind}` is listed twice.")
-        exports.append(places.validate(export, settings, place, {}))
+        kind, settings, place = _kind(entry, EXPORTS, ("exports", index), places)
+        if kind in exports:
+            raise places.error(("exports", index), f"`{kind}` is listed twice.")
+        model = EXPORTS[kind].in_mixture() if in_mixture else EXPORTS[kind]
+        export = places.validate(model, settings, place, {"folder": places.path.parent})
+        if fault := export_fault(export, list(exports.values())):
+            raise places.error(place, fault)
+        exports[kind] = export
     return exports
 
 
 def _mixture(top: MixtureTop, places: Places) -> Mixture:
-    exports = _exports(top.exports, MIXTURE_EXPORTS, places)
+    exports = _exports(top.exports, places, in_mixture=True)
     load = cache(partial(load_recipe, as_component=True))
     mixture = mixture_of(top, _output(top, places), exports, places, load)
     recipes = [mixture, *(component.recipe for component in mixture.components)]
@@ -174,8 +177,8 @@ def _implied_categories(sources: list[Source]) -> dict[str, Category]:
     return {slug: category for slug, category in BUILT_IN.items() if slug in slugs}
 
 
-def _kind(entry: Any, kinds: Mapping[str, T], place: Place, places: Places) -> tuple[T, Any, Place]:
-    """Splits `- rules` or `- rules: {...}` into the class, its settings and their place."""
+def _kind(entry: Any, kinds: Registry, place: Place, places: Places) -> tuple[str, Any, Place]:
+    """Splits `- rules` or `- rules: {...}` into the name, its settings and their place."""
     if isinstance(entry, dict) and len(entry) != 1:
         raise places.error(
             place, f"expected one name, got {list(entry)}. Indent the settings under the name."
@@ -183,14 +186,14 @@ def _kind(entry: Any, kinds: Mapping[str, T], place: Place, places: Places) -> t
     name, settings = next(iter(entry.items())) if isinstance(entry, dict) else (entry, None)
     if str(name) not in kinds:
         raise places.error(place, f"`{name}` is not known. {suggest(str(name), kinds)}")
-    return kinds[name], {} if settings is None else settings, (*place, name)
+    return name, {} if settings is None else settings, (*place, name)
 
 
 def _stage(
     raw: Any, place: Place, partitions: list[Partition], places: Places, context: dict
 ) -> StageEntry:
-    stage, settings, place = _kind(raw, STAGES, place, places)
-    stage = shaped(stage, settings)
+    kind, settings, place = _kind(raw, STAGES, place, places)
+    stage = shaped(STAGES[kind], settings)
     # One model for both kinds of key, so that a misspelt `overrides` gets its suggestion too.
     both = create_model("Both", __base__=(stage, _Entry))
     entry: _Entry = places.validate(both, settings, place, context)  # type: ignore[assignment]
@@ -206,7 +209,11 @@ def _stage(
         changes = [each.model_extra or {} for each in entry.overrides if each.where.covers(scope)]
         by_scope[scope] = places.validate(stage, reduce(_merged, changes, own), place, context)
     base = places.validate(stage, own, place, context)
-    return StageEntry(entry.name or base.default_name, base, by_scope, datasets)
+    if fault := stage_fault(base):
+        raise places.error(place, fault)
+    # An own function's stage is named after the function.
+    name = entry.name or getattr(base, "default_name", None) or kind
+    return StageEntry(name, kind, base, by_scope, datasets)
 
 
 def _merged(base: dict, changes: dict) -> dict:
@@ -218,7 +225,7 @@ def _merged(base: dict, changes: dict) -> dict:
 
 
 def _check_names(recipe: Recipe) -> None:
-    taken = {*FIXED_STEPS, *(export.kind for export in recipe.exports)}
+    taken = {*FIXED_STEPS, *recipe.exports}
     for index, entry in enumerate(recipe.stages):
         for name in entry.step_names:
             if name.replace("-", "_") in taken:
@@ -229,10 +236,10 @@ def _check_names(recipe: Recipe) -> None:
 
 def _check_needs(recipe: Recipe) -> None:
     unset = "needs the recipe to name a `tokenizer`."
-    for index, export in enumerate(recipe.exports):
+    for index, (kind, export) in enumerate(recipe.exports.items()):
         if export.needs_tokenizer and not recipe.tokenizer:
-            raise recipe.places.error(("exports", index), f"`{export.kind}` {unset}")
+            raise recipe.places.error(("exports", index), f"`{kind}` {unset}")
         if export.needs_split and not recipe.has_split:
-            raise recipe.places.error(("exports", index), f"`{export.kind}` needs a `split` stage.")
+            raise recipe.places.error(("exports", index), f"`{kind}` needs a `split` stage.")
     if recipe.tokens and not recipe.tokenizer:
         raise recipe.places.error(("tokens",), unset)

@@ -5,42 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat
 
-from corpus_assets.errors import suggest
-from corpus_assets.exports.base import Export
-from corpus_assets.recipe.categories import BUILT_IN, GENERAL
+from corpus_assets.core.categories import BUILT_IN, GENERAL
+from corpus_assets.core.errors import suggest
+from corpus_assets.core.export import Export
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, PRESUMED
+from corpus_assets.core.partitions import LanguageName, Partition
+from corpus_assets.core.places import Places
+from corpus_assets.core.settings import Name, OneOrMore, RecipePath, Settings
+from corpus_assets.mixture.settings import Phase
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.operation import Operation
-from corpus_assets.recipe.partitions import Language, Partition
-from corpus_assets.recipe.places import Places
-from corpus_assets.recipe.settings import Name, OneOrMore, RecipePath, Settings, Share
-from corpus_assets.recipe.source import Source
+from corpus_assets.sources.settings import Source
 from corpus_assets.store.paths import AnyPath
 
 RESERVED = ("plan", "ledger", "export")
-
-
-def _whole(value: Any) -> Any:
-    """YAML reads 4e9 as text."""
-    try:
-        return float(value) if isinstance(value, str) else value
-    except ValueError:
-        return value
-
-
-class Phase(Settings):
-    tokens: Annotated[PositiveInt, BeforeValidator(_whole)]
-    shares: dict[str, Share]
-
-    @model_validator(mode="after")
-    def _add_up(self) -> "Phase":
-        if abs((total := sum(self.shares.values())) - 1) > 1e-3:
-            raise ValueError(f"the shares add up to {total:g}, not to 1.")
-        return self
-
-    def share_of(self, component: str) -> float:
-        return self.shares.get(component, 0) / sum(self.shares.values())
 
 
 class MixtureTop(Operation):
@@ -55,7 +35,7 @@ class MixtureTop(Operation):
 class _OfRecipe(Settings):
     recipe: RecipePath
     categories: OneOrMore[str] | None = None
-    languages: OneOrMore[Language] | None = None
+    languages: OneOrMore[LanguageName] | None = None
     max_epochs: PositiveFloat = 1
 
 
@@ -84,7 +64,7 @@ class Mixture(Recipe):
 def mixture_of(
     top: MixtureTop,
     output: AnyPath,
-    exports: list[Export],
+    exports: dict[str, Export],
     places: Places,
     load: Callable[[Path], Recipe],
 ) -> Mixture:
@@ -144,17 +124,19 @@ def _of_files(
         source.category or "{category}" in str(source.path)
     )
     slugs = [str(source.category or GENERAL)] if one_category else list(BUILT_IN)
-    one_language = source.language in ("chinese", "english")
+    one_language = source.language in list(LANGUAGES)
     places: Places = bare["places"]
     bare = bare | {"places": places.moved(("sources", 0), ("components", component))}
     return Recipe(
         **bare,
         name=name,
         output=output,
-        languages=[str(source.language)] if one_language else ["english", "chinese"],
+        languages=[str(source.language)]
+        if one_language
+        else sorted(DEFAULT_LANGUAGES, key=PRESUMED.__ne__),
         categories={slug: BUILT_IN[slug] for slug in slugs},
         sources=[source],
-        exports=[],
+        exports={},
     )
 
 

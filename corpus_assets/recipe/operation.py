@@ -1,23 +1,15 @@
 """The keys that say when and where a recipe runs. None of them changes what it builds."""
 
-import re
 import zoneinfo
 from typing import Any, Literal
 
 from pydantic import PositiveInt, field_validator, model_validator
 
-from corpus_assets.errors import suggest
-from corpus_assets.recipe.settings import Name, Output, Settings
+from corpus_assets.core.errors import suggest
+from corpus_assets.core.settings import Name, Output, Settings
 
 WATCH_SECONDS = 30
-CRON_FIELDS = {
-    "minute": (0, 59),
-    "hour": (0, 23),
-    "day": (1, 31),
-    "month": (1, 12),
-    "weekday": (0, 7),
-}
-CRON_PART = r"(\*|\d+(-\d+)?|[A-Za-z]{3}(-[A-Za-z]{3})?)(/[1-9]\d*)?"
+NAMED_SCHEDULES = ("@hourly", "@daily", "@weekly", "@monthly")
 
 
 class Schedule(Settings):
@@ -32,16 +24,17 @@ class Schedule(Settings):
     @field_validator("cron")
     @classmethod
     def _five_fields(cls, line: str) -> str:
-        if line in ("@hourly", "@daily", "@weekly", "@monthly"):
-            return line
-        if len(fields := line.split()) != len(CRON_FIELDS):
-            raise ValueError(f'needs five fields, such as "0 2 * * *": {", ".join(CRON_FIELDS)}.')
-        for field, (name, (least, most)) in zip(fields, CRON_FIELDS.items(), strict=True):
-            numbers = map(int, re.findall(r"(?<![/\d])\d+", field))
-            well_formed = all(re.fullmatch(CRON_PART, part) for part in field.split(","))
-            if not well_formed or any(not least <= number <= most for number in numbers):
-                raise ValueError(f"`{field}` is no {name}, which runs from {least} to {most}.")
-        return " ".join(fields)
+        from croniter import croniter
+
+        if len(line.split()) != 5 and line not in NAMED_SCHEDULES:
+            raise ValueError(
+                'needs five fields, such as "0 2 * * *": minute, hour, day, month, weekday.'
+            )
+        try:
+            croniter.expand(line, strict=True)
+        except ValueError as error:
+            raise ValueError(f"is no cron line: {error}") from None
+        return " ".join(line.split())
 
     @field_validator("timezone")
     @classmethod

@@ -6,27 +6,26 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.explain.built import passages, texts_of
-from corpus_assets.explain.changes import changed_lines
-from corpus_assets.recipe.partitions import Partition
+from corpus_assets.build.card import templates
+from corpus_assets.build.card.facts import Facts
+from corpus_assets.build.history import stage_views, texts_of
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.languages import LANGUAGES
+from corpus_assets.core.partitions import Partition
 from corpus_assets.report import charts
-from corpus_assets.report.card import templates
-from corpus_assets.report.facts import Facts
 from corpus_assets.report.survey import MOST_REASONS, Survey, survey
-from corpus_assets.steps.base import Site
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
+from corpus_assets.text.changes import changed_lines
 from corpus_assets.text.masking import masked_quotes
 
 SAMPLE_CHARS, EDIT_CHARS, DIFF_LINES = 400, 40_000, 16
 MOST_CHARTS, MOST_CATEGORIES, MOST_WARNINGS, MOST_DATASETS = 120, 300, 100, 100
-# Characters for each token, where the recipe names no tokenizer.
-RULE_OF_THUMB = {"chinese": 1.5, "english": 4.2}
 
 
-def page_of(site: Site, facts: Facts, shards: list[Shard]) -> str:
+def page_of(workspace: Workspace, facts: Facts, shards: list[Shard]) -> str:
     reasons = {name: list(facts.counts(name).reasons)[:MOST_REASONS] for name in facts.stage_names}
-    found = survey(site.store, shards, {(s, r) for s, each in reasons.items() for r in each})
+    found = survey(workspace.store, shards, {(s, r) for s, each in reasons.items() for r in each})
     wanted: list[tuple[str, dict]] = []
 
     def shown(stage: str, rows: list[dict]) -> list[dict]:
@@ -34,7 +33,7 @@ def page_of(site: Site, facts: Facts, shards: list[Shard]) -> str:
         return rows
 
     charted = sorted(found.values.groups)[:MOST_CHARTS]
-    entries = {entry.name: entry for entry in site.recipe.stages}
+    entries = {entry.name: entry for entry in workspace.recipe.stages}
     stages = [
         {
             "name": name,
@@ -54,21 +53,22 @@ def page_of(site: Site, facts: Facts, shards: list[Shard]) -> str:
     datasets = sorted(facts.funnels, key=lambda each: -sum(each.losses.values()))[:MOST_DATASETS]
     heavy_samples = {f.name: found.of_dataset.rows(f.name) for f in datasets if f.is_heavy}
     wanted += [(row["stage"], row) for rows in heavy_samples.values() for row in rows]
-    _fill_in(site, shards, wanted)
-    judges = [facts.counts(entry.name) for entry in site.recipe.stages if entry.base.uses_judge]
-    funnel = _funnel(site, facts, shards)
+    _fill_in(workspace, shards, wanted)
+    judges = [facts.counts(entry.name) for entry in facts.judges]
+    funnel = _funnel(workspace, facts, shards)
     return (
-        templates()
+        templates("corpus_assets.report")
         .get_template("report.html")
         .render(
             facts=facts,
-            recipe=site.recipe,
+            recipe=workspace.recipe,
             funnel=funnel,
             funnel_chart=_image(charts.funnel_chart(funnel)),
             categories=list(dict.fromkeys(each.category for each in facts.filled))[
                 :MOST_CATEGORIES
             ],
             partition=Partition,
+            languages=[LANGUAGES[name] for name in workspace.recipe.languages],
             datasets=datasets,
             heavy_samples=heavy_samples,
             stages=stages,
@@ -100,9 +100,9 @@ def _statistic(found: Survey, group: tuple, shown: Any) -> dict[str, Any]:
     }
 
 
-def _fill_in(site: Site, shards: list[Shard], wanted: list[tuple[str, dict]]) -> None:
+def _fill_in(workspace: Workspace, shards: list[Shard], wanted: list[tuple[str, dict]]) -> None:
     """Gives each row its id, its text as the stage saw it, and any edit. A shard is read once."""
-    store, by_place = site.store, defaultdict(list)
+    store, by_place = workspace.store, defaultdict(list)
     for stage, row in wanted:
         by_place[row["shard"], stage].append(row)
     for (number, stage), rows in by_place.items():
@@ -111,11 +111,9 @@ def _fill_in(site: Site, shards: list[Shard], wanted: list[tuple[str, dict]]) ->
         ids = dict(
             table.filter(pl.col("key").is_in(pl.Series(keys, dtype=pl.UInt64).implode())).rows()
         )
-        passage = next((each for each in passages(store, shard) if each.name == stage), None)
-        before = texts_of(store, passage.before, keys, EDIT_CHARS) if passage else {}
-        after = (
-            texts_of(store, passage.after, keys, EDIT_CHARS) if passage and passage.edits else {}
-        )
+        view = next((each for each in stage_views(store, shard) if each.name == stage), None)
+        before = texts_of(store, view.before, keys, EDIT_CHARS) if view else {}
+        after = texts_of(store, view.after, keys, EDIT_CHARS) if view and view.edits else {}
         for row in rows:
             text = before.get(row["key"], "")
             row |= {
@@ -130,16 +128,16 @@ def _fill_in(site: Site, shards: list[Shard], wanted: list[tuple[str, dict]]) ->
                 row["changes"] = changed_lines(text, after[row["key"]], DIFF_LINES)
 
 
-def _funnel(site: Site, facts: Facts, shards: list[Shard]) -> list[dict[str, Any]]:
+def _funnel(workspace: Workspace, facts: Facts, shards: list[Shard]) -> list[dict[str, Any]]:
     """Tokens are estimated from characters, at each partition's own rate."""
-    rates = {each: 1 / RULE_OF_THUMB[each.language] for each in facts.filled}
-    if site.recipe.tokens:
+    rates = {each: 1 / LANGUAGES[each.language].chars_per_token for each in facts.filled}
+    if workspace.recipe.tokens:
         counted = {each: facts.counts("tokens", [each]) for each in rates}
         rates |= {
             each: c.tallies["tokens"] / c.chars_out for each, c in counted.items() if c.chars_out
         }
-    elif site.recipe.tokenizer:
-        rates |= _sampled_rates(site, shards)
+    elif workspace.recipe.tokenizer:
+        rates |= _sampled_rates(workspace, shards)
     rows = []
     for name, side in [("documents", "in"), *((name, "out") for name in facts.stage_names)]:
         chars = {each: getattr(facts.counts(name, [each]), f"chars_{side}") for each in rates}
@@ -154,14 +152,18 @@ def _funnel(site: Site, facts: Facts, shards: list[Shard]) -> list[dict[str, Any
     return rows
 
 
-def _sampled_rates(site: Site, shards: list[Shard]) -> dict[Partition, float]:
+def _sampled_rates(workspace: Workspace, shards: list[Shard]) -> dict[Partition, float]:
     rates: dict[Partition, float] = {}
     for shard in (each for each in shards if each.counts.rows_out):
-        partition = Partition(*survivors(site.store, shard, ["category", "language"]).row(0)[1:])
+        partition = Partition(
+            *survivors(workspace.store, shard, ["category", "language"]).row(0)[1:]
+        )
         if partition not in rates:
             texts = (
-                survivors(site.store, shard, ["text"]).sort("key")["text"][:200].str.head(20_000)
+                survivors(workspace.store, shard, ["text"])
+                .sort("key")["text"][:200]
+                .str.head(20_000)
             )
-            tokens = sum(len(ids) + 1 for ids in site.tokenizer.load().encode(texts.to_list()))
+            tokens = sum(len(ids) + 1 for ids in workspace.tokenizer.load().encode(texts.to_list()))
             rates[partition] = tokens / max(1, int(texts.str.len_chars().sum()))
     return rates

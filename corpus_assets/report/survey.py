@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from corpus_assets.explain.built import Passage, passages
+from corpus_assets.build.history import StageView, stage_views
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Shard
 
@@ -61,10 +61,10 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
     found = Survey()
     for number, shard in enumerate(shards):
         documents = store.read_table(shard.documents, ["key", "language", "reason", "detail"])
-        tables: list[tuple[str, pl.DataFrame, Passage | None]] = [("documents", documents, None)]
-        tables += [(each.name, each.table(), each) for each in passages(store, shard)]
+        tables: list[tuple[str, pl.DataFrame, StageView | None]] = [("documents", documents, None)]
+        tables += [(each.name, each.table(), each) for each in stage_views(store, shard)]
         language = documents.filter(pl.col("reason").is_null())["language"].first()
-        for stage, table, passage in tables:
+        for stage, table, view in tables:
             table = table.with_columns(shard=pl.lit(number), order="key")
             picked = table.select("shard", "key", "order", "reason", "detail").drop_nulls("reason")
             lost = picked.filter(pl.col("reason") != "not_selected")
@@ -72,11 +72,11 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
             for (reason,), rows in picked.partition_by("reason", as_dict=True).items():
                 if (stage, reason) in shown_reasons:
                     found.dropped.offer((stage, reason), rows)
-            if passage and language:
-                for bound in passage.layers[-1].bounds:
+            if view and language:
+                for bound in view.layers[-1].bounds:
                     _note_bound(found, (stage, bound.column, language), bound, table)
-                for column in {bound.column for bound in passage.layers[-1].bounds} | set(
-                    passage.layers[-1].charted
+                for column in {bound.column for bound in view.layers[-1].bounds} | set(
+                    view.layers[-1].charted
                 ):
                     value = pl.col(column).cast(pl.Float64)
                     rows = table.filter(value.is_finite()).select("key", "order", value=value)

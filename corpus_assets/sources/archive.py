@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.source import InternetArchive
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import cache_key
 from corpus_assets.sources.archive_client import Client, NotAvailableError, UnansweredError
-from corpus_assets.store.manifest import fingerprint
+from corpus_assets.sources.settings import InternetArchive
 from corpus_assets.store.paths import AnyPath, stat_of, write_whole
 
 # So many items in a row without an answer mean that the archive is away.
@@ -35,7 +35,7 @@ class Harvest:
     @property
     def listing(self) -> AnyPath:
         named = self.search.model_dump(exclude={"requests_per_second", "retries"})
-        return self.folder / "searches" / f"{fingerprint(named)}.json"
+        return self.folder / "searches" / f"{cache_key(named)}.json"
 
     def record_path(self, identifier: str) -> AnyPath:
         return self.folder / "items" / f"{quote(identifier, safe='')}.json"

@@ -14,9 +14,9 @@ from urllib.parse import quote
 import requests
 import tenacity
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.source import InternetArchive
-from corpus_assets.sources import streams
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.readers import streams
+from corpus_assets.sources.settings import InternetArchive
 
 PAGE_SIZE = 1000
 FIRST_BACKOFF = 2.0

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from corpus_assets.recipe.categories import GENERAL, Category
+from corpus_assets.core.categories import GENERAL, Category
 
 
 def nearest_categories(texts: pl.Series, categories: Mapping[str, Category]) -> pl.Series:
-    from corpus_assets.judge.topic_vectors import nearest
+    from corpus_assets.models.topic_vectors import nearest
 
     slugs = [slug for slug, category in categories.items() if category.description]
     places = nearest(texts, [categories[slug] for slug in slugs]) if slugs else [-1] * len(texts)

@@ -7,16 +7,20 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.recipe.categories import Category
-from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS, Partition
-from corpus_assets.recipe.source import Condition, FromColumn, Source, fields_in
+from corpus_assets.core.categories import Category
+from corpus_assets.core.columns import DOCUMENTS, carried
+from corpus_assets.core.keys import code_identity
+from corpus_assets.core.languages import language_spellings, no_known_language
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.tables import Drop, decisions
+from corpus_assets.readers import formats
+from corpus_assets.readers.fields import Wanted, as_text, type_column
+from corpus_assets.readers.frames import read_frames
+from corpus_assets.readers.framing import FRAME_CHARS
+from corpus_assets.readers.templates import fields_in, part
 from corpus_assets.sources.categories import nearest_categories
-from corpus_assets.sources.fields import Wanted, as_text, type_column
-from corpus_assets.sources.frames import FRAME_CHARS, PAGE_FIELDS, read_frames
+from corpus_assets.sources.settings import Condition, FromColumn, Source
 from corpus_assets.sources.source_file import SourceFile
-from corpus_assets.sources.templates import part
-from corpus_assets.stages.base import Drop, decisions
-from corpus_assets.store.schemas import DOCUMENTS, carried
 from corpus_assets.text.hashes import hash_of, hexadecimal, keys
 from corpus_assets.text.language import detect
 from corpus_assets.text.numbers import no_value, number
@@ -39,17 +43,20 @@ class Reading:
 
     @property
     def is_native(self) -> bool:
-        """Whether compiled code does most of the work: see `Stage.is_native`."""
+        """Whether compiled code does most of the work: see `Trait.NATIVE`."""
         first = self.files[0]
-        plain = first.format in ("parquet", "jsonl") and self.source.encoding == "utf-8"
+        plain = issubclass(first.reader, formats.ArrowReader) and self.source.encoding == "utf-8"
         return plain and isinstance(first.path, Path) and bool(first.language) and not self.topics
 
     @property
+    def is_paged(self) -> bool:
+        return issubclass(self.files[0].reader, formats.Pages)
+
+    @property
     def wanted(self) -> Wanted:
-        format = self.files[0].format
-        wanted = Wanted.of(self.source, [*self.carry, *(PAGE_FIELDS if format == "pages" else ())])
+        wanted = self.source.wanted([*self.carry, *(formats.PAGE_FIELDS if self.is_paged else ())])
         # A whole file among the records that a template is for is taken as it is.
-        if format == "text" and wanted.parts and "text" not in wanted.parts:
+        if self.files[0].reader.whole_file and wanted.parts and "text" not in wanted.parts:
             return replace(wanted, text="text")
         return wanted
 
@@ -73,7 +80,7 @@ class Reading:
         settings = self.source.model_dump(mode="json", include=parts | {"columns"})
         return (
             self.file_identity,
-            settings,
+            (settings, code_identity(self.files[0].reader)),
             self.partitions,
             self.category_spellings,
             self.carry,
@@ -87,7 +94,7 @@ def remedy(reason: str | None) -> str:
         "not_selected": "correct the source's `where`",
         "other_category": "add the category to the recipe's `categories`",
         "other_language": "add its language to the recipe's `languages`, or for one that is "
-        "neither Chinese nor English, give the source `other_languages: keep`",
+        f"{no_known_language()}, give the source `other_languages: keep`",
         "too_large": "split it into smaller documents",
     }.get(reason or "", "mend the records, or the source's `text`, `format` or `encoding`")
 
@@ -115,7 +122,7 @@ def _located(reading: Reading) -> Iterator[pl.DataFrame]:
             for column in (carried(name), part(name), type_column(name))
             if column in wanted.columns
         }
-        known |= {"id": file.below} if file.format == "text" else {}
+        known |= {"id": file.below} if file.reader.whole_file else {}
         if selected and not file.problem:
             frames = read_frames(
                 file.path, file.below, file.format, reading.source.encoding, wanted, known
@@ -150,9 +157,9 @@ def _selected_by_metadata(reading: Reading) -> list[bool]:
 
 
 def _pages(reading: Reading) -> pl.Expr:
-    if reading.files[0].format != "pages":
+    if not reading.is_paged:
         return pl.lit(None, pl.String)
-    first, last, count = (pl.col(carried(name)) for name in PAGE_FIELDS)
+    first, last, count = (pl.col(carried(name)) for name in formats.PAGE_FIELDS)
     return pl.format("{}-{}", first.fill_null("1"), last.fill_null(count))
 
 
@@ -168,7 +175,7 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         listed = pl.when(pl.col("language").is_in(languages)).then("language")
         frame = frame.with_columns(language=listed.fill_null(languages[0]))
 
-    place = "row" if reading.files[0].format == "parquet" else "line"
+    place = "row" if issubclass(reading.files[0].reader, formats.Parquet) else "line"
     cause = pl.format(place + " {}: {}", "line", "detail")
     cause = (
         pl.when(pl.col("reason").is_in(["unreadable_file", "not_available"]))
@@ -210,7 +217,7 @@ def _language(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
     found = pl.lit(detect(unnamed)).fill_null(reading.partitions[0].language)
     return (
         pl.when(code.is_not_null())
-        .then(code.replace_strict(LANGUAGE_SPELLINGS, default=None, return_dtype=pl.String))
+        .then(code.replace_strict(language_spellings(), default=None, return_dtype=pl.String))
         .when(pl.col("text").is_not_null())
         .then(found.replace("other", None))
     )
@@ -227,7 +234,7 @@ def _drops(reading: Reading) -> Iterator[Drop]:
     if isinstance(source.category, FromColumn):
         yield "other_category", pl.col("category").is_null(), value_of(source.category.column)
     listed = pl.col("language").is_in([partition.language for partition in reading.partitions])
-    words = pl.format("detected as {}", pl.col("language").fill_null("neither Chinese nor English"))
+    words = pl.format("detected as {}", pl.col("language").fill_null(no_known_language()))
     if isinstance(source.language, FromColumn):
         named = pl.col(carried(source.language.column)).str.contains(r"\S")
         words = pl.when(named).then(value_of(source.language.column)).otherwise(words)

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
-from corpus_assets.recipe.categories import GENERAL
-from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
-from corpus_assets.recipe.places import shown
-from corpus_assets.recipe.source import Format, FromColumn, Metadata, Source
+from corpus_assets.core.categories import GENERAL
+from corpus_assets.core.languages import language_spellings
+from corpus_assets.core.places import shown
+from corpus_assets.core.reader import Readable
+from corpus_assets.readers.patterns import Match, Pattern
+from corpus_assets.readers.registry import extensions, format_of, is_table
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.metadata import MetadataError, with_metadata
-from corpus_assets.sources.patterns import Match, Pattern
 from corpus_assets.sources.remote import remote_matches, remote_pattern
-from corpus_assets.sources.source_file import FORMATS, Readable, SourceFile, format_of
+from corpus_assets.sources.settings import FromColumn, Metadata, Source
+from corpus_assets.sources.source_file import SourceFile
+from corpus_assets.sources.source_list import SourceList
 from corpus_assets.store.s3 import Stat
 
 ARCHIVE = "Internet Archive"  # the data set of a harvest that is given no other
@@ -28,7 +30,7 @@ class Found:
     notes: list[str]  # what was passed over
 
 
-def find_files(recipe: Recipe) -> Found:
+def find_files(recipe: SourceList) -> Found:
     meanings = _meanings(recipe)
     patterns = {
         entry: remote_pattern(source, meanings)
@@ -63,7 +65,7 @@ def _real(path: Readable) -> str:
 
 
 def _matched(
-    recipe: Recipe, entry: int, pattern: Pattern, root: PurePosixPath, notes: list[str]
+    recipe: SourceList, entry: int, pattern: Pattern, root: PurePosixPath, notes: list[str]
 ) -> list[SourceFile]:
     source = recipe.sources[entry]
     table = source.metadata and source.metadata.path.resolve()
@@ -85,7 +87,7 @@ def _matched(
         f"Skipped {_some(names)}: {why}."
         for names, why in [
             (sorted(pattern.unlisted), "not among the recipe's `categories` and `languages`"),
-            (unknown, f"of no known format. Set `format`, or use {', '.join(FORMATS)}"),
+            (unknown, f"of no known format. Set `format`, or use {', '.join(extensions())}"),
         ]
         if names
     ]
@@ -100,10 +102,10 @@ def _matched(
 
 
 def _described(
-    recipe: Recipe, entry: int, files: list[SourceFile], metadata: Metadata, notes: list[str]
+    recipe: SourceList, entry: int, files: list[SourceFile], metadata: Metadata, notes: list[str]
 ) -> list[SourceFile]:
     place = ("sources", entry, "metadata")
-    if other := next((file for file in files if file.format != "text"), None):
+    if other := next((file for file in files if is_table(file.format)), None):
         raise recipe.places.error(
             place, f"describes whole-file documents, and `{other.below}` is {other.format}."
         )
@@ -116,7 +118,7 @@ def _described(
     return files
 
 
-def _harvested(recipe: Recipe, entry: int, harvest: Harvest) -> list[SourceFile]:
+def _harvested(recipe: SourceList, entry: int, harvest: Harvest) -> list[SourceFile]:
     """No files, until the `harvest` step has searched."""
     source = recipe.sources[entry]
     category, language = _routes(recipe, entry, source.category, source.language)
@@ -146,7 +148,10 @@ def _harvested(recipe: Recipe, entry: int, harvest: Harvest) -> list[SourceFile]
 
 
 def _routes(
-    recipe: Recipe, entry: int, category: str | FromColumn | None, language: str | FromColumn | None
+    recipe: SourceList,
+    entry: int,
+    category: str | FromColumn | None,
+    language: str | FromColumn | None,
 ) -> tuple[str | None, str | None]:
     """A file's category and language, or None for what each document tells of itself."""
     category = category or GENERAL
@@ -162,11 +167,13 @@ def _routes(
     )
 
 
-def _meanings(recipe: Recipe) -> dict[str, dict[str, str]]:
+def _meanings(recipe: SourceList) -> dict[str, dict[str, str]]:
     categories = industry_corpus.SUFFIXES | {slug.lower(): slug for slug in recipe.categories}
     return {
         "category": {k: slug for k, slug in categories.items() if slug in recipe.categories},
-        "language": {k: name for k, name in LANGUAGE_SPELLINGS.items() if name in recipe.languages},
+        "language": {
+            k: name for k, name in language_spellings().items() if name in recipe.languages
+        },
     }
 
 
@@ -204,7 +211,7 @@ def _excluded(match: Match, pattern: Pattern, source: Source) -> bool:
 
 
 def _file(
-    recipe: Recipe, entry: int, pattern: Pattern, match: Match, format: Format, root: PurePosixPath
+    recipe: SourceList, entry: int, pattern: Pattern, match: Match, format: str, root: PurePosixPath
 ) -> SourceFile | None:
     source = recipe.sources[entry]
     known = industry_corpus.locate(match.path)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import cache_key
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import fingerprint
 from corpus_assets.store.paths import write_whole
 from corpus_assets.store.s3 import Stat
 
@@ -72,7 +72,7 @@ def _errors(hub: str, what: str) -> Iterator[None]:
 
 def hub_files(store: Store, hub: str, dataset: str, revision: str | None) -> list[HubFile]:
     """The first listing is kept, so builds stay on that revision until the recipe names one."""
-    path = store.root / f"downloads/listings/{fingerprint(hub, dataset, revision)}.json"
+    path = store.root / f"downloads/listings/{cache_key(hub, dataset, revision)}.json"
     if not path.exists():
         with _errors(hub, f"{hub}:{dataset}"):
             listing = (_huggingface if hub == "huggingface" else _modelscope)(dataset, revision)

@@ -7,12 +7,14 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from corpus_assets.errors import suggest
-from corpus_assets.recipe.source import Metadata
-from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.frames import column_names, read_frames
-from corpus_assets.sources.source_file import COMPRESSIONS, FORMATS, SourceFile, format_of
-from corpus_assets.store.schemas import carried
+from corpus_assets.core.columns import carried
+from corpus_assets.core.errors import suggest
+from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.registry import extensions, format_of, is_table
+from corpus_assets.readers.streams import COMPRESSIONS
+from corpus_assets.sources.settings import Metadata
+from corpus_assets.sources.source_file import SourceFile
 
 KEY_COLUMNS = ("file", "filename", "file_name", "path", "identifier", "id", "name")
 PEEK_RECORDS = 10_000
@@ -65,7 +67,7 @@ def rows_for_files(
 
 def _bare(name: str) -> PurePosixPath:
     path = PurePosixPath(name.strip().replace("\\", "/").lower())
-    for suffixes in (COMPRESSIONS, FORMATS):
+    for suffixes in (COMPRESSIONS, extensions()):
         path = path.with_suffix("") if path.suffix in suffixes else path
     return path
 
@@ -76,7 +78,7 @@ def _same_tail(named: PurePosixPath, path: PurePosixPath) -> bool:
 
 def _columns(metadata: Metadata) -> tuple[list[str], str]:
     format = format_of(metadata.path)
-    if not metadata.path.is_file() or format in (None, "text"):
+    if not metadata.path.is_file() or not format or not is_table(format):
         raise MetadataError("not a CSV, TSV, JSON, JSON Lines or Parquet file.")
     names: list[str] = []
     # A CSV file's header is found by the key's name.

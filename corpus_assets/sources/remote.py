@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from corpus_assets.recipe.model import Recipe
-from corpus_assets.recipe.source import Source
+from corpus_assets.readers.patterns import WILDCARD, Match, Pattern
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.hubs import hub_files
-from corpus_assets.sources.patterns import WILDCARD, Match, Pattern
+from corpus_assets.sources.settings import Source
+from corpus_assets.sources.source_list import SourceList
 from corpus_assets.store.files import Store
 from corpus_assets.store.s3 import S3Path
 
@@ -25,7 +25,7 @@ def remote_pattern(source: Source, meanings: Mapping[str, Mapping[str, str]]) ->
     )
 
 
-def remote_matches(recipe: Recipe, source: Source, pattern: Pattern) -> list[Match]:
+def remote_matches(recipe: SourceList, source: Source, pattern: Pattern) -> list[Match]:
     if source.hub and source.hub_dataset:
         files = {
             f"{dataset}/{file.path}": file
@@ -51,7 +51,7 @@ def remote_matches(recipe: Recipe, source: Source, pattern: Pattern) -> list[Mat
     )
 
 
-def _datasets(name: str, recipe: Recipe) -> list[str]:
+def _datasets(name: str, recipe: SourceList) -> list[str]:
     """One for each category with a topic, if the name has `{category}`."""
     suffixes = {slug: suffix for suffix, slug in industry_corpus.SUFFIXES.items()}
     spelt = suffixes if industry_corpus.PREFIX in name else {}

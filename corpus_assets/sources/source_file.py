@@ -1,38 +1,10 @@
 """One source file: its format, and all that is known of it before it is read."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
 
-from corpus_assets.recipe.partitions import Partition
-from corpus_assets.recipe.source import Format
-from corpus_assets.sources.hubs import HubFile
-from corpus_assets.store.s3 import S3Path
-
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-FORMATS: dict[str, Format] = {
-    ".parquet": "parquet",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".txt": "text",
-    ".md": "text",
-    ".markdown": "text",
-}
-
-
-Readable = Path | S3Path | HubFile
-
-
-def suffix_of(path: Readable) -> str:
-    return PurePosixPath(path.name).suffix.lower()
-
-
-def format_of(path: Readable) -> Format | None:
-    name = path.name.lower()
-    plain = name.removesuffix(suffix_of(path)) if suffix_of(path) in COMPRESSIONS else name
-    return FORMATS.get(PurePosixPath(plain).suffix)
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.reader import Readable, Reader
+from corpus_assets.readers.registry import READERS
 
 
 @dataclass(frozen=True)
@@ -42,7 +14,7 @@ class SourceFile:
     label: str  # the same for the ledger, never absolute
     below: str
     entry: int
-    format: Format
+    format: str
     dataset: str
     # None where each document tells its own.
     category: str | None
@@ -55,6 +27,10 @@ class SourceFile:
     fields: dict[str, str | None] = field(default_factory=dict, compare=False)
     harvested: bool = False
     problem: str | None = None  # why a harvest has no text for it
+
+    @property
+    def reader(self) -> type[Reader]:
+        return READERS[self.format]
 
     def feeds(self, partition: Partition) -> bool:
         category, language = partition

@@ -11,19 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.stages.base import Corpus
-from corpus_assets.store.schemas import Column
+from corpus_assets.core.corpus_stage import Measurements
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.text.hashes import as_binary, as_matrix
 
 WIDTH = 128
 MOST_DOCUMENTS = 2**31 - 1
 QUALITIES = {"high": 0, "medium": 1, "low": 2}
-
-FINGERPRINTS = {
-    "digest": Column(pl.Binary, "SHA-1 of the normalised text; null if blank", nullable=True),
-    "signature": Column(pl.Binary, "128 one-byte MinHash values", nullable=True),
-}
 
 
 def signatures_of(texts: pl.Series) -> pl.Series:
@@ -43,17 +37,17 @@ def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
     return table.with_columns(signatures_of(texts)) if signed else table
 
 
-def on_disk(corpus: Corpus, name: str, dtype: Any, *shape: int) -> np.ndarray:
+def on_disk(measurements: Measurements, name: str, dtype: Any, *shape: int) -> np.ndarray:
     if 0 in shape:
         return np.zeros(shape, dtype)
-    return np.asarray(np.memmap(corpus.scratch / name, dtype, "w+", shape=shape))
+    return np.asarray(np.memmap(measurements.scratch / name, dtype, "w+", shape=shape))
 
 
 @dataclass(frozen=True)
 class Gathered:
     """Every array is in priority order: by the judge's quality, then by source order."""
 
-    corpus: Corpus
+    measurements: Measurements
     places: np.ndarray  # of each scanned document
     keys: np.ndarray
     digests: np.ndarray
@@ -64,22 +58,22 @@ class Gathered:
     def scan(self, columns: list[str]) -> Iterator[tuple[np.ndarray, Any, pl.DataFrame]]:
         """Each shard's places, settings and columns."""
         start = 0
-        for scope, part in self.corpus.scan(columns):
-            yield self.places[start : start + len(part)], self.corpus.settings[scope], part
+        for scope, part in self.measurements.scan(columns):
+            yield self.places[start : start + len(part)], self.measurements.settings[scope], part
             start += len(part)
 
 
-def gather(corpus: Corpus) -> Gathered:
-    if (rows := corpus.rows) > MOST_DOCUMENTS:
+def gather(measurements: Measurements) -> Gathered:
+    if (rows := measurements.rows) > MOST_DOCUMENTS:
         raise CorpusError(
             f"At most {MOST_DOCUMENTS:,} documents can be compared. Split the recipe."
         )
     gathered = Gathered(
-        corpus,
-        _priorities(corpus),
-        keys=on_disk(corpus, "keys", np.uint64, rows),
-        digests=on_disk(corpus, "digests", np.uint64, rows, 2),
-        signatures=on_disk(corpus, "signatures", np.uint8, rows, WIDTH),
+        measurements,
+        _priorities(measurements),
+        keys=on_disk(measurements, "keys", np.uint64, rows),
+        digests=on_disk(measurements, "digests", np.uint64, rows, 2),
+        signatures=on_disk(measurements, "signatures", np.uint8, rows, WIDTH),
         blank=np.zeros(rows, bool),
         signed=np.zeros(rows, bool),
     )
@@ -94,17 +88,17 @@ def gather(corpus: Corpus) -> Gathered:
     return gathered
 
 
-def _priorities(corpus: Corpus) -> np.ndarray:
-    files = pl.Enum(list(corpus.datasets))
+def _priorities(measurements: Measurements) -> np.ndarray:
+    files = pl.Enum(list(measurements.datasets))
     packed = [np.zeros(0, np.int64)]
-    for _, part in corpus.scan(["quality", "source_file", "position"]):
+    for _, part in measurements.scan(["quality", "source_file", "position"]):
         quality = pl.col("quality") if "quality" in part else pl.lit(None, pl.String)
         grade = quality.replace_strict(QUALITIES, default=3, return_dtype=pl.Int64)
         file = pl.col("source_file").cast(files).to_physical().cast(pl.Int64)
         order = grade * 2**61 + file * 2**34 + pl.col("position")
         packed.append(part.select(order).to_series().to_numpy())
-    places = np.empty(corpus.rows, np.int32)
-    places[np.argsort(np.concatenate(packed))] = np.arange(corpus.rows, dtype=np.int32)
+    places = np.empty(measurements.rows, np.int32)
+    places[np.argsort(np.concatenate(packed))] = np.arange(measurements.rows, dtype=np.int32)
     return places
 
 
@@ -118,11 +112,11 @@ def bands(signatures: np.ndarray, taking_part: np.ndarray, threshold: float) -> 
     return [(band[:, None], taking_part) for band in values.T] if taking_part.any() else []
 
 
-def links(corpus: Corpus, name: str, channels: list[Channel]) -> np.ndarray:
-    earlier = on_disk(corpus, name, np.int32, len(channels), len(channels[0][0]))
+def links(measurements: Measurements, name: str, channels: list[Channel]) -> np.ndarray:
+    earlier = on_disk(measurements, name, np.int32, len(channels), len(channels[0][0]))
     members = (np.flatnonzero(taking_part) for _, taking_part in channels)
     tasks = ((each, values[each]) for each, (values, _) in zip(members, channels, strict=True))
-    for row, (later, before) in zip(earlier, corpus.spread(_neighbours, tasks), strict=True):
+    for row, (later, before) in zip(earlier, measurements.spread(_neighbours, tasks), strict=True):
         row[:] = -1
         row[later] = before
     return earlier

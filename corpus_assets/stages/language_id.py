@@ -1,16 +1,19 @@
 """Drops text that is not in its partition's language."""
 
-from typing import Any, ClassVar
+from typing import Annotated, ClassVar
 
 import polars as pl
 
-from corpus_assets.recipe.settings import Share
-from corpus_assets.stages.base import Context, Stage, decisions
-from corpus_assets.store.schemas import Column, Columns, dtypes
+from corpus_assets.core.columns import Column, Columns, dtypes
+from corpus_assets.core.context import Context
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import Share
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import decisions
 
 
 class LanguageId(Stage):
-    kind: ClassVar = "language_id"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         "language_share": Column(
             pl.Float64,
@@ -21,16 +24,13 @@ class LanguageId(Stage):
         "other_language": Column(pl.String, "The commonest other language", nullable=True),
     }
 
-    min_share: Share = 0.5
+    min_share: Annotated[Share, Affects.DECISIONS] = 0.5
 
     def describe(self) -> str:
         return (
             f"Drops documents of which under {self.min_share:.0%} is in their partition's "
             "language, by script and by CLD2. Text too short to tell stays."
         )
-
-    def measuring(self, context: Context) -> Any:
-        return context.language
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.text.language import shares

@@ -7,15 +7,19 @@ import numpy as np
 import polars as pl
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.settings import RecipePath
-from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit, decisions
-from corpus_assets.store.manifest import Check
-from corpus_assets.store.paths import checksum_of
-from corpus_assets.store.schemas import COUNT, DECISIONS, Column, Columns, dtypes
+from corpus_assets.core.columns import COUNT, DECISIONS, Column, Columns, dtypes
+from corpus_assets.core.context import Context
+from corpus_assets.core.corpus_stage import CorpusStage, Fit, Measurements
+from corpus_assets.core.counts import Check
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import RecipePath
+from corpus_assets.core.stage import WHOLE_CONTEXT
+from corpus_assets.core.tables import decisions
+from corpus_assets.core.traits import Trait
+from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.numbers import in_words
-from corpus_assets.text.tokens import TokenizerName
 
 GPT2 = "openai-community/gpt2"
 HEAD_CHARS = 50_000
@@ -30,12 +34,12 @@ TABLE = {
     "low": Column(pl.Float64, "The band's lower end; null for too small a sample", nullable=True),
     "high": Column(pl.Float64, "The band's upper end", nullable=True),
     "documents": Column(pl.Int64, "The sample's size", between=COUNT),
-    "tokenizer": Column(pl.String, "The tokenizer's name, or a folder's fingerprint"),
+    "tokenizer": Column(pl.String, "The tokenizer's name, or the checksum of its files"),
 }
 
 
 class LogPrior(CorpusStage):
-    kind: ClassVar = "log_prior"
+    ignores: ClassVar = WHOLE_CONTEXT
     summary_name: ClassVar = "token_counts"
     columns: ClassVar[Columns] = {
         "head_counts": Column(pl.Binary, "Token ids and counts of the first 50,000 characters"),
@@ -44,17 +48,18 @@ class LogPrior(CorpusStage):
     fit_name: ClassVar = "prior_table"
     fit_columns: ClassVar[Columns] = TABLE
     fit_checks: ClassVar = {"has_band": "Warns if a language has too few documents for a band."}
-    fit_is_exported: ClassVar = True
+    traits: ClassVar = Trait.EXPORTS_FIT
     applied_columns: ClassVar[Columns] = {
         **DECISIONS,
         "log_prior": Column(pl.Float64, "The mean prior of its tokens", nullable=True),
     }
 
-    tokenizer: str | None = None
-    low: Percentile = 2.5
-    high: Percentile = 97.5
-    sample: PositiveInt = 20_000
-    pinned: RecipePath | None = None
+    # `depends_on` has its files, without the weights that may lie beside them.
+    tokenizer: Annotated[str | None, Affects.NOTHING] = None
+    low: Annotated[Percentile, Affects.DECISIONS] = 2.5
+    high: Annotated[Percentile, Affects.DECISIONS] = 97.5
+    sample: Annotated[PositiveInt, Affects.DECISIONS] = 20_000
+    pinned: Annotated[RecipePath | None, Affects.DECISIONS] = None
 
     @field_validator("pinned")
     @classmethod
@@ -82,16 +87,13 @@ class LogPrior(CorpusStage):
         return f"Keeps documents whose mean token log-prior is within {band}."
 
     def _tokenizer(self, context: Context) -> TokenizerName:
-        return context.tokenizer_named(self.tokenizer or context.tokenizer or GPT2)
+        return TokenizerName.of(context, self.tokenizer or context.tokenizer or GPT2)
 
     def prepare(self, context: Context) -> None:
         self._tokenizer(context).load()
 
-    def measuring(self, context: Context) -> Any:
+    def depends_on(self, context: Context) -> Any:
         return self._tokenizer(context).identity
-
-    def deciding(self) -> Any:
-        return self.low, self.high, self.sample, self.pinned and checksum_of(self.pinned)
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         tokenizer, texts = self._tokenizer(context).load(), documents["text"]
@@ -104,12 +106,13 @@ class LogPrior(CorpusStage):
             {name: list(each) for name, each in counted.items()}, dtypes(self.columns)
         )
 
-    def fit(self, corpus: Corpus) -> Fit:
+    def fit(self, measurements: Measurements) -> Fit:
         keys = defaultdict(list)
-        for scope, part in corpus.scan([]):
+        for scope, part in measurements.scan([]):
             keys[scope.language].append(part["key"])
         tables = [
-            _fit_language(corpus, name, pl.concat(each)) for name, each in sorted(keys.items())
+            _fit_language(measurements, name, pl.concat(each))
+            for name, each in sorted(keys.items())
         ]
         table = pl.concat([pl.DataFrame(schema=dtypes(TABLE)), *tables])
         figures: dict[str, float] = {}
@@ -191,15 +194,13 @@ def _scores(measured: pl.DataFrame, table: pl.DataFrame) -> pl.Series:
     return pl.Series(scores, dtype=pl.Float64)
 
 
-def _fit_language(corpus: Corpus, language: str, keys: pl.Series) -> pl.DataFrame:
-    scopes = [each for each in corpus.settings if each.language == language]
-    stages: list[LogPrior] = [corpus.settings[each] for each in scopes]
-    stage, context = stages[0], corpus.context(scopes[0])
-    if any(
-        (each.deciding(), each.tokenizer) != (stage.deciding(), stage.tokenizer) for each in stages
-    ):
+def _fit_language(measurements: Measurements, language: str, keys: pl.Series) -> pl.DataFrame:
+    scopes = [each for each in measurements.settings if each.language == language]
+    stages: list[LogPrior] = [measurements.settings[each] for each in scopes]
+    stage, context = stages[0], measurements.context(scopes[0])
+    if len({each.model_dump_json(exclude={"keep_rate"}) for each in stages}) > 1:
         raise CorpusError("`log_prior` has one table a language, so override it by language only.")
-    tokenizer = stage.measuring(context)
+    tokenizer = stage.depends_on(context)
     if stage.pinned:
         table = pl.read_parquet(stage.pinned.read_bytes()).filter(language=language)
         if table["tokenizer"].first() != tokenizer:
@@ -211,7 +212,7 @@ def _fit_language(corpus: Corpus, language: str, keys: pl.Series) -> pl.DataFram
     highest = ranks(keys, context.seed, "log_prior").bottom_k(stage.sample).max()
 
     def sample() -> Any:
-        for scope, part in corpus.scan(["head_counts", "rest_counts"]):
+        for scope, part in measurements.scan(["head_counts", "rest_counts"]):
             if scope.language == language:
                 yield part.filter(ranks(part["key"], context.seed, "log_prior") <= highest)
 

@@ -1,17 +1,20 @@
 """Drops documents whose OCR is too poor to learn from."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import polars as pl
 
-from corpus_assets.recipe.settings import Share
-from corpus_assets.stages.base import Context, Drop, Stage, decisions
-from corpus_assets.store.schemas import Column, Columns
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import Share
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.text.numbers import in_words
 
 
 class OcrQuality(Stage):
-    kind: ClassVar = "ocr_quality"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         "ocr_score": Column(
             pl.Float64,
@@ -24,8 +27,8 @@ class OcrQuality(Stage):
         ),
     }
 
-    min_score: Share = 0.85
-    min_alnum_ratio: Share = 0.65
+    min_score: Annotated[Share, Affects.DECISIONS] = 0.85
+    min_alnum_ratio: Annotated[Share, Affects.DECISIONS] = 0.65
 
     def describe(self) -> str:
         return (

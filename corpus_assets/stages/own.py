@@ -14,31 +14,33 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 import polars.selectors as cs
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, model_validator
 
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.stages.base import Context, Stage, measured_rows
+from corpus_assets.core.columns import EDITED, Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.keys import file_checksum
+from corpus_assets.core.settings import Settings
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import measured_rows
+from corpus_assets.core.traits import Trait
 from corpus_assets.store.carried import typed_name
-from corpus_assets.store.paths import checksum_of
-from corpus_assets.store.schemas import EDITED, Column, Columns
 from corpus_assets.text.masking import masked_quotes
 
 LONGEST_REASON = 60
 
 
-class _OwnFunction(Stage):
-    # The recipe gives FILE.py:NAME; this holds the file's whole path.
-    function: str
-    arguments: dict[str, Any] = Field({}, alias="with")
+class Function(Settings):
+    """The recipe gives it as FILE.py:NAME."""
 
-    reads: ClassVar = ("id", "text")
-    reads_carried: ClassVar = True
+    file: Path
+    name: str
 
-    @field_validator("function")
+    @model_validator(mode="before")
     @classmethod
-    def _is_defined(cls, given: str, info: ValidationInfo) -> str:
+    def _is_defined(cls, given: Any, info: ValidationInfo) -> Any:
         """Reads the file, and runs nothing of it."""
-        file, _, name = given.rpartition(":")
+        file, _, name = str(given).rpartition(":")
         path = (info.context or {}).get("folder", Path()) / Path(file).expanduser()
         if not path.is_file():
             raise ValueError(f"must be FILE.py:NAME, and there is no file `{file or given}`.")
@@ -49,36 +51,32 @@ class _OwnFunction(Stage):
         names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
         if name not in names:
             raise ValueError(f"{file} defines no function `{name}`. {suggest(name, names)}")
-        return f"{path}:{name}"
+        return {"file": path, "name": name}
+
+
+class _OwnFunction(Stage):
+    reads: ClassVar = ("id", "text")
+    traits: ClassVar = Trait.READS_CARRIED
+    ignores: ClassVar = WHOLE_CONTEXT
+
+    function: Function
+    arguments: dict[str, Any] = Field({}, alias="with")
 
     @property
-    def _place(self) -> tuple[Path, str]:
-        file, _, name = self.function.rpartition(":")
-        return Path(file), name
-
-    @property
-    def default_name(self) -> str:
-        name = self._place[1].lstrip("_")
-        return name if name and name.isascii() else self.kind
+    def default_name(self) -> str | None:
+        name = self.function.name.lstrip("_")
+        return name if name and name.isascii() else None
 
     def _in_words(self) -> str:
-        path, name = self._place
-        return f"the function `{name}` in `{path.name}`"
+        return f"the function `{self.function.name}` in `{self.function.file.name}`"
 
     def remedy(self, reason: str | None) -> str:
         return f"correct {self._in_words()}"
 
-    def measuring(self, context: Context) -> Any:
-        path, name = self._place
-        return checksum_of(path), name, repr(self.arguments)
-
-    def deciding(self) -> Any:
-        return None
-
     def _each(
         self, documents: pl.DataFrame, shape: Callable[[Any], dict[str, Any]]
     ) -> pl.DataFrame:
-        path, name = self._place
+        path, name = self.function.file, self.function.name
         rows = documents.select("id", cs.starts_with(typed_name(""))).iter_rows(named=True)
 
         def call(text: str) -> dict[str, Any]:
@@ -101,7 +99,7 @@ class _OwnFunction(Stage):
                     f"`{name}` failed on document {id} ({place}): {error!r}"
                 ) from None
 
-        checksum = checksum_of(path)
+        checksum = file_checksum(path)
         return measured_rows(documents["text"], call, self.columns)
 
 
@@ -120,7 +118,6 @@ def _module(path: Path, checksum: str) -> Any:
 
 
 class Filter(_OwnFunction):
-    kind: ClassVar = "filter"
     columns: ClassVar[Columns] = {
         "own_reason": Column(pl.String, "The function's reason to drop it", nullable=True),
         "own_detail": Column(pl.String, "Its further words", nullable=True),
@@ -154,7 +151,6 @@ def _verdict(result: Any) -> dict[str, Any]:
 
 
 class Edit(_OwnFunction):
-    kind: ClassVar = "edit"
     columns: ClassVar[Columns] = EDITED
 
     def describe(self) -> str:

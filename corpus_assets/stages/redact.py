@@ -1,14 +1,16 @@
 """Replaces personal details with placeholders."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import polars as pl
 import polars.selectors as cs
 from pydantic import Field
 
-from corpus_assets.recipe.settings import OneOrMore
-from corpus_assets.stages.base import Context, Stage
-from corpus_assets.store.schemas import EDITED, Columns, carried, tally
+from corpus_assets.core.columns import EDITED, Columns, carried, tally
+from corpus_assets.core.context import Context
+from corpus_assets.core.settings import OneOrMore
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.traits import Trait
 from corpus_assets.text.personal import KINDS, PLACEHOLDERS, Kind, redacted, redacted_column
 
 WORDS: dict[Kind, str] = {
@@ -20,23 +22,19 @@ WORDS: dict[Kind, str] = {
 
 
 class Redact(Stage):
-    kind: ClassVar = "redact"
+    ignores: ClassVar = WHOLE_CONTEXT
     # No audit: it is exported, and could tell nothing that the placeholders do not.
     columns: ClassVar[Columns] = {
         **EDITED,
         **{f"masked_{kind}": tally(f"Masked {words}") for kind, words in WORDS.items()},
     }
-    reads_carried: ClassVar = True
-    edits_carried: ClassVar = True
+    traits: ClassVar = Trait.MASKS | Trait.READS_CARRIED | Trait.EDITS_CARRIED
 
     kinds: OneOrMore[Kind] = Field(list(KINDS), min_length=1)
 
     def describe(self) -> str:
         masks = [f"{WORDS[kind]} with `{PLACEHOLDERS[kind]}`" for kind in sorted(set(self.kinds))]
         return f"Replaces {', '.join(masks)}."
-
-    def measuring(self, context: Context) -> Any:
-        return sorted(set(self.kinds))
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         table = redacted(documents["text"], self.kinds)

@@ -1,44 +1,37 @@
 """Drops documents whose statistics or source columns are out of bounds."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import polars as pl
 from pydantic import model_validator
 
-from corpus_assets.stages.base import Context, Drop, Stage, decisions
-from corpus_assets.store.manifest import Check, Counts
-from corpus_assets.store.schemas import COUNT, Column, Columns, carried
+from corpus_assets.core.columns import COMPUTED, SCORES, STATISTICS, Columns, carried
+from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import Drop, decisions
+from corpus_assets.core.traits import Trait
 from corpus_assets.text.numbers import in_words, not_a_number, number
-
-STATISTICS = {
-    "num_words": Column(pl.Float64, "Words; each Han character is one", between=COUNT),
-    "alnum_ratio": Column(pl.Float64, "Share of letters and digits", between=COUNT),
-    "special_char_ratio": Column(pl.Float64, "Share of all but letters", between=COUNT),
-    "char_rep_ratio": Column(pl.Float64, "Share of the commonest 10-grams", between=COUNT),
-    "word_rep_ratio": Column(pl.Float64, "Share of repeated word 10-grams", between=COUNT),
-}
-COMPUTED = ("chars", *STATISTICS)
-SCORES = ("perplexity", "quality_score")
 
 LOOSE = {"min": {"chars": 1, "alnum_ratio": 0.25}, "max": {"word_rep_ratio": 0.8}}
 DOMINANT_SHARE = 0.3
 
 
 class Rules(Stage):
-    kind: ClassVar = "rules"
+    ignores: ClassVar = WHOLE_CONTEXT
     reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
     columns: ClassVar[Columns] = STATISTICS
-    is_native: ClassVar = True
-    charted: ClassVar = COMPUTED
+    traits: ClassVar = Trait.NATIVE
     own_checks: ClassVar = {
         "no_dominant_rule": "Warns if one rule removes over 30% of a partition."
     }
 
     # A null bound lets an override lift one.
-    min: dict[str, float | None] = {}
-    max: dict[str, float | None] = {}
-    on_null: Literal["drop", "keep"] = "drop"
+    min: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
+    max: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
+    on_null: Annotated[Literal["drop", "keep"], Affects.DECISIONS] = "drop"
 
     @model_validator(mode="after")
     def _can_be_met(self) -> "Rules":

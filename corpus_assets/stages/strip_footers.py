@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 import polars as pl
 from pydantic import NonNegativeInt
 
-from corpus_assets.recipe.settings import Share
-from corpus_assets.stages.base import AuditEntry, Context, Stage, measured_rows
-from corpus_assets.store.schemas import AUDIT, EDITED, Columns, tally
+from corpus_assets.core.columns import AUDIT, EDITED, Columns, tally
+from corpus_assets.core.context import Context
+from corpus_assets.core.settings import Share
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import AuditEntry, measured_rows
 
 # A notice runs to the end of its sentence, which is what counts towards covering a long line.
 REST = r"[^.]*\.?"
@@ -75,7 +77,7 @@ CONTEXT = 60
 
 
 class StripFooters(Stage):
-    kind: ClassVar = "strip_footers"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         **EDITED,
         **AUDIT,
@@ -94,9 +96,6 @@ class StripFooters(Stage):
             f"document that would lose over {self.max_line_share:.0%} of its lines is left whole "
             "and flagged."
         )
-
-    def measuring(self, context: Context) -> Any:
-        return [self.max_line_chars, self.min_cover, self.max_line_share]
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         # As lines, never as Python strings, which can take four bytes a character.

@@ -1,14 +1,15 @@
 """Tokenizes the kept documents, once for each tokenizer. Recipes get it where they need tokens."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from corpus_assets.stages.base import Context, Stage
-from corpus_assets.store.schemas import Column, Columns, dtypes, tally
+from corpus_assets.core.columns import TOKENS, Column, Columns, dtypes
+from corpus_assets.core.context import Context
+from corpus_assets.core.stage import Stage
+from corpus_assets.models.tokenizer import Tokenizer, TokenizerName
 from corpus_assets.text.markers import pages_of
-from corpus_assets.text.tokens import Tokenizer
 
 # Audit entries of these kinds are still in the text.
 FOUND_ONLY = r"^(tier_[123]|date|flagged)"
@@ -24,10 +25,9 @@ def ids_of(texts: pl.Series, pages: pl.Series, tokenizer: Tokenizer) -> list[byt
 
 
 class Tokens(Stage):
-    kind: ClassVar = "tokens"
+    ignores: ClassVar = ("category", "seed")
     columns: ClassVar[Columns] = {
-        "ids": Column(pl.Binary, "Little-endian uint32, with the end token"),
-        "tokens": tally("Their number"),
+        **TOKENS,
         "tokens_before": Column(pl.Int64, "The number before any edit", nullable=True),
         "removed_tokens": Column(REMOVED, "Tokens in each kind of removal", nullable=True),
     }
@@ -42,13 +42,10 @@ class Tokens(Stage):
         return "The kept documents' token ids, each document with its end token."
 
     def prepare(self, context: Context) -> None:
-        _ = context.tokenizer_named(context.tokenizer or "").load().end
-
-    def measuring(self, context: Context) -> Any:
-        return context.tokenizer_named(context.tokenizer or "").identity, self.before
+        _ = TokenizerName.of(context).load().end
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        tokenizer = context.tokenizer_named(context.tokenizer or "").load()
+        tokenizer = TokenizerName.of(context).load()
         ids = pl.Series("ids", ids_of(documents["text"], documents["pages"], tokenizer), pl.Binary)
         table = ids.to_frame().with_columns(tokens=(ids.bin.size() // 4).cast(pl.Int64))
         if self.before:

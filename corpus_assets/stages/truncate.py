@@ -1,13 +1,14 @@
 """Cuts long texts, at a sentence end where one is near."""
 
 import re
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import polars as pl
 from pydantic import PositiveInt
 
-from corpus_assets.stages.base import Context, Stage
-from corpus_assets.store.schemas import EDITED, Columns
+from corpus_assets.core.columns import EDITED, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 
 # A sentence end is near if stopping there keeps this share of `max_chars`.
 NEAR = 0.7
@@ -37,7 +38,7 @@ def cut(text: str, max_chars: int) -> str:
 
 
 class Truncate(Stage):
-    kind: ClassVar = "truncate"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = EDITED
 
     max_chars: PositiveInt = 2500
@@ -47,9 +48,6 @@ class Truncate(Stage):
 
     def remedy(self, reason: str | None) -> str:
         return "take the stage out: the exports for trainers split long documents themselves"
-
-    def measuring(self, context: Context) -> Any:
-        return self.max_chars
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         heads = documents["text"].str.head(self.max_chars + 20)

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from corpus_assets.core.columns import carried
 from corpus_assets.store.manifest import Shard
-from corpus_assets.store.schemas import carried
 
 DTYPES: dict[str, Any] = {
     "string": pl.String,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 import pyarrow as pa
@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 import xxhash
 from pydantic import BaseModel, ValidationError
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.store.manifest import File
 from corpus_assets.store.paths import AnyPath, checksum_of, files_below, stat_of, write_whole
 from corpus_assets.store.s3 import S3Path, Stat
 
 FORMAT = 1
-Record = TypeVar("Record", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class DamagedFileError(CorpusError):
@@ -33,15 +33,12 @@ class Store:
     output: AnyPath
     # The recipe has `redact`, so all that is shown or exported beside the text is masked too.
     masks: bool = False
-    # For a forecast: a folder that takes every write, and is read before the store itself.
-    trial: Path | None = None
 
     def _to_write(self, name: str) -> AnyPath:
-        return (self.trial or self.output) / name
+        return self.output / name
 
     def _to_read(self, name: str) -> AnyPath:
-        in_trial = self.trial and (self.trial / name).exists()
-        return self._to_write(name) if in_trial else self.output / name
+        return self.output / name
 
     @property
     def root(self) -> AnyPath:
@@ -105,9 +102,13 @@ class Store:
         return File(path=name, size=content.size, checksum=checksum)
 
     def read_table(
-        self, file: File, columns: list[str] | None = None, rows: int | None = None
+        self,
+        file: File,
+        columns: list[str] | None = None,
+        rows: int | None = None,
+        of_type: Callable[[Any], bool] = lambda _: True,
     ) -> pl.DataFrame:
-        """The table or its first `rows`, with those of `columns` that it has."""
+        """The table or its first `rows`, with those of `columns` that it has and are `of_type`."""
         path = self._to_read(file.path)
         try:
             content = path.read_bytes()
@@ -117,27 +118,28 @@ class Store:
             path.unlink(missing_ok=True)
             raise DamagedFileError(f"{path} was damaged and has been removed. Build again.")
         if columns is not None:
-            columns = [name for name in pl.read_parquet_schema(content) if name in columns]
+            stored = pl.read_parquet_schema(content).items()
+            columns = [n for n, dtype in stored if n in columns and (n == "key" or of_type(dtype))]
         return pl.read_parquet(content, columns=columns, n_rows=rows)
 
     def write_file(self, name: str, content: bytes) -> File:
         write_whole(self._to_write(name), content)
         return File(path=name, size=len(content), checksum=xxhash.xxh3_128_hexdigest(content))
 
-    def write_record(self, name: str, record: BaseModel) -> None:
-        self.write_file(f"store/{name}.json", record.model_dump_json().encode())
+    def write_json(self, name: str, content: BaseModel) -> None:
+        self.write_file(f"store/{name}.json", content.model_dump_json().encode())
 
-    def read_record(self, name: str, model: type[Record]) -> Record | None:
+    def read_json(self, name: str, model: type[Model]) -> Model | None:
         try:
             return model.model_validate_json(self._to_read(f"store/{name}.json").read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
     def read_intact(
-        self, name: str, model: type[Record], files: Callable[[Record], list[File]]
-    ) -> Record | None:
-        record = self.read_record(name, model)
-        return None if record is None or self.damaged(name, files(record)) else record
+        self, name: str, model: type[Model], files: Callable[[Model], list[File]]
+    ) -> Model | None:
+        content = self.read_json(name, model)
+        return None if content is None or self.damaged(name, files(content)) else content
 
     def table_stats(self) -> dict[str, Stat]:
         """For `damaged`: on S3, one listing saves a request for each file."""
@@ -145,17 +147,17 @@ class Store:
         return {f"store/tables/{name}": stat for name, stat in tables.items()}
 
     def damaged(
-        self, record: str, files: list[File], known: Mapping[str, Stat] = {}
+        self, manifest: str, files: list[File], known: Mapping[str, Stat] = {}
     ) -> File | None:
-        """The first of a record's files that is gone or altered."""
-        written = stat_of(self._to_read(f"store/{record}.json")) if files else None
+        """The first of a manifest's or a receipt's files that is gone or altered."""
+        written = stat_of(self._to_read(f"store/{manifest}.json")) if files else None
         for file in files:
             path, found = self._to_read(file.path), known.get(file.path)
             if found is None or found.st_size != file.size:
                 found = stat_of(path)
             if not (found and written) or found.st_size != file.size:
                 return file
-            # Records are written after their files, so only a newer file needs reading.
+            # It was written after its files, so only a newer file needs reading.
             if found.st_mtime_ns > written.st_mtime_ns and checksum_of(path) != file.checksum:
                 return file
         return None

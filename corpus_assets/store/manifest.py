@@ -1,82 +1,22 @@
-"""The records that say what is in the store. A manifest is written after its files."""
+"""Manifests say what is in the store. Each is written after its files."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-import xxhash
 from pydantic import BaseModel
-from pydantic_core import to_json
+
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import cache_key
 
 # The one check that depends on history, which the exports therefore leave out.
 STEADY = "steady_keep_rate"
-
-
-def fingerprint(*parts: Any) -> str:
-    """Names a result by what made it."""
-    return xxhash.xxh3_128_hexdigest(to_json(parts))
 
 
 class File(BaseModel):
     path: str  # below the output folder
     size: int
     checksum: str
-
-
-class Counts(BaseModel):
-    rows_in: int = 0
-    rows_out: int = 0
-    chars_in: int = 0
-    chars_out: int = 0
-    reasons: dict[str, int] = {}
-    reason_chars: dict[str, int] = {}  # the characters of the documents dropped for each
-    changed: int = 0
-    # Documents that could not be measured. They are among `reasons`, and are tried again.
-    pending: int = 0
-    # The stage's `summed` columns, over the documents that came in.
-    tallies: dict[str, int] = {}
-
-    @property
-    def dropped(self) -> int:
-        return sum(self.reasons.values())
-
-    def passed_on(self) -> "Counts":
-        """The counts of a next step that changes nothing."""
-        rows, chars = self.rows_out, self.chars_out
-        return Counts(rows_in=rows, rows_out=rows, chars_in=chars, chars_out=chars)
-
-    @classmethod
-    def total(cls, parts: Iterable["Counts"]) -> "Counts":
-        sums: Counter[str] = Counter()
-        reasons: Counter[str] = Counter()
-        reason_chars: Counter[str] = Counter()
-        tallies: Counter[str] = Counter()
-        for part in parts:
-            sums.update(part.model_dump(exclude={"reasons", "reason_chars", "tallies"}))
-            tallies.update(part.tallies)
-            reasons.update(part.reasons)
-            reason_chars.update(part.reason_chars)
-        return cls(
-            **sums,
-            reasons=_largest_first(reasons),
-            reason_chars=_largest_first(reason_chars),
-            tallies=dict(tallies),
-        )
-
-
-def _largest_first(amounts: Counter[str]) -> dict[str, int]:
-    return dict(sorted(amounts.items(), key=lambda item: (-item[1], item[0])))
-
-
-class Check(BaseModel):
-    name: str
-    passed: bool
-    blocking: bool
-    message: str
-
-    @property
-    def blocks(self) -> bool:
-        return self.blocking and not self.passed
 
 
 class Bound(BaseModel):
@@ -92,7 +32,7 @@ class Layer(BaseModel):
     """What one stage wrote beside one shard."""
 
     stage: str
-    measuring: str  # the fingerprint of the measurements, which may cover more documents
+    measuring: str  # the cache key of the measurements, which may cover more documents
     measurements: File
     columns: list[str]
     decisions: File | None = None
@@ -138,13 +78,13 @@ class Shard(BaseModel):
     def version(self) -> str:
         """Changes when the documents, their measurements or their fates do."""
         layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
-        return fingerprint(self.documents, self.texts, layers, self.dataset, self.carried)
+        return cache_key(self.documents, self.texts, layers, self.dataset, self.carried)
 
     @property
     def text_version(self) -> str:
         """Changes when a text may have."""
         edits = [layer.measuring for layer in self.layers if "text" in layer.columns]
-        return fingerprint(self.documents, self.texts, edits)
+        return cache_key(self.documents, self.texts, edits)
 
 
 def counts_by_dataset(shards: Iterable[Shard]) -> dict[str, Counts]:
@@ -164,7 +104,7 @@ class Sample(BaseModel):
 class Manifest(BaseModel):
     """The result of one step, for one partition or for the whole corpus."""
 
-    # The fingerprint of each thing that the result depends on, under the words that name it.
+    # The cache key of each thing that the result depends on, under the words that name it.
     made_from: dict[str, str] = {}
     shards: list[Shard] = []
     files: list[File] = []
@@ -181,4 +121,4 @@ class Manifest(BaseModel):
 
     @property
     def version(self) -> str:
-        return fingerprint([shard.version for shard in self.shards], self.files, self.figures)
+        return cache_key([shard.version for shard in self.shards], self.files, self.figures)

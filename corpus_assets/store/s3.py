@@ -9,9 +9,11 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 
 READ_AHEAD = 8 * 2**20
+# With botocore's backoff, these ride out about a minute without S3.
+ATTEMPTS = 10
 BODY_ATTEMPTS = 3
 
 
@@ -35,9 +37,13 @@ def client() -> Any:
 
 @lru_cache(maxsize=1)
 def _client(environment: tuple) -> Any:
-    from corpus_assets.orchestration.s3 import s3_client
+    """Keys, region and endpoint come from the environment."""
+    import boto3
+    from botocore.config import Config
 
-    return s3_client()
+    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", ATTEMPTS))
+    config = Config(retries={"max_attempts": attempts, "mode": "standard"})
+    return boto3.session.Session().client("s3", config=config)
 
 
 @dataclass(frozen=True, order=True)

@@ -17,26 +17,22 @@ COLLECTED = ("tables", "staged", "scratch", "logs")
 def _manifests(
     store: Store, steps: Collection[str]
 ) -> tuple[dict[str, Manifest | None], list[str]]:
-    """Those in use, by record; and the names of those for steps or partitions that are gone.
+    """Those in use, by name; and the names of those for steps or partitions that are gone.
     What mixtures keep in this store stays."""
     names = [name for name in files_below(store.root / "manifests") if name.endswith(".json")]
-    records = {name: f"manifests/{name.removesuffix('.json')}" for name in names}
-    gone = [
-        n for n in names if records[n] not in steps and not n.split("/")[0].endswith(".mixture")
-    ]
-    return {
-        records[n]: store.read_record(records[n], Manifest) for n in set(names) - set(gone)
-    }, gone
+    bare = {name: f"manifests/{name.removesuffix('.json')}" for name in names}
+    gone = [n for n in names if bare[n] not in steps and not n.split("/")[0].endswith(".mixture")]
+    return {bare[n]: store.read_json(bare[n], Manifest) for n in set(names) - set(gone)}, gone
 
 
 def _files(manifests: Collection[Manifest | None]) -> dict[str, File]:
     return {file.path: file for manifest in manifests if manifest for file in manifest.all_files}
 
 
-def verify(store: Store, records: Collection[str]) -> tuple[int, list[str]]:
+def verify(store: Store, in_use: Collection[str]) -> tuple[int, list[str]]:
     """The number of files read, and what is wrong. The next build mends it."""
-    manifests, _ = _manifests(store, records)
-    faults = [f"store/{record}.json is damaged" for record, found in manifests.items() if not found]
+    manifests, _ = _manifests(store, in_use)
+    faults = [f"store/{name}.json is damaged" for name, found in manifests.items() if not found]
     files = _files(manifests.values())
     for name, file in sorted(files.items()):
         if not stat_of(path := store.output / name):
@@ -48,10 +44,10 @@ def verify(store: Store, records: Collection[str]) -> tuple[int, list[str]]:
     return len(files), faults
 
 
-def collect(store: Store, records: Collection[str], on_wait: Callable[[], None]) -> tuple[int, int]:
+def collect(store: Store, in_use: Collection[str], on_wait: Callable[[], None]) -> tuple[int, int]:
     """Waits until nothing runs on the store. Returns the files and the bytes freed."""
     with locked(store.root, "build", on_wait), alone(store.root, on_wait):
-        manifests, gone = _manifests(store, records)
+        manifests, gone = _manifests(store, in_use)
         needed = _files(manifests.values())
         everything = files_below(store.root)
 

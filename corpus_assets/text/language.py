@@ -1,10 +1,12 @@
-"""Tells Chinese from English, and both from other languages."""
+"""Tells which language a text is in: by its script, and within a script by CLD2."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import polars as pl
 import pycld2
+
+from corpus_assets.core.languages import LANGUAGES, PRESUMED, language_named
 
 EXCERPT = 4000
 # One Han character says about as much as this many Latin letters. Chinese technical text is often
@@ -16,12 +18,10 @@ KANA = r"[\p{Hiragana}\p{Katakana}]"
 SAMPLES, SAMPLE_CHARS = 12, 500
 # With less, in Latin letters or their worth in Han characters, detectors guess.
 FEWEST_LETTERS = 40
-# Where Chinese is expected, Latin letters are mostly its terms and code, and count for this much.
-TERM_WEIGHT = 0.25
 
 
 def detect(texts: pl.Series) -> pl.Series:
-    """`chinese`, `english`, `other`, or null for a text without letters."""
+    """The name of one of `LANGUAGES`, `other`, or null for a text without letters."""
     text = pl.col("text")
     han, latin, kana, letters = (
         text.str.count_matches(pattern) for pattern in (r"\p{Han}", r"\p{Latin}", KANA, r"\p{L}")
@@ -32,27 +32,37 @@ def detect(texts: pl.Series) -> pl.Series:
         .fill_null("")
         .to_frame("text")
         .with_columns(
-            language=pl.when(letters == 0)
+            script=pl.when(letters == 0)
             .then(None)
             .when((kana * 4 > han) & (kana * 4 > latin) | (rest > han + latin))
             .then(pl.lit("other"))
             .when(han * HAN_WEIGHT >= latin)
-            .then(pl.lit("chinese"))
-            .otherwise(pl.lit("english"))
+            .then(pl.lit("Han"))
+            .otherwise(pl.lit("Latin"))
         )
         # CLD2 refuses control characters and non-characters.
         .with_columns(text.str.replace_all(r"\p{C}", " "))
     )
-    languages = [
-        "other" if language == "english" and _surely_not_english(excerpt) else language
-        for excerpt, language in found.iter_rows()
-    ]
+    languages = [script and _language(excerpt, script) for excerpt, script in found.iter_rows()]
     return pl.Series("language", languages, pl.String)
 
 
-def _surely_not_english(excerpt: str) -> bool:
+def _language(excerpt: str, script: str) -> str:
+    by_han = _written_in("Han")
+    if script == "Han":
+        return by_han
     found = _by_cld2(excerpt)
-    return bool(found) and found.get("english", 0) < 0.2 and next(iter(found)) != "chinese"
+    likeliest = next(iter(found), None)
+    # CLD2 names Han's language for a text that only quotes some of it.
+    if script == "Latin" and (likeliest in (None, by_han) or found.get(PRESUMED, 0) >= 0.2):
+        return PRESUMED
+    row = LANGUAGES.get(likeliest or "")
+    in_its_script = row and row.script != "Han" and (row.script == "Latin") == (script == "Latin")
+    return row.name if row and in_its_script else "other"
+
+
+def _written_in(script: str) -> str:
+    return next(name for name, row in LANGUAGES.items() if row.script == script)
 
 
 def _by_cld2(excerpt: str) -> dict[str, float]:
@@ -61,7 +71,7 @@ def _by_cld2(excerpt: str) -> dict[str, float]:
     if not reliable or found[0][1] == "un":
         return {}
     return {
-        "chinese" if code.startswith("zh") else name.lower().replace("_", " "): percent / 100
+        language_named(code) or name.lower().replace("_", " "): percent / 100
         for name, code, percent, _ in found
         if code != "un" and percent
     }
@@ -86,10 +96,11 @@ def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
         if sum(amounts.values()) + (han + kana + hangul) * HAN_WEIGHT < FEWEST_LETTERS:
             yield {}
             continue
-        if expected == "chinese" and latin * 2 > letters:
-            amounts |= {name: amount * TERM_WEIGHT for name, amount in amounts.items()}
+        if latin * 2 > letters:
+            weight = LANGUAGES[expected].latin_weight
+            amounts |= {name: amount * weight for name, amount in amounts.items()}
         # Japanese and Korean write with Han characters too.
-        owner = "japanese" if kana * 4 > han else "korean" if hangul > han else "chinese"
+        owner = "japanese" if kana * 4 > han else "korean" if hangul > han else _written_in("Han")
         for name, count in ((owner, han), ("japanese", kana), ("korean", hangul)):
             amounts[name] += count * HAN_WEIGHT
         total = sum(amounts.values())

@@ -4,6 +4,7 @@ A token is one Han character, or a lower-cased run of other letters and digits. 
 tokens joined by spaces, so Chinese gets character shingles and English word shingles.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,15 @@ ASCII_IN_TOKENS = np.array(
 
 def signatures(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """A row of 128 uint32 for each text, and each text's number of shingles."""
-    random = np.random.RandomState(1)
-    a = random.randint(0, 1 << 31, PERMUTATIONS, dtype=U32) * U32(2) + U32(1)
-    b = random.randint(0, 1 << 32, PERMUTATIONS, dtype=U32)
-    return _signatures(*buffers(texts), classes(), lower_case(), a, b)
+    return _signatures(*buffers(texts), classes(), lower_case(), *_permutations())
+
+
+@cache
+def _permutations() -> tuple[np.ndarray, np.ndarray]:
+    from datasketch import MinHash
+
+    multipliers, offsets = MinHash(PERMUTATIONS, scheme="affine32").permutations
+    return np.ascontiguousarray(multipliers, U32), np.ascontiguousarray(offsets, U32)
 
 
 def one_byte_each(full: np.ndarray) -> np.ndarray:

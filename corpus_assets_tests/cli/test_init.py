@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from corpus_assets.cli import main
-from corpus_assets.recipe.categories import BUILT_IN
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.partitions import Scope
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Scope
 from corpus_assets_tests.project import Project, chinese
 
 

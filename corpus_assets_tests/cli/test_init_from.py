@@ -78,7 +78,7 @@ def test_next_weeks_files_are_read(project):
         project.write(f"files/{name}", text)
     expected = {name: name.partition("/")[0] if "/" in name else "files" for name in first | later}
     assert datasets(new) == expected
-    assert new.pipeline().site.found.notes == []
+    assert new.pipeline().workspace.found.notes == []
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_each_folder_is_a_data_set(project, expected):
     for name in expected:
         project.write(f"files/{name}", MANUAL if name.startswith("en/") else RULES)
     new = fitted(project)
-    assert datasets(new) == expected and new.pipeline().site.found.notes == []
+    assert datasets(new) == expected and new.pipeline().workspace.found.notes == []
 
 
 def test_a_pattern_or_a_file_is_not_widened(project):

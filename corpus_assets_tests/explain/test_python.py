@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from corpus_assets import open_corpus
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 
 DOCS = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
 
@@ -30,7 +30,7 @@ def test_survivors_of_any_stage_and_the_ledger_are_lazy_frames(corpus):
 
 
 def test_the_documented_functions_become_stages(project, monkeypatch):
-    reading, functions = re.findall(r"```python\n(.*?)```", DOCS, re.S)
+    reading, functions = re.findall(r"```python\n(.*?)```", DOCS, re.S)[:2]
     project.write("cleaning.py", functions)
     project.write("data/a.jsonl", ["5 mm and 2 kg【编辑:某】", "only 5 mm"])
     project.recipe(

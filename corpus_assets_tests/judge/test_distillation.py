@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from corpus_assets.cli import main
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge.cache import key_of
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.llm.cache import key_of
 from corpus_assets_tests.fake_vllm import FakeVllm, by_keyword, error, verdict
 from corpus_assets_tests.project import Project, english
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from corpus_assets.cli import TEMPLATES, main
-from corpus_assets.judge import topic_vectors
-from corpus_assets.judge.word_vectors import MODEL
+from corpus_assets.models import topic_vectors
+from corpus_assets.models.word_vectors import MODEL
 from corpus_assets_tests.project import english
 
 MENU = "Home\nAbout Us\nProducts\nContact\nLogin\nMy Cart (0)\nSitemap\nPrivacy\n" * 2
@@ -31,7 +31,7 @@ def test_quality_and_topic_decide_and_bounds_move_without_measuring(project, mon
 
 
 def test_topic_model_names_a_transformer(project):
-    project.write("data/a.jsonl", [sample("sports", 1), sample("health_medicine", 2)])
+    project.write("data/a.jsonl", [sample("sports", 1), sample("automobile", 1)])
     sources = [{"path": "data", "category": "sports"}]
     project.recipe({"judge": {"topic_model": MODEL}}, sources=sources).build()
     assert project.reasons == [None, "off_topic"]

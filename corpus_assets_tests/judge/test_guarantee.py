@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from corpus_assets.judge import guarantee
+from corpus_assets.models import guarantee
 
 
 @pytest.mark.parametrize(

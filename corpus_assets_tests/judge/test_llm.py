@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge import client
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.llm import client
 from corpus_assets_tests.fake_vllm import FakeVllm, by_keyword, completion, error, verdict
 
 CUT = completion('{"keep": true, "reason": "cle', finish_reason="length")

@@ -16,10 +16,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import save_file
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge import ngrams
-from corpus_assets.judge.quality import FORMAT, QualityModel
-from corpus_assets.judge.settings import SHIPPED
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.models import ngrams
+from corpus_assets.models.quality import FORMAT, QualityModel
+from corpus_assets.models.shipped import SHIPPED
 
 PROSE = {
     "english": (
@@ -247,8 +247,8 @@ def test_a_foreign_file_is_refused(tmp_path, header, message):
 def test_scoring_imports_neither_sklearn_nor_torch():
     script = """
 import sys, polars
-from corpus_assets.judge import quality, settings, topic
-quality.QualityModel.load(settings.SHIPPED).score(polars.Series(["text"]), "english")
+from corpus_assets.models import quality, shipped, topic
+quality.QualityModel.load(shipped.SHIPPED).score(polars.Series(["text"]), "english")
 assert not {"sklearn", "torch", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets_tests import fake_vllm
 from corpus_assets_tests.project import CORPUS
 from corpus_assets_tests.waiting import eventually

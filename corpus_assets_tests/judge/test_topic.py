@@ -1,17 +1,18 @@
 """The topic test with the real model, which the first run downloads."""
 
 import json
+import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge import topic_vectors, word_vectors
-from corpus_assets.judge.topic import DEFAULT_THRESHOLD
-from corpus_assets.judge.topic_transformer import TransformerTopics, excerpt, signature
-from corpus_assets.judge.word_vectors import MODEL
-from corpus_assets.recipe.categories import BUILT_IN, Category
+from corpus_assets.core.categories import BUILT_IN, Category
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.models import topic_vectors, word_vectors
+from corpus_assets.models.topic import DEFAULT_THRESHOLD
+from corpus_assets.models.topic_transformer import TransformerTopics, excerpt, signature
+from corpus_assets.models.word_vectors import MODEL
 
 SCIENCE = Category(name="Science", description="Physics, chemistry and biology")
 SPORTS = [
@@ -101,6 +102,12 @@ def test_the_signature_follows_what_is_compared():
     assert signature(sports.model_copy(update={"wants_employment": True})) == signature(sports)
     chess = signature(sports.model_copy(update={"description": "Chess"}))
     assert chess["topics"]["Sports"] == ["Sports: Chess", "Chess"]
+
+
+def test_without_torch_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(CorpusError, match=r"pip install '\.\[models\]'"):
+        TransformerTopics(MODEL)
 
 
 def test_a_folder_without_a_model_names_the_fixes(tmp_path):

@@ -6,9 +6,9 @@ import string
 import polars as pl
 import pytest
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.judge.quality import QualityModel
-from corpus_assets.judge.training import train
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.models.quality import QualityModel
+from corpus_assets.models.training import train
 
 COMMON = "the a of and in to with for it was"
 GOOD = "river valley engineers measured because however studied century"

@@ -10,9 +10,9 @@ import yaml
 from transformers import AutoTokenizer
 
 from corpus_assets.cli import main
-from corpus_assets.errors import CorpusError
-from corpus_assets.exports.registry import EXPORTS
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.orchestration.assets import build_definitions
+from corpus_assets.recipe.registries import EXPORTS
 from corpus_assets_tests.project import chinese, english
 from corpus_assets_tests.tiny_tokenizer import GPT2
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus_assets.mixture.planner import ImpossiblePlanError, Terms, Units, plan_training
-from corpus_assets.recipe.mixture import Phase
+from corpus_assets.mixture.settings import Phase
 
 
 def plan(lengths, phases, epochs=1):

@@ -5,8 +5,8 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.definitions import defs
-from corpus_assets.errors import CorpusError
 from corpus_assets.orchestration.assets import build_definitions
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests import fake_vllm

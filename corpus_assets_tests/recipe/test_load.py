@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.partitions import Scope
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets.recipe.partitions import Scope
 
 HEAD = "name: test\ncategories: [sports, general]\n"
 SOURCES = "sources: [data/*.jsonl]\n"
@@ -38,7 +38,8 @@ SOURCES = "sources: [data/*.jsonl]\n"
         (SOURCES + "stages:\n- judge: {backend: vllm, url: 'http://a:b@c'}", ["VLLM_API_KEY"]),
         (SOURCES + "exports: [raw-text]", ["line 4", "`raw_text`"]),
         (SOURCES + "languages: [englsh]", ["languages[0]", "`english`"]),
-        (SOURCES + "schedule: '0 25 * * *'", ["line 4", "`25` is no hour"]),
+        (SOURCES + "schedule: '0 25 * * *'", ["line 4", "out of range"]),
+        (SOURCES + "schedule: '0 2 * * foo'", ["line 4", "is no cron line"]),
         (SOURCES + "schedule: {cron: '@daily', timezone: Asia/Shangai}", ["`Asia/Shanghai`"]),
         (SOURCES + "seed: 1\nseed: 2", ["line 5", "also set on line 4"]),
         (SOURCES + "output: gs://bucket/x", ["local folder"]),

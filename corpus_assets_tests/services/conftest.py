@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from corpus_assets import tether
+from corpus_assets.engine import tether
 from corpus_assets.store.s3 import S3Error, S3Path, client
 from corpus_assets_tests.waiting import eventually
 

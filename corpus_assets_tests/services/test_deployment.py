@@ -31,7 +31,7 @@ from kubernetes.client import ApiClient, ApiException
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from corpus_assets import tether
+from corpus_assets.engine import tether
 from corpus_assets.orchestration.abandoned import HOST_TAG
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests.project import chinese, english

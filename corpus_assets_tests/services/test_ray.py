@@ -1,6 +1,6 @@
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets_tests.project import chinese
 
 # A task holds its node until the other has one too, or a quick node could take them all.

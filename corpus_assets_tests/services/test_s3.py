@@ -12,7 +12,8 @@ from contextlib import suppress
 import polars as pl
 import pytest
 
-from corpus_assets.store import locks, staging
+from corpus_assets.store import locks
+from corpus_assets.store import publishing as staging
 from corpus_assets.store.s3 import S3Error, S3Path
 from corpus_assets_tests.project import english
 from corpus_assets_tests.services.conftest import KEY, S3_PORT, SECRET

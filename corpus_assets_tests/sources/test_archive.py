@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.sources import archive_client
 
 BOOKS = {f"book{n}": f"The text of book {n}.".encode() for n in range(7)}

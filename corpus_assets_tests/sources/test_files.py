@@ -1,13 +1,13 @@
 import polars as pl
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 
 BOTH = ["chinese", "english"]
 
 
 def found(project):
-    return [(f.label, f.category, f.language) for f in project.pipeline().site.found.files]
+    return [(f.label, f.category, f.language) for f in project.pipeline().workspace.found.files]
 
 
 def test_placeholders_may_stand_anywhere_and_combinations_may_be_empty(project):
@@ -24,7 +24,7 @@ def test_placeholders_may_stand_anywhere_and_combinations_may_be_empty(project):
         ("data/english/a_gaming.jsonl", "gaming", "english"),
         ("data/zh/news_sports.jsonl", "sports", "chinese"),
     ]
-    assert "`french`" in project.pipeline().site.found.notes[0]
+    assert "`french`" in project.pipeline().workspace.found.notes[0]
     assert len(project.build().kept) == 2
 
 
@@ -170,4 +170,4 @@ def test_another_recipes_output_is_not_read_and_a_shadowed_entry_is_noted(projec
     project.write("a.jsonl", ["one"])
     project.recipe(sources=["**/*.jsonl"], exports=["raw_text"], output="earlier").build()
     assert len(found(project.recipe(sources=["a.jsonl", "**/*.jsonl"]))) == 1
-    assert "sources[0]: has no effect" in project.pipeline().site.found.notes[0]
+    assert "sources[0]: has no effect" in project.pipeline().workspace.found.notes[0]

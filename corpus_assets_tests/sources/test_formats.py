@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from corpus_assets.sources import streams
+from corpus_assets.readers import streams
 
 TEXTS = ['Seals, "O" rings\nand pumps.', "水泵每月检查一次密封圈"]
 ROWS = [{"id": index, "text": text} for index, text in enumerate(TEXTS, 1)]

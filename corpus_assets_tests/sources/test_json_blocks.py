@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.sources import frames, json_blocks, streams
-from corpus_assets.sources.fields import ID_FIELDS, Wanted
+from corpus_assets.readers import formats, frames, json_blocks, streams
+from corpus_assets.readers.fields import ID_FIELDS, Wanted
 
 WANTED = Wanted("text", ID_FIELDS, ("score", "meta.site"))
 TEXT = st.text(max_size=9) | st.just("2020-01-01")
@@ -55,7 +55,7 @@ def agree(path, content, block_bytes):
         patch.setattr(json_blocks, "BLOCK_BYTES", block_bytes)
         patch.setattr(json_blocks, "FIRST_LINES", 3)
         quick = rows(path)
-        patch.setattr(frames, "regular_frames", lambda *_: [None])
+        patch.setattr(formats, "regular_frames", lambda *_: [None])
         assert quick == rows(path)
 
 

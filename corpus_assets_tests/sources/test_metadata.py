@@ -4,7 +4,7 @@ import io
 import polars as pl
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 
 ROWS = [
     {"file": "heat.txt", "year": 1872, "class": "QC255", "subject": "Physics; Heat", "ocr": 0.96},
@@ -50,7 +50,7 @@ def test_a_table_in_any_format_selects_books(shelf, table):
     assert selected(
         shelf, {"year": {"max": 1930}, "class": {"starts_with": ["Q", "R"]}}, table
     ) == ["heat"]
-    assert "unlisted.txt" in shelf.pipeline().site.found.notes[0]
+    assert "unlisted.txt" in shelf.pipeline().workspace.found.notes[0]
     assert dict(shelf.ledger.select("id", "detail").rows())["old/late.txt.gz"] == "year is 1948"
 
 

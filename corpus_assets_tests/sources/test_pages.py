@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.sources import pages, streams
-from corpus_assets.sources.pages import page_records
+from corpus_assets.readers import pages, streams
+from corpus_assets.readers.pages import page_records
 
 END = "<|endoftext|>\n"
 

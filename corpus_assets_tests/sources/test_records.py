@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from corpus_assets import open_corpus
-from corpus_assets.errors import CorpusError
-from corpus_assets.sources.chats import dialogue
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.readers.chats import dialogue
 from corpus_assets_tests.project import english
 
 FORMATS = ["jsonl", "json", "csv", "parquet"]

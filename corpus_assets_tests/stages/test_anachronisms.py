@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from corpus_assets.stages.anachronisms import Anachronisms, search, terms
-from corpus_assets.store.schemas import validated
+from corpus_assets.store.validation import validated
 
 OLD = "The steam is led through a pipe to the cylinder, where it drives the piston.\n"
 BOOK = OLD * 200
@@ -224,7 +224,7 @@ def test_every_tier_1_term_can_be_found():
 
 
 def test_a_change_to_the_list_measures_again(tmp_path, monkeypatch):
-    before = Anachronisms().measuring(None)
+    before = Anachronisms().depends_on(None)
     (tmp_path / "terms.csv").write_bytes(terms.LIST.read_bytes() + b"zorbtron,1999,1,\n")
     monkeypatch.setattr(terms, "LIST", tmp_path / "terms.csv")
-    assert Anachronisms().measuring(None) != before
+    assert Anachronisms().depends_on(None) != before

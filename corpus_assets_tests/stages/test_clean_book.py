@@ -3,12 +3,15 @@
 import random
 import textwrap
 import time
+from pathlib import Path
 
 import polars as pl
 import pytest
 
+from corpus_assets.core.context import Context
+from corpus_assets.core.stage import measuring_key
 from corpus_assets.stages.clean_book import CleanBook
-from corpus_assets.store.schemas import validated
+from corpus_assets.store.validation import validated
 
 SENTENCE = (
     "The steam passes from the boiler to the cylinder, where it drives the piston forward and is "
@@ -167,7 +170,8 @@ def test_what_keeps_its_lines(block):
 
 def test_reflow_can_be_switched_off():
     assert cleaned(BODY, reflow=False)["text"] == BODY
-    assert CleanBook(reflow=False).measuring(None) != CleanBook().measuring(None)
+    context = Context(Path(), None, 0, "")
+    assert measuring_key(CleanBook(reflow=False), context) != measuring_key(CleanBook(), context)
 
 
 def test_noise_is_dropped():

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corpus_assets.core.columns import dtypes
+from corpus_assets.core.counts import Counts
 from corpus_assets.stages import clean_markdown
 from corpus_assets.stages.clean_markdown import REMOVED, CleanMarkdown
 from corpus_assets.stages.clean_markdown.cleaning import clean
 from corpus_assets.stages.clean_markdown.layout import Furniture
-from corpus_assets.store.manifest import Counts
-from corpus_assets.store.schemas import dtypes
 
 END = "<|endoftext|>"
 BODY = "水泵应能连续运转。"

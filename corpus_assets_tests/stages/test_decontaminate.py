@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages.decontaminate.index import best_matches, build_index
 from corpus_assets.stages.decontaminate.items import ITEMS
 from corpus_assets.stages.decontaminate.kernels import BLOCK, normalised

@@ -15,7 +15,7 @@ def deduped(project, rows, **settings):
 def test_unrelated_and_short_documents_stay(project):
     texts = ["水泵每月检查一次密封圈", "图书馆周末延长开放时间", "ok", "no", "!!!", "???"]
     assert deduped(project, texts) == [None] * 6
-    table = project.pipeline().site.store.read_table(project.manifest("duplicates").files[0])
+    table = project.pipeline().workspace.store.read_table(project.manifest("duplicates").files[0])
     assert not len(table) and table.schema["duplicate_of_key"] == pl.UInt64
 
 

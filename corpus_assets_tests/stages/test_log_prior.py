@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages import log_prior
 from corpus_assets_tests.tiny_tokenizer import save_word_tokenizer
 

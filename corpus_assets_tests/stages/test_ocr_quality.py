@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from corpus_assets.stages.ocr_quality import OcrQuality
-from corpus_assets.store.schemas import validated
+from corpus_assets.store.validation import validated
 
 PROSE = (
     "The water in the boiler is heated by the fire, and the steam which rises from it is led "

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.text.personal import masked
 
 # No district has the code 119999.

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from corpus_assets.stages.strip_footers import StripFooters
-from corpus_assets.store.schemas import validated
+from corpus_assets.store.validation import validated
 
 BODY = "The valve opens.\n\nThe piston rises.\n\nThe wheel turns."
 

@@ -14,11 +14,10 @@ from corpus_assets_tests.waiting import eventually
 
 EXPORTS = ["parquet", "raw_text"]
 
-# A build without Dagster that kills itself at the given change to the disk.
+# `corpus build`, made to kill itself at the given change to the disk.
 KILLED_BUILD = """
 import os, signal, sys
-from pathlib import Path
-from corpus_assets_tests.project import Project
+from corpus_assets.cli import main
 
 left = int(sys.argv[2])
 def count(event, arguments):
@@ -27,7 +26,7 @@ def count(event, arguments):
         if (left := left - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(count)
-Project(Path(sys.argv[1])).build()
+sys.exit(main(["build", sys.argv[1], "--workers", "1"]))
 """
 
 
@@ -70,15 +69,24 @@ def test_a_kill_during_the_export_leaves_the_old_one_or_the_new(project, undistu
     assert project.build().exported_bytes() == undisturbed[0]
 
 
-def test_a_write_that_fails_is_a_clear_error_and_the_last_export_stays(project, undisturbed):
-    filled(project).build().recipe("rules", "dedup", exports=EXPORTS, seed=1)
-    limited = subprocess.run(
-        [sys.executable, "-B", "-c", KILLED_BUILD, project.folder, "0"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
-        capture_output=True,
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [(4_000_000, b"File too large"), (20_000, b"Cannot write Dagster's history")],
+)
+def test_a_write_that_fails_is_a_clear_error_and_the_last_export_stays(project, limit, words):
+    project.write("data/a.jsonl", [english(n, 500) * 100 for n in range(20)])
+    before = project.recipe(exports=EXPORTS).build().exported_bytes()
+    project.recipe(exports=EXPORTS, seed=1)
+    limited = project.start(
+        "build",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
     )
-    assert b"File too large" in limited.stderr and project.exported_bytes() == undisturbed[0]
-    assert project.build().exported_bytes() == undisturbed[1]
+    printed = limited.communicate(timeout=240)[1]
+    assert limited.returncode == 1 and words in printed and b"Traceback" not in printed
+    assert project.exported_bytes() == before != project.build().exported_bytes()
+    assert project.corpus("verify") == 0
 
 
 def test_two_builds_at_once(project, undisturbed):
@@ -121,7 +129,7 @@ def test_gc_frees_a_deleted_sources_text_and_keeps_verdicts(project, vllm):
 
 
 def test_gc_waits_for_a_step_that_has_not_written_its_manifest(project, capsys):
-    store = filled(project).build().pipeline().site.store
+    store = filled(project).build().pipeline().workspace.store
     collecting = threading.Thread(target=project.corpus, args=["gc"])
     with in_use(store.root):
         table = project.output / store.write_table(project.ledger).path

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from transformers import AutoTokenizer
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.text import tokens
-from corpus_assets.text.tokens import TokenizerName
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.models import tokenizer as tokens
+from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets_tests.project import chinese, english
 from corpus_assets_tests.text.plain import ANY_TEXT
 from corpus_assets_tests.tiny_tokenizer import GPT2

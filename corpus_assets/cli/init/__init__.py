@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from corpus_assets.cli import TEMPLATES
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.places import shown
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
 
 
 def run(folder: Path, template: str | None, files: list[str] | None) -> int:

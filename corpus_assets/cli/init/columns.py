@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from corpus_assets.sources.chats import CHAT_COLUMNS
-from corpus_assets.sources.fields import ID_FIELDS
+from corpus_assets.readers.chats import CHAT_COLUMNS
+from corpus_assets.readers.fields import ID_FIELDS
 from corpus_assets.sources.readings import ALWAYS_CARRIED
 from corpus_assets.text.personal import KINDS, redacted_column
 

@@ -11,12 +11,13 @@ from typing import Any
 
 from corpus_assets.cli.init.files import Inspected
 from corpus_assets.cli.init.folders import Folder
-from corpus_assets.recipe.categories import BUILT_IN
-from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
-from corpus_assets.sources.patterns import Pattern
-from corpus_assets.sources.source_file import COMPRESSIONS, format_of, suffix_of
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.languages import language_spellings
+from corpus_assets.readers.patterns import Pattern
+from corpus_assets.readers.registry import format_of
+from corpus_assets.readers.streams import COMPRESSIONS, suffix_of
 
-MEANINGS = {"category": {slug: slug for slug in BUILT_IN}, "language": LANGUAGE_SPELLINGS}
+MEANINGS = {"category": {slug: slug for slug in BUILT_IN}, "language": language_spellings()}
 # An entry carries the columns of its first tables.
 FIRST_TABLES = 5
 

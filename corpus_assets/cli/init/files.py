@@ -9,15 +9,19 @@ from typing import Any
 import polars as pl
 
 from corpus_assets.cli.init.columns import Head, carried_of, text_of
-from corpus_assets.recipe.categories import BUILT_IN
-from corpus_assets.recipe.partitions import language_named
-from corpus_assets.recipe.source import Format, FromColumn, Source, fields_in
-from corpus_assets.sources import industry_corpus, streams
-from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.frames import BROKEN, column_names, read_frames
-from corpus_assets.sources.source_file import COMPRESSIONS, format_of, suffix_of
-from corpus_assets.sources.templates import part
-from corpus_assets.store.schemas import carried
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.columns import carried
+from corpus_assets.core.languages import language_named
+from corpus_assets.core.reader import Problem
+from corpus_assets.readers import streams
+from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.framing import BROKEN
+from corpus_assets.readers.registry import Format, format_of
+from corpus_assets.readers.streams import COMPRESSIONS, suffix_of
+from corpus_assets.readers.templates import fields_in, part
+from corpus_assets.sources import industry_corpus
+from corpus_assets.sources.settings import FromColumn, Source
 from corpus_assets.text.language import EXCERPT, detect
 
 # Source code and markup that people write. Settings and keys are not here: they can hold secrets.
@@ -86,14 +90,14 @@ def inspect_files(paths: list[Path]) -> tuple[dict[Path, Inspected], dict[Path, 
 def _opening(path: Path) -> str:
     try:
         with streams.open_text(path, "utf-8") as stream:
-            [(_, record)] = streams.whole_text(stream, "", "text", "id")
+            text = streams.whole_text(stream)
     except BROKEN as error:
         raise UnusableError(getattr(error, "strerror", None) or str(error)) from None
-    if isinstance(record, streams.Problem):
-        raise UnusableError(record.cause)
-    if "\0" in record["text"][:EXCERPT]:
+    if isinstance(text, Problem):
+        raise UnusableError(text.cause)
+    if "\0" in text[:EXCERPT]:
         raise UnusableError("it holds binary data")
-    return record["text"][:EXCERPT]
+    return text[:EXCERPT]
 
 
 def _inspected(path: Path) -> Inspected:
@@ -168,7 +172,7 @@ def _require_readable(frame: pl.DataFrame) -> None:
 def _survey(path: Path, format: Format, found: Inspected) -> None:
     """Reads the file as a build would, for its languages and categories."""
     source, chars = Source.model_validate({"path": "."} | found.settings), 0
-    for frame in read_frames(path, path.name, format, "utf-8", Wanted.of(source, [])):
+    for frame in read_frames(path, path.name, format, "utf-8", source.wanted()):
         if not chars:
             _require_readable(frame)
         texts = frame["text"]

@@ -12,12 +12,12 @@ import yaml
 from corpus_assets.cli import TEMPLATES
 from corpus_assets.cli.init.entries import reached
 from corpus_assets.cli.init.survey import Listing, Survey, survey
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.categories import BUILT_IN
-from corpus_assets.recipe.partitions import LANGUAGES
-from corpus_assets.recipe.places import shown
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.columns import SCORES
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, no_known_language
+from corpus_assets.core.places import shown
 from corpus_assets.sources import industry_corpus
-from corpus_assets.stages.rules import SCORES
 
 MOST_PRINTED = 20
 
@@ -38,7 +38,7 @@ def fitted_recipe(template: str | None, arguments: list[str], home: Path) -> str
     if (more := len(found.left_out) - MOST_PRINTED) > 0:
         print(f"And {more:,} more files, which the recipe lists at its end.")
     if template == "domain":
-        languages = [each for each in LANGUAGES if found.languages[each]] or list(LANGUAGES)
+        languages = [each for each in LANGUAGES if found.languages[each]] or [*DEFAULT_LANGUAGES]
         for source in found.sources if len(languages) == 1 else []:
             # Or a file in another language would be taken for the recipe's only one.
             if "{language}" not in source["path"]:
@@ -118,7 +118,7 @@ def _notes(found: Survey, template: str) -> list[str]:
     notes = [f"The column `{name}` is not in `columns`: {why}." for name, why in refused.items()]
     if template == "domain" and (others := found.languages["other"]):
         notes.append(
-            f"{others:,} documents seem to be neither Chinese nor English, and will be dropped. "
+            f"{others:,} documents seem to be {no_known_language()}, and will be dropped. "
             "To keep them, give their source `other_languages: keep`."
         )
     return notes

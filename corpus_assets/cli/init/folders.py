@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus_assets.cli.init.files import Inspected, is_code
-from corpus_assets.recipe.categories import BUILT_IN
-from corpus_assets.recipe.partitions import LANGUAGE_SPELLINGS
+from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.languages import language_spellings
 from corpus_assets.sources import industry_corpus
 
 # A folder such as 2025-03 is one delivery of its parent's data set, and more will follow.
@@ -46,7 +46,7 @@ def folders_of(top: Path, taken: Mapping[Path, Inspected]) -> list[Folder]:
         name = folder.name.lower()
         found = Counter(each for path in below[folder] for each in taken[path].languages.elements())
         # `eng` may stand for engineering, so the text has to agree.
-        if (language := LANGUAGE_SPELLINGS.get(name)) and 2 * found[language] >= found.total():
+        if (language := language_spellings().get(name)) and 2 * found[language] >= found.total():
             return {"language": language}
         return {"category": name} if name in BUILT_IN else {}
 

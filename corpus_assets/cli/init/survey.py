@@ -12,12 +12,12 @@ from corpus_assets.cli.init.columns import BODY, carried_of
 from corpus_assets.cli.init.entries import MEANINGS, entries_of, reached
 from corpus_assets.cli.init.files import Inspected, inspect_files, is_code
 from corpus_assets.cli.init.folders import Folder, folders_of
-from corpus_assets.recipe.categories import GENERAL
-from corpus_assets.recipe.source import Metadata
+from corpus_assets.core.categories import GENERAL
+from corpus_assets.readers.patterns import Pattern
+from corpus_assets.readers.registry import format_of, is_table
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.metadata import KEY_COLUMNS, MetadataError, rows_for_files
-from corpus_assets.sources.patterns import Pattern
-from corpus_assets.sources.source_file import format_of
+from corpus_assets.sources.settings import Metadata
 
 MOST_CATALOGUES = 20
 
@@ -128,7 +128,7 @@ def _categories(top: Path, folder: Folder, taken: dict[Path, Inspected]) -> set[
 def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str | None]]]:
     """The table that describes the text files, if any, and each file's row."""
     texts = {str(path): path for path in paths if format_of(path) == "text"}
-    tables = [path for path in paths if format_of(path) not in (None, "text")]
+    tables = [path for path in paths if is_table(format_of(path))]
     for table in tables[:MOST_CATALOGUES] if texts else []:
         try:
             rows = rows_for_files(texts, Metadata(path=table))

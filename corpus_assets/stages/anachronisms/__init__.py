@@ -6,14 +6,16 @@ import polars as pl
 import pyarrow as pa
 from pydantic import AfterValidator
 
-from corpus_assets.recipe.settings import OneOrMore
+from corpus_assets.core.columns import AUDIT, EDITED, Column, Columns, tally
+from corpus_assets.core.context import Context
+from corpus_assets.core.settings import OneOrMore
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import decisions, measured_rows
 from corpus_assets.stages.anachronisms.terms import Term, Words, Year, list_digest, searchable
-from corpus_assets.stages.base import Context, Stage, decisions, measured_rows
-from corpus_assets.store.schemas import AUDIT, EDITED, Column, Columns, tally
 
 
 class Anachronisms(Stage):
-    kind: ClassVar = "anachronisms"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         **EDITED,
         **AUDIT,
@@ -41,8 +43,8 @@ class Anachronisms(Stage):
             + (f" Allowed: {allowed}." if allowed else "")
         )
 
-    def measuring(self, context: Context) -> Any:
-        return self.deciding() | {"terms": list_digest()}
+    def depends_on(self, context: Context) -> Any:
+        return list_digest()
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.stages.anachronisms.examine import examine

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from corpus_assets.core.tables import AuditEntry
 from corpus_assets.stages.anachronisms import dates, notes, words
 from corpus_assets.stages.anachronisms.notes import Span
 from corpus_assets.stages.anachronisms.search import PIECE, Search, Target
-from corpus_assets.stages.base import AuditEntry
 
 CONTEXT = 60
 # Bounds the memory that one text can take. The tallies count every hit.

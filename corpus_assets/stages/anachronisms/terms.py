@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from corpus_assets.recipe.settings import Settings
+from corpus_assets.core.settings import Settings
 
 LIST = Path(__file__).with_name("terms.csv")
 LONGEST = 100

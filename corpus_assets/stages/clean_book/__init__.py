@@ -1,17 +1,20 @@
 """Takes the furniture out of a scanned or transcribed book, and reflows its paragraphs."""
 
-from typing import Any, ClassVar
+from typing import Annotated, ClassVar
 
 import polars as pl
 
-from corpus_assets.recipe.settings import Share
-from corpus_assets.stages.base import Context, Stage, decisions, measured_rows
-from corpus_assets.store.schemas import AUDIT, EDITED, Column, Columns, tally
+from corpus_assets.core.columns import AUDIT, EDITED, Column, Columns, tally
+from corpus_assets.core.context import Context
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import Share
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import decisions, measured_rows
 from corpus_assets.text.numbers import in_words
 
 
 class CleanBook(Stage):
-    kind: ClassVar = "clean_book"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         **EDITED,
         **AUDIT,
@@ -25,7 +28,7 @@ class CleanBook(Stage):
         "empty": Column(pl.Boolean, "Whether nothing is left"),
     }
 
-    max_artefact_share: Share = 0.5
+    max_artefact_share: Annotated[Share, Affects.DECISIONS] = 0.5
     front_matter: bool = True
     reflow: bool = True
 
@@ -37,9 +40,6 @@ class CleanBook(Stage):
             f"{front}running heads and page numbers.{reflows} Drops texts that are "
             f"over {self.max_artefact_share:.0%} OCR artefacts, or have nothing left."
         )
-
-    def measuring(self, context: Context) -> Any:
-        return {"front_matter": self.front_matter, "reflow": self.reflow}
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.stages.clean_book.clean import clean

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpus_assets.stages.base import AuditEntry
+from corpus_assets.core.tables import AuditEntry
 
 Mask = NDArray[np.bool_]
 Places = NDArray[Any]

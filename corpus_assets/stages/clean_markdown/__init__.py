@@ -4,11 +4,13 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from corpus_assets.stages.base import Context, Stage, measured_rows
+from corpus_assets.core.columns import AUDIT, EDITED, Columns, tally
+from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import measured_rows
 from corpus_assets.stages.clean_markdown.cleaning import clean
 from corpus_assets.stages.clean_markdown.proof import compared, without_furniture
-from corpus_assets.store.manifest import Check, Counts
-from corpus_assets.store.schemas import AUDIT, EDITED, Columns, tally
 
 # Each is also a kind of audit entry.
 REMOVED = {
@@ -36,7 +38,7 @@ PROVEN = {
 
 
 class CleanMarkdown(Stage):
-    kind: ClassVar = "clean_markdown"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {**EDITED, **AUDIT, **REMOVED, **LINES, **PROVEN}
     own_checks: ClassVar = {
         "content_intact": "Markers, table rows and the body's numbers are the same as before."

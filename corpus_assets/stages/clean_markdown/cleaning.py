@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from corpus_assets.stages.base import AuditEntry
+from corpus_assets.core.tables import AuditEntry
 from corpus_assets.stages.clean_markdown.fences import empty_fences
 from corpus_assets.stages.clean_markdown.headers import headers
 from corpus_assets.stages.clean_markdown.layout import Furniture, layout

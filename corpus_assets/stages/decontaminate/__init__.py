@@ -5,21 +5,24 @@ from typing import Annotated, Any, ClassVar
 import polars as pl
 from pydantic import Field
 
-from corpus_assets.recipe.settings import OneOrMore
-from corpus_assets.stages.base import Context, Stage, decisions
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import OneOrMore
+from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import decisions
 from corpus_assets.stages.decontaminate.files import Benchmark, ItemFile
-from corpus_assets.store.schemas import Column, Columns
 
 
 class Decontaminate(Stage):
-    kind: ClassVar = "decontaminate"
+    ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {
         "overlap": Column(pl.Float64, "The largest share of a test item in it", between=(0, 1)),
         "test_item": Column(pl.String, "That item's benchmark, place and opening", nullable=True),
     }
 
     against: OneOrMore[Benchmark] = Field(min_length=1)
-    min_overlap: Annotated[float, Field(gt=0, le=1)] = 0.5
+    min_overlap: Annotated[float, Field(gt=0, le=1), Affects.DECISIONS] = 0.5
 
     def _files(self) -> tuple[ItemFile, ...]:
         return tuple(file for benchmark in self.against for file in benchmark.files())
@@ -31,11 +34,8 @@ class Decontaminate(Stage):
             "or all of a short one. Case, spacing and punctuation do not count."
         )
 
-    def measuring(self, context: Context) -> Any:
+    def depends_on(self, context: Context) -> Any:
         return [file.identity for file in self._files()]
-
-    def deciding(self) -> Any:
-        return self.min_overlap
 
     def prepare(self, context: Context) -> None:
         from corpus_assets.stages.decontaminate.items import read_items

@@ -3,19 +3,17 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
-from corpus_assets.errors import CorpusError
-from corpus_assets.recipe.places import shown
-from corpus_assets.recipe.settings import OneOrMore, RecipePath, Settings
-from corpus_assets.recipe.source import Encoding, Format, Words
-from corpus_assets.sources.patterns import Pattern
-from corpus_assets.sources.source_file import FORMATS, format_of
-from corpus_assets.store.paths import checksum_of
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import Affects, file_checksum
+from corpus_assets.core.places import shown
+from corpus_assets.core.settings import Encoding, OneOrMore, RecipePath, Settings, Words
+from corpus_assets.readers.patterns import Pattern
+from corpus_assets.readers.registry import Format, extensions, format_of
 
 # What a download holds besides its items.
 NOT_ITEMS = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.IGNORECASE)
@@ -38,7 +36,8 @@ class ItemFile:
 
 
 class Benchmark(Settings):
-    path: RecipePath
+    # The stage's `depends_on` has the files that it matches.
+    path: Annotated[RecipePath, Affects.NOTHING]
     name: Words | None = None
     # Names, or numbers from 1 for a file without a header row.
     text: OneOrMore[Words] = Field([])
@@ -89,14 +88,16 @@ class Benchmark(Settings):
         if not known:
             advice = "Paths start at the recipe's folder."
             if found:
-                advice = f"Set `format`, or use {', '.join(FORMATS)}."
+                advice = f"Set `format`, or use {', '.join(extensions())}."
             kind = " of a known format" * bool(found)
             raise CorpusError(f"`{shown(self.path)}` matches no file{kind}. {advice}")
         return known
 
     def files(self) -> list[ItemFile]:
         return [
-            ItemFile(path, name, label, format, self.encoding, tuple(self.text), _checksum(path))
+            ItemFile(
+                path, name, label, format, self.encoding, tuple(self.text), file_checksum(path)
+            )
             for path, name, label, format in self._matches()
         ]
 
@@ -104,16 +105,3 @@ class Benchmark(Settings):
 def _text(name: str) -> str:
     """A file's name need not be UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")
-
-
-def _checksum(path: Path) -> str:
-    try:
-        stat = path.stat()
-        return _checksum_as_of(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    except OSError as error:
-        raise CorpusError(f"Cannot read the test set {shown(path)}: {error.strerror}.") from None
-
-
-@lru_cache(maxsize=2**14)
-def _checksum_as_of(path: Path, *stamp: int) -> str:
-    return checksum_of(path)

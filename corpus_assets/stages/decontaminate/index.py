@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.errors import CorpusError
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages.decontaminate import kernels
 from corpus_assets.stages.decontaminate.files import ItemFile
 from corpus_assets.stages.decontaminate.items import LETTERS, read_items

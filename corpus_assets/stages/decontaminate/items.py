@@ -11,14 +11,15 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.errors import CorpusError, suggest
-from corpus_assets.recipe.places import shown
-from corpus_assets.sources import streams
-from corpus_assets.sources.csv_records import SEPARATORS, csv_records
-from corpus_assets.sources.fields import Wanted
-from corpus_assets.sources.frames import BROKEN, column_names, read_frames
+from corpus_assets.core.columns import carried
+from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.places import shown
+from corpus_assets.readers import streams
+from corpus_assets.readers.csv_records import SEPARATORS, csv_records
+from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.framing import BROKEN
 from corpus_assets.stages.decontaminate.files import ItemFile
-from corpus_assets.store.schemas import carried
 
 # The first group that a file has a column of decides.
 QUESTIONS = (

@@ -5,16 +5,30 @@ from typing import Annotated, Any, ClassVar, Literal
 import polars as pl
 from pydantic import Field, PositiveInt
 
-from corpus_assets.recipe.settings import OneOrMore, Share
-from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit
+from corpus_assets.core.columns import (
+    AUDIT,
+    DECISIONS,
+    DUPLICATE_OF,
+    EDITED,
+    FINGERPRINTS,
+    KEY,
+    Column,
+    Columns,
+    dtypes,
+)
+from corpus_assets.core.context import Context
+from corpus_assets.core.corpus_stage import Fit, Measurements, TwoPassStage
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import OneOrMore, Share
+from corpus_assets.core.stage import WHOLE_CONTEXT
+from corpus_assets.core.traits import Trait
 from corpus_assets.stages.dedup import pages, paragraphs
-from corpus_assets.stages.fingerprints import FINGERPRINTS, fingerprints_of, rows_for
-from corpus_assets.store.schemas import DECISIONS, DUPLICATE_OF, KEY, Column, Columns, dtypes
+from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 
 
-class Dedup(CorpusStage):
-    kind: ClassVar = "dedup"
-    is_native: ClassVar = True
+class Dedup(TwoPassStage):
+    ignores: ClassVar = WHOLE_CONTEXT
+    traits: ClassVar = Trait.NATIVE | Trait.DEDUPLICATES
     summary_name: ClassVar = "fingerprints"
     columns: ClassVar[Columns] = {
         **FINGERPRINTS,
@@ -33,21 +47,20 @@ class Dedup(CorpusStage):
         "ids_match_text": "Documents that share an id mostly have related text.",
     }
 
-    by: OneOrMore[Literal["id", "text", "near", "paragraph"]] = ["text", "near"]
+    by: Annotated[OneOrMore[Literal["id", "text", "near", "paragraph"]], Affects.DECISIONS] = [
+        "text",
+        "near",
+    ]
     # Counted, and kept.
-    report: OneOrMore[Literal["near", "paragraph", "page"]] = []
-    threshold: Annotated[float, Field(ge=0.5, le=1)] = 0.8
-    id_scope: Literal["dataset", "global"] = "dataset"
-    max_unrelated: Share = 0.5
-    min_paragraph_chars: PositiveInt = 30
+    report: Annotated[OneOrMore[Literal["near", "paragraph", "page"]], Affects.DECISIONS] = []
+    threshold: Annotated[float, Field(ge=0.5, le=1), Affects.DECISIONS] = 0.8
+    id_scope: Annotated[Literal["dataset", "global"], Affects.DECISIONS] = "dataset"
+    max_unrelated: Annotated[Share, Affects.DECISIONS] = 0.5
+    min_paragraph_chars: Annotated[PositiveInt, Affects.DECISIONS] = 30
 
     @property
-    def edits_text(self) -> bool:
-        return "paragraph" in self.by
-
-    @property
-    def keeps_audit(self) -> bool:
-        return self.edits_text
+    def second_columns(self) -> Columns:
+        return {**EDITED, **AUDIT} if "paragraph" in self.by else {}
 
     def describe(self) -> str:
         scope = "within one data set" if self.id_scope == "dataset" else "in any data set"
@@ -62,7 +75,7 @@ class Dedup(CorpusStage):
                 f" Drops those that match a kept one in any partition by {matches}. The "
                 "better-judged copy survives, then the first in source order."
             )
-        if self.edits_text:
+        if "paragraph" in self.by:
             words += " Removes a paragraph that has come before, unless it is in a table."
         names = {
             "near": "near duplicates",
@@ -81,7 +94,8 @@ class Dedup(CorpusStage):
             "empty": "see that the source's `text` names the right column",
         }.get(reason or "", "take `paragraph` out of `by`")
 
-    def measuring(self, context: Context) -> Any:
+    def depends_on(self, context: Context) -> Any:
+        """Many choices of `by` and `report` need the same measurements."""
         ways = {*self.by, *self.report}
         return {
             # Signatures also tell whether documents that share an id are related.
@@ -92,7 +106,7 @@ class Dedup(CorpusStage):
         }
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        wanted, texts = self.measuring(context), documents["text"]
+        wanted, texts = self.depends_on(context), documents["text"]
         table = fingerprints_of(texts, wanted["signatures"])
         if wanted["paragraphs"]:
             table = table.with_columns(paragraphs.hashes(texts, self.min_paragraph_chars))
@@ -100,18 +114,20 @@ class Dedup(CorpusStage):
             table = table.with_columns(pages.signatures(texts))
         return table.match_to_schema(dtypes(self.columns), missing_columns="insert")
 
-    def fit(self, corpus: Corpus) -> Fit:
+    def fit(self, measurements: Measurements) -> Fit:
         from corpus_assets.stages.dedup.find import find_duplicates
 
-        return find_duplicates(corpus, self.max_unrelated, dtypes(self.fit_columns))
+        return find_duplicates(measurements, self.max_unrelated, dtypes(self.fit_columns))
 
-    def edit(self, documents: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+    def measure_again(
+        self, documents: pl.DataFrame, fitted: pl.DataFrame, context: Context
+    ) -> pl.DataFrame:
         repeats = rows_for(documents["key"], fitted)["repeats"]
         return paragraphs.without(documents["text"], repeats, self.min_paragraph_chars)
 
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
         decided = rows_for(measured["key"], fitted).drop("repeats")
-        if not self.edits_text:
+        if "paragraph" not in self.by:
             return decided
         emptied = pl.lit(measured["chars_after"] == 0)
         return decided.with_columns(

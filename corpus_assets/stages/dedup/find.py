@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from corpus_assets.stages.base import Corpus, Fit
+from corpus_assets.core.corpus_stage import Fit, Measurements
+from corpus_assets.core.counts import Check
 from corpus_assets.stages.dedup import pages, paragraphs
 from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, visit
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
-from corpus_assets.store.manifest import Check
 
 # Texts less similar than this are not versions of one document.
 UNRELATED = 0.2
@@ -17,16 +17,18 @@ FEW_MATCHES = 10
 REASONS = {ID: "duplicate_id", TEXT: "duplicate_text", FIRST_BAND: "duplicate_near"}
 
 
-def find_duplicates(corpus: Corpus, max_unrelated: float, schema: dict[str, Any]) -> Fit:
-    prints = gather(corpus)
+def find_duplicates(
+    measurements: Measurements, max_unrelated: float, schema: dict[str, Any]
+) -> Fit:
+    prints = gather(measurements)
     ids, thresholds, asks = _settings(prints)
-    present, nobody = ~prints.blank, np.zeros(corpus.rows, bool)
+    present, nobody = ~prints.blank, np.zeros(measurements.rows, bool)
 
     def matches(by_id: np.ndarray, by_text: np.ndarray, near: np.ndarray) -> pl.DataFrame:
         near = near & prints.signed
         channels = [(ids, by_id), (prints.digests, by_text)]
         channels += bands(prints.signatures, near, thresholds[near].min(initial=1))
-        earlier = links(corpus, "earlier", channels)
+        earlier = links(measurements, "earlier", channels)
         return _matches(prints, *visit(earlier, prints.signatures, thresholds))
 
     found = matches(asks["id"] & present, asks["text"] & present, asks["near"])
@@ -68,13 +70,15 @@ def find_duplicates(corpus: Corpus, max_unrelated: float, schema: dict[str, Any]
 
 def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """For each document: its scoped id, its threshold, and which ways its partition asks for."""
-    corpus = prints.corpus
-    ids = on_disk(corpus, "ids", np.uint64, corpus.rows, 2)
-    thresholds = on_disk(corpus, "thresholds", np.float64, corpus.rows)
+    measurements = prints.measurements
+    ids = on_disk(measurements, "ids", np.uint64, measurements.rows, 2)
+    thresholds = on_disk(measurements, "thresholds", np.float64, measurements.rows)
     ways = ["id", "text", "near", "paragraph", "report near", "report paragraph", "report page"]
-    asks = {way: np.zeros(corpus.rows, bool) for way in ways}
-    datasets = pl.DataFrame(list(corpus.datasets.items()), ["source_file", "scope"], orient="row")
-    by_id = any("id" in settings.by for settings in corpus.settings.values())
+    asks = {way: np.zeros(measurements.rows, bool) for way in ways}
+    datasets = pl.DataFrame(
+        list(measurements.datasets.items()), ["source_file", "scope"], orient="row"
+    )
+    by_id = any("id" in settings.by for settings in measurements.settings.values())
     for at, settings, part in prints.scan(["id", "source_file"] if by_id else []):
         thresholds[at] = settings.threshold
         for way in [*settings.by, *(f"report {way}" for way in settings.report)]:

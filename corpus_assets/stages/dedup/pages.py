@@ -20,16 +20,16 @@ def signatures(texts: pl.Series) -> pl.Series:
 def count_similar(prints: Gathered, kept: np.ndarray, thresholds: np.ndarray) -> dict[str, int]:
     from corpus_assets.stages.dedup.visit import visit
 
-    corpus, path = prints.corpus, prints.corpus.scratch / "pages"
+    measurements, path = prints.measurements, prints.measurements.scratch / "pages"
     with path.open("wb") as file:
         for at, _, part in prints.scan(["page_signatures"]):
             file.writelines(part["page_signatures"].filter(kept[at]).drop_nulls())
     if not (count := path.stat().st_size // WIDTH):
         return {"pages": 0, "near_duplicate_pages": 0}
     matrix = np.asarray(np.memmap(path, np.uint8, "r+", shape=(count, WIDTH)))
-    limits = on_disk(corpus, "page_thresholds", np.float64, count)
+    limits = on_disk(measurements, "page_thresholds", np.float64, count)
     limits[:] = thresholds.min()
     unused = (matrix[:, :1], np.zeros(count, bool))
     channels = [unused, unused, *bands(matrix, np.ones(count, bool), limits[0])]
-    survivor, _, _ = visit(links(corpus, "earlier_pages", channels), matrix, limits)
+    survivor, _, _ = visit(links(measurements, "earlier_pages", channels), matrix, limits)
     return {"pages": count, "near_duplicate_pages": int((survivor >= 0).sum())}

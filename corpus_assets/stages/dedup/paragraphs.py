@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from corpus_assets.core.columns import AUDIT
 from corpus_assets.stages.fingerprints import Gathered
-from corpus_assets.store.schemas import AUDIT
 
 # A bar may be a table's, whether or not the row starts with one. A page marker has bars too.
 NEVER = r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$"

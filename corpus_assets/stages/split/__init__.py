@@ -5,17 +5,19 @@ from typing import Annotated, ClassVar
 import polars as pl
 from pydantic import Field, field_validator
 
-from corpus_assets.stages.base import Context, Corpus, CorpusStage, Fit, decisions
-from corpus_assets.stages.fingerprints import FINGERPRINTS, fingerprints_of, rows_for
-from corpus_assets.store.schemas import DECISIONS, KEY, Column, Columns
-
-SPLIT = {"split": Column(pl.String, "The document's side", one_of=("train", "validation"))}
+from corpus_assets.core.columns import DECISIONS, FINGERPRINTS, KEY, SPLIT, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.corpus_stage import CorpusStage, Fit, Measurements
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.stage import WHOLE_CONTEXT
+from corpus_assets.core.tables import decisions
+from corpus_assets.core.traits import Trait
+from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 
 
 class Split(CorpusStage):
-    kind: ClassVar = "split"
-    borrows: ClassVar = True
-    drops: ClassVar = False
+    ignores: ClassVar = WHOLE_CONTEXT
+    traits: ClassVar = Trait.SPLITS | Trait.BORROWS
     summary_name: ClassVar = "split_fingerprints"
     columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "held_out"
@@ -27,9 +29,9 @@ class Split(CorpusStage):
     }
 
     # A share, or from 1 a number of documents.
-    validation: Annotated[float, Field(ge=0)] = 0.01
-    group: str | None = None
-    threshold: Annotated[float, Field(ge=0.5, le=1)] = 0.7
+    validation: Annotated[float, Field(ge=0), Affects.DECISIONS] = 0.01
+    group: Annotated[str | None, Affects.DECISIONS] = None
+    threshold: Annotated[float, Field(ge=0.5, le=1), Affects.DECISIONS] = 0.7
 
     @field_validator("validation")
     @classmethod
@@ -56,10 +58,10 @@ class Split(CorpusStage):
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         return fingerprints_of(documents["text"], signed=True)
 
-    def fit(self, corpus: Corpus) -> Fit:
+    def fit(self, measurements: Measurements) -> Fit:
         from corpus_assets.stages.split.sides import choose_sides
 
-        return choose_sides(corpus)
+        return choose_sides(measurements)
 
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
         sides = rows_for(measured["key"], fitted)["split"].fill_null("train")

@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.stages.base import Corpus, Fit
+from corpus_assets.core.columns import carried
+from corpus_assets.core.corpus_stage import Fit, Measurements
+from corpus_assets.core.counts import Check
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links
-from corpus_assets.store.manifest import Check
-from corpus_assets.store.schemas import carried
 from corpus_assets.text.hashes import hash_of, ranks
 from corpus_assets.text.minhash import similarity
 
@@ -16,20 +16,25 @@ EXACT_CHANNELS = 2
 TRIES = 256
 
 
-def choose_sides(corpus: Corpus) -> Fit:
-    prints = gather(corpus)
+def choose_sides(measurements: Measurements) -> Fit:
+    prints = gather(measurements)
     groups, amounts, threshold = _settings(prints)
     channels = [(prints.digests, ~prints.blank), (groups[:, None], groups > 0)]
     earlier = links(
-        corpus, "earlier", channels + bands(prints.signatures, prints.signed, threshold)
+        measurements, "earlier", channels + bands(prints.signatures, prints.signed, threshold)
     )
     family = _families(earlier, prints.signatures, threshold)
     held_out = _held_out(prints, family, groups, amounts)
     table = pl.DataFrame({"key": prints.keys[held_out]}).with_columns(split=pl.lit("validation"))
     leaks = _leaks(earlier, prints.signatures, threshold, held_out)
-    figures = {"validation_documents": len(table), "train_documents": corpus.rows - len(table)}
-    sizes = f"{len(table):,} documents are held out, and {corpus.rows - len(table):,} are not."
-    both = 0 < len(table) < corpus.rows or not amounts.any()
+    figures = {
+        "validation_documents": len(table),
+        "train_documents": measurements.rows - len(table),
+    }
+    sizes = (
+        f"{len(table):,} documents are held out, and {measurements.rows - len(table):,} are not."
+    )
+    both = 0 < len(table) < measurements.rows or not amounts.any()
     checks = [
         Check(
             name="no_leak",
@@ -44,7 +49,7 @@ def choose_sides(corpus: Corpus) -> Fit:
 
 def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, float]:
     """Each document's group, or 0; its share to hold out; and the lowest threshold."""
-    settings = list(prints.corpus.settings.values())
+    settings = list(prints.measurements.settings.values())
     groups, amounts = np.zeros(len(prints.keys), np.uint64), np.zeros(len(prints.keys))
     for at, stage, part in prints.scan([carried(each.group) for each in settings if each.group]):
         amounts[at] = stage.validation
@@ -59,7 +64,7 @@ def _held_out(
 ) -> np.ndarray:
     if not len(family):
         return np.zeros(0, bool)
-    seed = prints.corpus.context(next(iter(prints.corpus.settings))).seed
+    seed = prints.measurements.context(next(iter(prints.measurements.settings))).seed
     # A group's name speaks for its family, so that a new edition does not move the others.
     table = pl.DataFrame({"family": family, "group": groups, "key": prints.keys, "amount": amounts})
     name = pl.col("group").filter(pl.col("group") > 0).min().fill_null(pl.col("key").min())

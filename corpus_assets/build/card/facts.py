@@ -1,0 +1,180 @@
+"""Gathers a finished build's figures from its manifests."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.build.card.losses import DatasetFunnel, characters_kept, dataset_funnels
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.traits import Trait
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.sources.documents import remedy
+from corpus_assets.store.manifest import STEADY, Manifest, Shard, counts_by_dataset
+
+DEDUP_REASONS = {
+    "by_id": "duplicate_id",
+    "by_text": "duplicate_text",
+    "near": "duplicate_near",
+    "empty": "empty",
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    recipe: Recipe
+    manifests: Mapping[tuple[str, Partition | None], Manifest]
+    datasets: Mapping[str, str]
+    by_quality: Counter[str]
+    by_file: Counter[str]
+
+    @classmethod
+    def gather(
+        cls,
+        recipe: Recipe,
+        datasets: Mapping[str, str],
+        manifests: Mapping[tuple[str, Partition | None], Manifest],
+        kept: Iterable[pl.DataFrame],
+    ) -> "Facts":
+        facts = cls(recipe, manifests, datasets, Counter(), Counter())
+        for frame in kept:
+            grades = frame.get_column(
+                "quality", default=pl.repeat("unjudged", len(frame), eager=True)
+            )
+            facts.by_quality.update(dict(grades.fill_null("unjudged").value_counts().iter_rows()))
+            facts.by_file.update(dict(frame["source_file"].value_counts().iter_rows()))
+        return facts
+
+    @property
+    def masks(self) -> bool:
+        return self.recipe.masks
+
+    @property
+    def judges(self) -> list[StageEntry]:
+        return self.recipe.with_trait(Trait.JUDGES)
+
+    @property
+    def stage_names(self) -> list[str]:
+        return ["documents", *(entry.name for entry in self.recipe.stages)]
+
+    def counts(self, stage: str, partitions: Iterable[Partition] | None = None) -> Counts:
+        chosen = self.recipe.partitions if partitions is None else partitions
+        return Counts.total(self.manifests[stage, each].counts for each in chosen)
+
+    def kept(self, partitions: Iterable[Partition] | None = None) -> Counts:
+        return self.counts(self.stage_names[-1], partitions)
+
+    def shards(self, stage: str) -> list[Shard]:
+        return [s for each in self.recipe.partitions for s in self.manifests[stage, each].shards]
+
+    @cached_property
+    def funnels(self) -> list[DatasetFunnel]:
+        return dataset_funnels({name: self.shards(name) for name in self.stage_names})
+
+    @property
+    def characters_kept(self) -> Check:
+        entries = {entry.name: entry for entry in self.recipe.stages}
+
+        def advice(dataset: str, name: str, reason: str | None) -> str:
+            if name not in entries:
+                return remedy(reason)
+            stages = (entries[name].stage_for(each, dataset) for each in self.filled)
+            return next(filter(None, stages), entries[name].base).remedy(reason)
+
+        return characters_kept(self.funnels, advice)
+
+    def figures(self, entry: StageEntry) -> dict[str, float]:
+        """What the stage tallied, and what its fit found."""
+        fits = [self.manifests[name, None].figures for name in entry.step_names[1:2]]
+        return {**self.counts(entry.name).tallies, **(fits[0] if fits else {})}
+
+    def figure(self, stage: str, name: str) -> float:
+        return sum(
+            self.manifests[stage, each].figures.get(name, 0) for each in self.recipe.partitions
+        )
+
+    @property
+    def has_validation(self) -> bool:
+        return any(self.figures(entry).get("validation_documents") for entry in self.recipe.stages)
+
+    @property
+    def filled(self) -> list[Partition]:
+        """The partitions that had any input."""
+        return [each for each in self.recipe.partitions if self.counts("documents", [each]).rows_in]
+
+    @property
+    def warnings(self) -> list[tuple[str, Partition | None, Check]]:
+        found: list[tuple[str, Partition | None, Check]] = [("export", None, self.characters_kept)]
+        found += [
+            (step, partition, check)
+            for (step, partition), manifest in self.manifests.items()
+            for check in manifest.checks
+        ]
+        return [each for each in found if not each[2].passed and each[2].name != STEADY]
+
+    def variants(self, entry: StageEntry) -> list[tuple[str, str]]:
+        """Each description of the stage, after the documents that it holds for."""
+        groups: dict[str | None, dict[str, list[Partition]]] = defaultdict(dict)
+        for partition in self.filled:
+            datasets = counts_by_dataset(self.manifests["documents", partition].shards)
+            for scope in dict.fromkeys(entry.scope_of(partition, each) for each in datasets):
+                stage = entry.by_scope.get(scope)
+                words = stage.describe() if stage else "Not applied."
+                groups[scope.dataset].setdefault(words, []).append(partition)
+        if len(every := {words for group in groups.values() for words in group}) <= 1:
+            return [("", next(iter(every), entry.base.describe()))]
+        found = []
+        for dataset, group in sorted(groups.items(), key=lambda item: item[0] is None):
+            named = f"Data set {dataset}" if dataset else "Other data sets" * (len(groups) > 1)
+            among = [partition for partitions in group.values() for partition in partitions]
+            for words, partitions in group.items():
+                some = self._in_words(partitions, among) * (len(group) > 1)
+                found.append((", ".join(filter(None, [named, some])), words))
+        return found
+
+    def _in_words(self, partitions: list[Partition], among: list[Partition]) -> str:
+        phrases = []
+        for language in self.recipe.languages:
+            mine = [each.category for each in partitions if each.language == language]
+            rest = (each for each in self.filled if each in among and each not in partitions)
+            others = [each.category for each in rest if each.language == language]
+            if mine and not others:
+                phrases.append(language.title())
+            elif len(mine) > len(others):
+                phrases.append(f"{language.title()}, except {', '.join(others)}")
+            elif mine:
+                phrases.append(f"{language.title()}, {', '.join(mine)}")
+        return "; ".join(phrases)
+
+    def dataset_info(self) -> dict[str, Any]:
+        recipe = self.recipe
+
+        def totals(name_of: Any) -> dict[str, int]:
+            sums: Counter[str] = Counter()
+            for partition in recipe.partitions:
+                sums[name_of(partition)] += self.kept([partition]).rows_out
+            return dict(sums)
+
+        dedups = [self.counts(entry.name) for entry in recipe.with_trait(Trait.DEDUPLICATES)]
+        removed = Counts.total(dedups).reasons
+        return {
+            "name": recipe.name,
+            "seed": recipe.seed,
+            "records_read": self.counts("documents").rows_in,
+            "rows_passed_over": self.figure("documents", "rows_passed_over"),
+            "total": self.kept().rows_out,
+            "characters": self.kept().chars_out,
+            "dedup": {name: removed.get(reason, 0) for name, reason in DEDUP_REASONS.items()},
+            "by_quality": dict(sorted(self.by_quality.items())),
+            "by_language": totals(lambda each: each.language),
+            "by_slug": totals(lambda each: each.category),
+            "by_category": totals(lambda each: recipe.categories[each.category].name),
+            "by_dataset": {funnel.name: funnel.figures() for funnel in self.funnels},
+            "by_input_file": {file: self.by_file[file] for file in self.datasets},
+            "stages": {name: self.counts(name).model_dump() for name in self.stage_names},
+            "figures": {entry.name: self.figures(entry) for entry in recipe.entries},
+        }

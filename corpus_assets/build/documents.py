@@ -1,0 +1,167 @@
+"""The `documents` step: a partition's share of the source files."""
+
+from collections import Counter
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from corpus_assets.build import checks, ingest
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import Inputs, PartitionStep, Step
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import DOCUMENTS
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.settings import KeepRate
+from corpus_assets.sources.documents import Reading, remedy
+from corpus_assets.sources.sampling import draw
+from corpus_assets.store.manifest import Manifest
+
+MAX_UNREADABLE = 0.01
+
+
+class DocumentsStep(PartitionStep):
+    def __init__(self, workspace: Workspace, upstream: list[Step]) -> None:
+        description = "The source files' records, each with its key, in shards of bounded size."
+        names = checks.DECIDED | {
+            "readable": "No whole file, and few records, are unreadable.",
+            "languages_listed": "Warns if text is dropped that another of `languages` would keep.",
+        }
+        super().__init__(workspace, "documents", description, DOCUMENTS, names, upstream)
+        self._planned: dict[tuple, list[ingest.Task]] = {}
+
+    def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
+        readings = self.workspace.feeding[partition]
+        sizes = [[each.source.sample_of(p) for p in each.partitions] for each in readings]
+        sampled = any(size is not None for row in sizes for size in row)
+        limits = [(reading.source.max_unreadable, reading.source.keep_rate) for reading in readings]
+        return {
+            "its source files": cache_key([reading.file_identity for reading in readings]),
+            "its settings": cache_key(
+                ingest.VERSION,
+                [reading.identity[1:] for reading in readings],
+                sizes,
+                sampled and self.workspace.recipe.seed,
+                limits,
+                [reading.files[0].dataset for reading in readings],
+            ),
+        }
+
+    def is_native(self, partition: Partition | None) -> bool:
+        # Partitions that share a file would each read it, if they ran at once.
+        readings = self.workspace.feeding[partition] if partition else []
+        return all(each.is_native and len(each.partitions) == 1 for each in readings)
+
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        by_entry = groupby(
+            self.workspace.feeding[partition], lambda reading: reading.files[0].entry
+        )
+        tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
+        size = sum(task.reading.size for task in tasks)
+        done, shards, passed_over = [], [], 0
+        work = partial(ingest.ingest, threads=runtime.engine.spare_threads(len(tasks)))
+        native = all(task.reading.is_native for task in tasks)
+        for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
+            home = task.reading.partitions.index(partition)
+            named = {"dataset": task.reading.files[0].dataset}
+            shards += [shard.model_copy(update=named) for shard in receipt.shards.get(home, [])]
+            passed_over += receipt.passed_over.get(home, 0)
+            done.append((task.reading, receipt))
+            runtime.progress(self.name, len(done), len(tasks))
+        counts = Counts.total(shard.counts for shard in shards)
+        files = sum(len(reading.files) for reading in self.workspace.feeding[partition])
+        files_read = sum(len(task.reading.files) for task in tasks)
+        return Manifest(
+            shards=shards,
+            counts=counts,
+            checks=[
+                checks.SCHEMA_HOLDS,
+                checks.adds_up(counts),
+                _readable(done),
+                _languages_listed(done),
+                _keep_rate(counts, self.workspace.feeding[partition]),
+            ],
+            figures={
+                "files_read": files_read,
+                "files_passed_over": files - files_read,
+                "rows_passed_over": passed_over,
+            },
+        )
+
+    def _tasks(self, readings: list[Reading]) -> list[ingest.Task]:
+        """For one entry. It draws for all the partitions that these files feed, so that the
+        first partition's task serves the others too."""
+        first, seed = readings[0], self.workspace.recipe.seed
+        if (name := (first.files[0].entry, *first.partitions)) not in self._planned:
+            draws = {
+                home: draw(readings, size, seed, partial(self._ranks, home))
+                for home, partition in enumerate(first.partitions)
+                if (size := first.source.sample_of(partition)) is not None
+            }
+            self._planned[name] = []
+            for reading in readings:
+                sampled = {
+                    home: drawn.get(reading.files[0].reached) for home, drawn in draws.items()
+                }
+                if list(sampled.values()) != [None] * len(first.partitions):
+                    self._planned[name].append(
+                        ingest.Task(self.workspace.store, reading, seed, sampled)
+                    )
+        return self._planned[name]
+
+    def _ranks(self, home: int, reading: Reading) -> np.ndarray:
+        candidates = ingest.survey(self.workspace.store, reading, self.workspace.recipe.seed)
+        return candidates.filter(home=home)["rank"].to_numpy()
+
+
+def _keep_rate(counts: Counts, readings: list[Reading]) -> Check:
+    given = [reading.source.keep_rate for reading in readings if reading.source.keep_rate]
+    # `where` may rightly select few.
+    few = "not_selected" in counts.reasons and counts.rows_out
+    bounds = given[-1] if given else KeepRate(min=0) if few else KeepRate()
+    check = checks.keep_rate(counts, bounds, remedy)
+    # Records of no partition are only counted here, so they have not emptied it.
+    if set(counts.reasons) <= {"other_category", "other_language"} and not given:
+        check.blocking = False
+    return check
+
+
+def _languages_listed(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
+    unlisted = sum((Counter(receipt.unlisted) for _, receipt in done), Counter[str]())
+    message = " ".join(
+        f"{rows:,} documents are {language.title()}, and were dropped. To keep them, add "
+        f"`{language}` to the recipe's `languages`."
+        for language, rows in sorted(unlisted.items())
+    )
+    return Check(
+        name="languages_listed",
+        passed=not unlisted,
+        blocking=False,
+        message=message or "No document is in a language that the recipe could add.",
+    )
+
+
+def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
+    """Each source entry is held to its own limit, over the files that feed the partition."""
+    faults = []
+    for _, group in groupby(done, lambda pair: pair[0].files[0].entry):
+        readings, receipts = zip(*group, strict=True)
+        given = readings[0].source.max_unreadable
+        broken = [file for receipt in receipts for file in receipt.broken_files]
+        bad, records = sum(r.unreadable for r in receipts), sum(r.records for r in receipts)
+        if len(broken) > (given or 0) * sum(len(reading.files) for reading in readings):
+            more = f" So are {len(broken) - 3:,} more." if len(broken) > 3 else ""
+            listed = " ".join(f"Cannot read {file.rstrip('.')}." for file in broken[:3])
+            faults.append(f"{listed}{more} Mend such a file, or `exclude` it.")
+        elif bad > (MAX_UNREADABLE if given is None else given) * records:
+            first = next(r.first_unreadable for r in receipts if r.first_unreadable).rstrip(".")
+            faults.append(
+                f"{bad:,} of {records:,} records are unreadable. The first is {first}. "
+                "Mend them, or correct the source's `text`, `format` or `encoding`. If they are "
+                "beyond repair, a higher `max_unreadable` builds without them."
+            )
+    unreadable = sum(receipt.unreadable for _, receipt in done)
+    message = " ".join(faults) or f"{unreadable:,} records are unreadable."
+    return Check(name="readable", passed=not faults, blocking=True, message=message)

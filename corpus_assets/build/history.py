@@ -1,0 +1,106 @@
+"""Finds the latest build in the store, and reads its shards stage by stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import carried
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Layer, Manifest, Shard
+from corpus_assets.store.shards import survivors
+from corpus_assets.text.masking import masked_openings
+from corpus_assets.text.numbers import number
+
+
+def is_legible(dtype: Any) -> bool:
+    """Whether a measurement is a figure or a word for a person, and no hash or packed array."""
+    return dtype not in (pl.Binary, pl.UInt64) and getattr(dtype, "inner", None) != pl.Struct
+
+
+def latest_shards(workspace: Workspace) -> list[Shard]:
+    """Those of the published export. Without one, each partition's as far as it has got."""
+    if published := workspace.store.read_json("manifests/export/corpus", Manifest):
+        return published.shards
+    if shards := unpublished_shards(workspace):
+        return shards
+    raise CorpusError(
+        f"Nothing has been built yet. Run: corpus build {shown(workspace.recipe.path)}"
+    )
+
+
+def unpublished_shards(workspace: Workspace) -> list[Shard]:
+    """Each partition's, as far as it has got."""
+    store, recipe = workspace.store, workspace.recipe
+    names = [entry.name for entry in reversed(recipe.stages)] + ["documents"]
+    found = []
+    for partition in recipe.partitions:
+        manifests = (store.read_json(f"manifests/{name}/{partition}", Manifest) for name in names)
+        found += next((each.shards for each in manifests if each and each.shards), [])
+    return found
+
+
+@dataclass(frozen=True)
+class StageView:
+    """One shard's way through one stage."""
+
+    store: Store
+    before: Shard
+    layers: list[Layer]
+
+    @property
+    def name(self) -> str:
+        return self.layers[-1].stage
+
+    @property
+    def edits(self) -> bool:
+        return any("text" in layer.columns for layer in self.layers)
+
+    @property
+    def after(self) -> Shard:
+        """With the documents that the stage dropped still in."""
+        undecided = [layer.model_copy(update={"decisions": None}) for layer in self.layers]
+        return self.before.model_copy(update={"layers": self.before.layers + undecided})
+
+    def table(self) -> pl.DataFrame:
+        """For each document that came in: its measurements, all that is bounded, and its fate."""
+        last = self.layers[-1]
+        given = [
+            name
+            for name in (b.column for b in last.bounds)
+            if name not in last.columns + last.decided
+        ]
+        table = survivors(self.store, self.before, ["chars", *map(carried, given)])
+        table = table.with_columns(
+            number(pl.col(carried(n))).alias(n) for n in set(given) if carried(n) in table
+        )
+        for layer in self.layers:
+            hidden = {"text", *map(carried, self.before.carried)}
+            names = [name for name in layer.columns if name not in hidden]
+            measured = self.store.read_table(
+                layer.measurements, ["key", *names], of_type=is_legible
+            )
+            table = table.join(measured, on="key", how="left", suffix="_after")
+        table = table.join(self.store.read_table(last.files[-1]), on="key", how="left")
+        return table.drop(map(carried, given), strict=False)
+
+
+def stage_views(store: Store, shard: Shard) -> Iterator[StageView]:
+    start = 0
+    for index, layer in enumerate(shard.layers, 1):
+        if layer.decisions:
+            before = shard.model_copy(update={"layers": shard.layers[:start]})
+            yield StageView(store, before, shard.layers[start:index])
+            start = index
+
+
+def texts_of(store: Store, shard: Shard, keys: list[int], chars: int) -> dict[int, str]:
+    """The openings of these documents, as they stand after the shard's layers, fit to be shown."""
+    wanted = pl.Series(keys, dtype=pl.UInt64).implode()
+    table = survivors(store, shard, ["text"]).filter(pl.col("key").is_in(wanted))
+    texts = masked_openings(table["text"], chars) if store.masks else table["text"].str.head(chars)
+    return dict(zip(table["key"], texts, strict=True))

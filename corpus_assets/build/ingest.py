@@ -1,0 +1,165 @@
+"""The shard tasks of `documents`: a reading into shards, and its survey for a sample."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+from pydantic import BaseModel
+
+from corpus_assets.build.shard_tasks import counts_of
+from corpus_assets.core.columns import DOCUMENTS, carried_columns
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.languages import LANGUAGES
+from corpus_assets.engine.threads import Threads, while_open
+from corpus_assets.readers.fields import type_column
+from corpus_assets.readers.frames import PROBLEMS
+from corpus_assets.sources.documents import Reading, read_documents
+from corpus_assets.store.carried import common_type
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import File, Shard
+from corpus_assets.store.validation import pandera, validated
+from corpus_assets.text.hashes import ranks
+
+VERSION = 2
+SHARD_BYTES = 32 * 2**20
+# Whole files and pages go to the cleaners, which need many times a shard's size.
+LONG_SHARD_BYTES = 16 * 2**20
+SHARD_ROWS = 100_000
+# A file that feeds many partitions fills a shard for each at once.
+HELD_BYTES = 4 * SHARD_BYTES
+
+
+@dataclass(frozen=True)
+class Task:
+    store: Store
+    reading: Reading
+    seed: int
+    # For each sampled partition, by its index: the highest rank taken, or None for no document.
+    sampled: dict[int, int | None]
+
+
+class Receipt(BaseModel):
+    """Partitions are named by their index in the reading."""
+
+    shards: dict[int, list[Shard]] = {}
+    passed_over: dict[int, int] = {}
+    records: int = 0
+    unreadable: int = 0
+    first_unreadable: str | None = None
+    broken_files: list[str] = []
+    unlisted: dict[str, int] = {}  # documents in a language that the recipe could list
+
+
+def ingest(task: Task, threads: int = 1) -> Receipt:
+    sample = (task.seed, task.sampled) if task.sampled else None
+    name = f"receipts/{cache_key(VERSION, task.reading.identity, sample)}"
+    if stored := task.store.read_intact(name, Receipt, _files):
+        return stored
+    receipt = Receipt()
+    pandera()
+    with Threads(threads) as writers:
+        for home, shard in writers.in_order(partial(_written, task), _tables(task, receipt)):
+            receipt.shards.setdefault(home, []).append(shard)
+    task.store.write_json(name, receipt)
+    return receipt
+
+
+def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Each shard's partition and rows. It counts in the receipt what it passes over."""
+    held: dict[int, list[pl.DataFrame]] = defaultdict(list)
+    tally = []
+    long = task.reading.is_paged or task.reading.files[0].reader.whole_file
+    full = LONG_SHARD_BYTES if long else SHARD_BYTES
+
+    def size(home: int) -> float:
+        return sum(frame.estimated_size() for frame in held[home])
+
+    def released(home: int) -> tuple[int, pl.DataFrame]:
+        return home, pl.concat(held.pop(home))
+
+    for frame in while_open(read_documents(task.reading)):
+        tally.append(_tally(frame))
+        unlisted = frame["language"].filter(frame["reason"] == "other_language").drop_nulls()
+        for language, rows in unlisted.value_counts().iter_rows():
+            receipt.unlisted[language] = receipt.unlisted.get(language, 0) + rows
+        for (home,), part in frame.partition_by("home", as_dict=True, include_key=False).items():
+            taken = _sampled(part, task, home)
+            receipt.passed_over[home] = receipt.passed_over.get(home, 0) + len(part) - len(taken)
+            if len(taken):
+                held[home].append(taken)
+                if size(home) >= full or sum(map(len, held[home])) >= SHARD_ROWS:
+                    yield released(home)
+        while sum(map(size, held)) >= HELD_BYTES:
+            yield released(max(held, key=size))
+    yield from map(released, list(held))
+    if tally:
+        _note_problems(receipt, pl.concat(tally))
+
+
+def _files(receipt: Receipt) -> list[File]:
+    return [file for shards in receipt.shards.values() for shard in shards for file in shard.files]
+
+
+def _sampled(part: pl.DataFrame, task: Task, home: int) -> pl.DataFrame:
+    if home not in task.sampled:
+        return part
+    taken = part["reason"].is_not_null()
+    if (highest := task.sampled[home]) is not None:
+        taken |= pl.Series(ranks(part["key"], task.seed, "sample").to_numpy() <= highest)
+    return part.filter(taken)
+
+
+def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
+    home, table = rows
+    typed = task.reading.wanted.typed
+    types = {name: common_type(table[type_column(name)].unique()) for name in typed}
+    table = table.drop(map(type_column, typed))
+    table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
+    came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
+    level = LANGUAGES[task.reading.partitions[home].language].zstd_level
+    return home, Shard(
+        documents=task.store.write_table(table.drop("text")),
+        texts=task.store.write_table(table.select("key", "text"), level),
+        counts=counts_of(table, came),
+        carried=types,
+    )
+
+
+def _tally(frame: pl.DataFrame) -> pl.DataFrame:
+    bad = pl.col("reason").is_in(PROBLEMS)
+    return frame.group_by("source_file", maintain_order=True).agg(
+        records=pl.len(),
+        unreadable=bad.sum(),
+        first=pl.col("detail").filter(bad).first(),
+        broke=pl.col("detail").filter(pl.col("reason") == "unreadable_file").first(),
+    )
+
+
+def _note_problems(receipt: Receipt, tally: pl.DataFrame) -> None:
+    files = tally.group_by("source_file", maintain_order=True).agg(
+        pl.col("records", "unreadable").sum(), pl.col("first", "broke").drop_nulls().first()
+    )
+    for label, records, unreadable, first, broke in files.iter_rows():
+        receipt.records += records
+        receipt.unreadable += unreadable
+        if unreadable and not receipt.first_unreadable:
+            receipt.first_unreadable = f"{label}, {first}"
+        if broke or unreadable == records:
+            receipt.broken_files.append(f"{label}: {broke or first}")
+
+
+def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
+    """The `home` and sample `rank` of each candidate. It stores no text."""
+    name = f"receipts/{cache_key(VERSION, 'survey', reading.identity, seed)}"
+    if stored := store.read_intact(name, File, lambda file: [file]):
+        return store.read_table(stored)
+    parts = [pl.DataFrame(schema={"home": pl.Int32, "rank": pl.UInt64})]
+    for frame in while_open(read_documents(reading)):
+        candidates = frame.select("key", "home").filter(frame["reason"].is_null())
+        parts.append(candidates.select("home", ranks(candidates["key"], seed, "sample")))
+    table = pl.concat(parts)
+    store.write_json(name, store.write_table(table))
+    return table

@@ -1,0 +1,161 @@
+"""A mixture's ledger, and the step that writes its card and publishes it."""
+
+import json
+from collections.abc import Iterator
+
+import polars as pl
+
+from corpus_assets.build import checks
+from corpus_assets.build.accounts import FILE_BYTES
+from corpus_assets.build.card import templates
+from corpus_assets.build.card.charts import share_chart
+from corpus_assets.build.ledger import LEDGER, ledger_of
+from corpus_assets.build.mixture.layout import documents_of
+from corpus_assets.build.mixture.steps import PlanStep, figures_of
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import CorpusStep, Inputs, Step
+from corpus_assets.core.columns import COUNT, Column, dtypes
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.settings import public_name
+from corpus_assets.exports.files import write_parquet
+from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.publishing import exported_name, publish, store_folder
+from corpus_assets.store.validation import validated
+from corpus_assets.text.hashes import hexadecimal
+
+MIXTURE_LEDGER = {
+    **LEDGER,
+    "component": Column(pl.String, "The component that the record came through"),
+    "times": Column(pl.Int64, "How often it is trained on", between=COUNT),
+}
+
+
+class MixtureLedgerStep(CorpusStep):
+    def __init__(self, plan: PlanStep) -> None:
+        description = "What became of every record of every component, in the first export."
+        super().__init__(
+            plan.workspace, "ledger", description, MIXTURE_LEDGER, checks.SCHEMA, [plan]
+        )
+        self.plan = plan
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        return [(self.plan, None), *self.plan.needs(None)]
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        return {"its columns": cache_key(list(self.columns))}
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        store, counts = self.workspace.store, Counts()
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for frame in self._frames(inputs):
+                counts.rows_in += len(frame)
+                counts.rows_out += len(frame)
+                yield validated(frame, MIXTURE_LEDGER)
+
+        types = dtypes(MIXTURE_LEDGER)
+        files = store_folder(
+            store, "ledger", lambda to: write_parquet(frames(), types, to, "ledger", FILE_BYTES)
+        )
+        return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS])
+
+    def _frames(self, inputs: Inputs) -> Iterator[pl.DataFrame]:
+        mixture, parts = self.plan.mixture, self.plan.parts(inputs)
+        names = [component.name for component in mixture.components]
+        files = inputs["plan", None].files[: len(mixture.phases)]
+        uses = pl.concat(
+            self.workspace.store.read_table(f, ["shard", "key", "start", "validation"])
+            for f in files
+        )
+        uses = uses.group_by("shard", "key", "start").agg(
+            held=pl.col("validation").any(), times=pl.len()
+        )
+        uses = uses.group_by("shard", "key").agg(pl.col("held").any(), pl.col("times").max())
+        fates = documents_of(parts).join(uses, on=["shard", "key"], how="left")
+        by_shard = fates.partition_by("shard", as_dict=True)
+        number, used = 0, pl.col("times").is_not_null()
+        elsewhere = pl.col("first_in") != pl.col("component")
+        for part in self.plan.parts(inputs, with_empty=True):
+            ledger = ledger_of(part.workspace.store, part.shard).with_columns(
+                times=pl.lit(0, pl.Int64)
+            )
+            if part.shard.counts.rows_out:
+                mine, number = by_shard[number,], number + 1
+                first = pl.col("first_in").replace_strict(dict(enumerate(names)))
+                changes = mine.select(
+                    hexadecimal(mine["key"]),
+                    kept=used,
+                    stage=pl.when(~used).then(pl.lit("plan")),
+                    reason=pl.when(elsewhere)
+                    .then(pl.lit("in_another_component"))
+                    .when(~used)
+                    .then(pl.lit("not_drawn")),
+                    detail=pl.when(elsewhere).then(pl.format("it counts in {}", first)),
+                    split=pl.when("held")
+                    .then(pl.lit("validation"))
+                    .when(used)
+                    .then(pl.lit("train")),
+                    times=pl.when(~pl.col("held")).then("times").cast(pl.Int64),
+                )
+                ledger = ledger.update(changes, on="key", maintain_order="left")
+            yield ledger.with_columns(component=pl.lit(names[part.component]))
+
+
+class MixturePublishStep(CorpusStep):
+    def __init__(self, plan: PlanStep, folders: list[Step]) -> None:
+        description = "The `export/` folder: a folder for each phase, the ledger and the card."
+        names = {"validation": "Warns if the components could spare nothing for validation."}
+        super().__init__(plan.workspace, "export", description, {}, names, folders)
+        self.plan = plan
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        return [(step, None) for step in [self.plan, *self.upstream]]
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        return {
+            "the recipe": cache_key(
+                self.plan.mixture.name, [m.made_from for m in inputs.values()], self._stages
+            )
+        }
+
+    @property
+    def _stages(self) -> list[list[tuple[str, str]]]:
+        recipes = (component.recipe for component in self.plan.mixture.components)
+        return [[(entry.name, entry.base.describe()) for entry in each.stages] for each in recipes]
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        mixture, plan = self.plan.mixture, inputs["plan", None]
+        layouts = figures_of(plan)
+        phases = layouts[0].phases
+        held_out = any(c.validation_tokens for p in phases.values() for c in p.components.values())
+        tokenizer = public_name(mixture.tokenizer or "")
+        values = {
+            "mixture": mixture,
+            "layouts": layouts,
+            "tokenizer": tokenizer,
+            "held_out": held_out,
+        }
+        brief = {"phases": {"__all__": {"positions": True, "components": {"__all__": {"curve"}}}}}
+        plans = [layout.model_dump(exclude=brief) for layout in layouts]  # type: ignore[arg-type]
+        info = {"name": mixture.name, "seed": mixture.seed, "tokenizer": tokenizer, "plans": plans}
+        chart, pages = share_chart(phases), templates()
+        documents = {
+            "dataset_info.json": json.dumps(info, ensure_ascii=False, indent=2) + "\n",
+            "README.md": pages.get_template("mixture/README.md.jinja").render(values),
+            "DATA_CLEANING.md": pages.get_template("mixture/DATA_CLEANING.md.jinja").render(
+                values, stages=self._stages
+            ),
+            "shares.svg": chart,
+        }
+        staged = [file for step in self.upstream for file in inputs[step.name, None].files]
+        files = publish(self.workspace.store, {exported_name(f.path): f for f in staged}, documents)
+        message = "Validation is held out." if held_out else "Nothing is held out for validation."
+        if not (passed := held_out or mixture.validation == 0):
+            message += (
+                " The phases use all of the components' text, so add text or lower a phase's "
+                "`tokens`. If you want no validation, set `validation: 0`."
+            )
+        check = Check(name="validation", passed=passed, blocking=False, message=message)
+        return Manifest(files=files, counts=plan.counts.passed_on(), checks=[check], picture=chart)

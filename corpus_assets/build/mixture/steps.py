@@ -1,0 +1,90 @@
+"""The steps that lead to a mixture's plan: each component's tokens and pieces, then the plan."""
+
+from dataclasses import replace
+
+from corpus_assets.build import checks
+from corpus_assets.build.mixture.layout import PLAN, Layout, Part, documents_of, lay_out
+from corpus_assets.build.mixture.pieces import Pieces, splittings
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.stage import stage_steps
+from corpus_assets.build.step import CorpusStep, Inputs, Step
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.partitions import Partition
+from corpus_assets.mixture.figures import PlanFigures
+from corpus_assets.recipe.mixture import Component, Mixture
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.stages.tokens import Tokens
+from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.validation import validated
+
+VERSION = 1
+
+
+def component_steps(
+    mixture: Mixture, workspace: Workspace, component: Component, last: Step
+) -> list[Step]:
+    """They write to the component's store, so mixtures with one tokenizer share its tokens."""
+    recipe = replace(component.recipe, name=mixture.name, tokenizer=workspace.tokenizer.location)
+    shared = Workspace(
+        recipe, last.workspace.store, f"manifests/{mixture.name}.mixture", last.workspace
+    )
+    steps = [last]
+    for kind, stage in {
+        "tokens": Tokens(),
+        "pieces": Pieces(ways=splittings(mixture.exports)),
+    }.items():
+        entry = StageEntry.everywhere(f"{component.name}_{kind}", stage, component.partitions)
+        steps += stage_steps(shared, entry, steps[-1])
+    return steps[1:]
+
+
+class PlanStep(CorpusStep):
+    def __init__(self, workspace: Workspace, mixture: Mixture, components: list[Step]) -> None:
+        description = "What is held out, and the order of each phase's documents."
+        super().__init__(workspace, "plan", description, PLAN, checks.SCHEMA, components)
+        self.mixture = mixture
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        pairs = zip(self.upstream, self.mixture.components, strict=True)
+        return [(step, each) for step, component in pairs for each in component.partitions]
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        mixture = self.mixture
+        epochs = [(each.name, each.max_epochs) for each in mixture.components]
+        exports = list(mixture.exports.items())
+        settings = VERSION, epochs, mixture.phases, mixture.validation, mixture.seed, exports
+        return {"its settings": cache_key(settings)}
+
+    def parts(self, inputs: Inputs, with_empty: bool = False) -> list[Part]:
+        return [
+            Part(self.upstream.index(step), step.workspace, shard)
+            for step, partition in self.needs(None)
+            for shard in inputs[step.name, partition].shards
+            if shard.counts.rows_out or with_empty
+        ]
+
+    def layouts(self, inputs: Inputs) -> list[Layout]:
+        parts = self.parts(inputs)
+        return lay_out(self.mixture, parts, documents_of(parts))
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        """Its files are each layout's phases in turn."""
+        layouts = self.layouts(inputs)
+        tables = (layout.table(phase) for layout in layouts for phase in self.mixture.phases)
+        documents = sum(part.shard.counts.rows_out for part in self.parts(inputs))
+        first = layouts[0].figures
+        return Manifest(
+            files=[self.workspace.store.write_table(validated(table, PLAN)) for table in tables],
+            counts=Counts(
+                rows_in=documents, rows_out=sum(p.documents for p in first.phases.values())
+            ),
+            checks=[checks.SCHEMA_HOLDS],
+            figures={"tokens": first.tokens},
+            details=[layout.figures.model_dump() for layout in layouts],
+        )
+
+
+def figures_of(plan: Manifest) -> list[PlanFigures]:
+    return [PlanFigures.model_validate(each) for each in plan.details]

@@ -1,0 +1,226 @@
+"""A recipe's steps in order: whether each is up to date, and the guard on running one."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from corpus_assets.build.card.losses import DatasetFunnel, dataset_funnels
+from corpus_assets.build.checks import steady
+from corpus_assets.build.graph import steps_of
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.counts import Check
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.partitions import Partition
+from corpus_assets.core.places import shown
+from corpus_assets.recipe.against_files import check_columns, check_datasets
+from corpus_assets.store.files import Store
+from corpus_assets.store.locks import in_use
+from corpus_assets.store.manifest import STEADY, Manifest
+from corpus_assets.store.validation import SchemaError, pandera
+
+
+@dataclass(frozen=True)
+class State:
+    kind: Literal["fresh", "stale", "missing", "failed"]
+    why: str | None = None
+    manifest: Manifest | None = None
+
+    @property
+    def done(self) -> bool:
+        """Fresh, and with no document to try again."""
+        return self.kind == "fresh" and self.why is None
+
+
+def named(step: Step, partition: Partition | None) -> str:
+    return f"`{step.name}` for {partition}" if partition else f"`{step.name}`"
+
+
+class Pipeline:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.recipe = workspace, workspace.recipe
+        self.steps = steps_of(self.workspace)
+        self._states: dict[tuple[Step, Partition | None], State] = {}
+        # For `computed_ahead`: its results, and the partition that is being waited for.
+        self.ahead: dict[tuple[Step, Partition | None], Future[Manifest | None]] = {}
+        self.awaited: Partition | None = None
+
+    def step(self, name: str, recipe: str | None = None) -> Step:
+        return next(step for step in self.steps if step.key == (recipe or self.recipe.name, name))
+
+    def title(self, step: Step) -> str:
+        return step.name if step.key[0] == self.recipe.name else "/".join(step.key)
+
+    @property
+    def workspaces(self) -> list[Workspace]:
+        """The recipe's own, then those of a mixture's components."""
+        every = [
+            self.workspace,
+            *(step.workspace for step in self.steps if step.workspace.origin is None),
+        ]
+        return list({id(workspace): workspace for workspace in every}.values())
+
+    @property
+    def passes(self) -> list[list[Step]]:
+        """Runs of partitioned steps, between the barriers that corpus-wide steps make."""
+        runs = groupby(self.steps, lambda step: (id(step.workspace), step.partitions == [None]))
+        return [list(steps) for _, steps in runs]
+
+    def check(self) -> None:
+        """Refuses a recipe that does not fit its files or its output folder."""
+        for workspace in self.workspaces:
+            workspace.store.check()
+            check_datasets(workspace.recipe, workspace.found.files)
+            check_columns(workspace.recipe, workspace.found.files)
+
+    def create_stores(self) -> None:
+        for workspace in self.workspaces:
+            workspace.store.create()
+
+    def prepare(self) -> None:
+        self.create_stores()
+        for step in self.steps:
+            step.prepare()
+
+    def state(self, step: Step, partition: Partition | None) -> State:
+        if (step, partition) not in self._states:
+            self._states[step, partition] = self._find_state(step, partition)
+        return self._states[step, partition]
+
+    def held_up_by(
+        self, step: Step, partition: Partition | None
+    ) -> list[tuple[Step, Partition | None]]:
+        return [need for need in step.needs(partition) if self.state(*need).kind != "fresh"]
+
+    def _find_state(self, step: Step, partition: Partition | None) -> State:
+        name = _manifest_name(step, partition)
+        if (manifest := step.workspace.store.read_json(name, Manifest)) is None:
+            return State("missing", "it has not been built")
+        if waiting := self.held_up_by(step, partition):
+            return State(
+                "stale", f"{named(*waiting[0])} is {self.state(*waiting[0]).kind}", manifest
+            )
+        now = self._made_from(step, partition)
+        if changed := [what for what in now if manifest.made_from.get(what) != now[what]]:
+            return State("stale", f"{changed[0]} changed", manifest)
+        if damaged := step.workspace.store.damaged(
+            name, manifest.all_files, step.workspace.table_stats
+        ):
+            return State("stale", f"{damaged.path} is missing or damaged", manifest)
+        if failed := [check for check in manifest.checks if check.blocks]:
+            return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)
+        pending = manifest.counts.pending
+        return State(
+            "fresh", f"{pending:,} documents will be tried again" if pending else None, manifest
+        )
+
+    def inputs(self, step: Step, partition: Partition | None) -> Inputs:
+        found = {
+            (need.name, each): self.state(need, each).manifest
+            for need, each in step.needs(partition)
+        }
+        return {name: manifest for name, manifest in found.items() if manifest}
+
+    def _made_from(self, step: Step, partition: Partition | None) -> dict[str, str]:
+        inputs = self.inputs(step, partition)
+        versions = [(name, manifest.version) for name, manifest in inputs.items()]
+        common = {"its input": cache_key(versions), "its masking": str(step.workspace.store.masks)}
+        if isinstance(step, PartitionStep) and partition:
+            return step.made_from(partition, inputs) | common
+        assert isinstance(step, CorpusStep)
+        return common | step.made_from(inputs)
+
+    def current(self, step: Step) -> dict[Partition | None, Manifest]:
+        """The step's results that are up to date, those that failed a check included."""
+        states = {each: self.state(step, each) for each in step.partitions}
+        return {
+            each: state.manifest
+            for each, state in states.items()
+            if state.manifest and state.kind in ("fresh", "failed")
+        }
+
+    def funnels(self, workspace: Workspace, partitions: list[Partition]) -> list[DatasetFunnel]:
+        """Through the last stage that is up to date in all these partitions."""
+        shards = {}
+        for name in ["documents", *(entry.name for entry in workspace.recipe.stages)]:
+            current = self.current(self.step(name, workspace.recipe.name))
+            if not current.keys() >= set(partitions):
+                break
+            shards[name] = [shard for each in partitions for shard in current[each].shards]
+        return dataset_funnels(shards)
+
+    def require_inputs(self, step: Step, partition: Partition | None) -> None:
+        if waiting := self.held_up_by(step, partition):
+            raise CorpusError(f"{named(step, partition)} cannot run. {self._mend(*waiting[0])}")
+
+    @property
+    def wanted(self) -> list[Step]:
+        """What a build makes: all but the optional steps that have never been asked for."""
+        return [s for s in self.steps if not s.optional or self.state(s, None).kind != "missing"]
+
+    def materialize(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
+        """Runs the step unless it is done. Its inputs have to be fresh."""
+        self.require_inputs(step, partition)
+        if (state := self.state(step, partition)).done and state.manifest:
+            return state.manifest
+        self.create_stores()
+        store = step.workspace.store
+        made_from = self._made_from(step, partition)  # before the work, as what it will have read
+        with in_use(store.root):
+            manifest = self._run(step, partition, runtime)
+            if STEADY in step.checks and manifest.checks[0].passed:
+                manifest.checks.append(steady(manifest.counts, state.manifest))
+            manifest.made_from = made_from | manifest.made_from
+            store.write_json(_manifest_name(step, partition), manifest)
+        return manifest
+
+    def _run(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
+        pandera()
+        self.awaited = partition
+        try:
+            if (ahead := self.ahead.pop((step, partition), None)) and (made := ahead.result()):
+                return made
+            return step.compute(partition, self.inputs(step, partition), runtime)
+        except SchemaError as error:
+            return Manifest(
+                checks=[Check(name="schema", passed=False, blocking=True, message=str(error))]
+            )
+        finally:
+            self._forget(step, partition)
+
+    def manifest_names(self, store: Store) -> set[str]:
+        mine = (step for step in self.steps if step.workspace.store.output == store.output)
+        return {_manifest_name(step, partition) for step in mine for partition in step.partitions}
+
+    def forget(self) -> None:
+        self._states.clear()
+
+    def _forget(self, step: Step, partition: Partition | None) -> None:
+        """Drops the states that running this step can have changed."""
+        past_barrier = False
+        for later in self.steps[self.steps.index(step) :]:
+            past_barrier |= later.partitions == [None] or later.workspace is not step.workspace
+            for each in later.partitions if past_barrier else [partition]:
+                self._states.pop((later, each), None)
+
+    def _mend(self, step: Step, partition: Partition | None) -> str:
+        while earlier := self.held_up_by(step, partition):
+            step, partition = earlier[0]
+        state = self.state(step, partition)
+        only = (
+            f" --category {partition.category} --language {partition.language}"
+            if partition and step.workspace is self.workspace
+            else ""
+        )
+        return (
+            f"{named(step, partition)} is {state.kind}: {(state.why or '').rstrip('.')}. "
+            f"{'Mend that, then materialize' if state.kind == 'failed' else 'Materialize'} it, or "
+            f"run: corpus build {shown(self.recipe.path)}{only}"
+        )
+
+
+def _manifest_name(step: Step, partition: Partition | None) -> str:
+    return f"{step.workspace.manifests}/{step.name}/{partition or 'corpus'}"

@@ -1,0 +1,32 @@
+"""What steps run with: the workers, the judges' session, and somewhere to report progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from corpus_assets.engine import Engine, engine_named
+
+if TYPE_CHECKING:
+    from corpus_assets.llm.session import JudgeSession
+
+
+@dataclass(frozen=True)
+class Runtime:
+    engine: Engine
+    judges: "JudgeSession"
+    # Called with a step's name, its finished tasks and its number of tasks.
+    progress: Callable[[str, int, int], None] = lambda *_: None
+
+
+@contextmanager
+def started(
+    engine: str,
+    workers: int | None,
+    say: Callable[[str], None],
+    progress: Callable[[str, int, int], None],
+) -> Iterator[Runtime]:
+    from corpus_assets.llm.session import JudgeSession
+
+    with closing(engine_named(engine, workers)) as running, JudgeSession(say) as judges:
+        yield Runtime(running, judges, progress)

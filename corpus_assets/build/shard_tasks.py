@@ -1,0 +1,160 @@
+"""What a stage does to one shard: measure what has not been measured, then decide."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from pydantic import BaseModel
+
+from corpus_assets.core.columns import (
+    DECISIONS,
+    KEY,
+    Columns,
+    carried,
+    carried_columns,
+    dtypes,
+)
+from corpus_assets.core.context import Context
+from corpus_assets.core.corpus_stage import CorpusStage
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.stage import Stage
+from corpus_assets.core.traits import Trait
+from corpus_assets.store.carried import with_typed
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Bound, File, Layer, Shard
+from corpus_assets.store.shards import survivors
+from corpus_assets.store.validation import SchemaError, validated
+
+
+@dataclass(frozen=True)
+class Task:
+    store: Store
+    shard: Shard
+    name: str
+    stage: Stage
+    context: Context
+    # The cache keys of the stage's settings, taken before any shard was begun.
+    measuring_key: str
+    deciding_key: str
+
+    @property
+    def measuring(self) -> str:
+        return cache_key(self.shard.text_version, self.measuring_key, self.carried)
+
+    @property
+    def carried(self) -> dict[str, str]:
+        return self.shard.carried if Trait.READS_CARRIED in self.stage.traits else {}
+
+    @property
+    def columns(self) -> Columns:
+        """What measuring returns."""
+        edited = list(self.carried) if Trait.EDITS_CARRIED in self.stage.traits else []
+        return {**self.stage.columns, **carried_columns(edited)}
+
+
+class Receipt(BaseModel):
+    layer: Layer
+    counts: Counts
+
+
+def measure_and_decide(task: Task) -> Shard:
+    made_from = cache_key(task.shard.version, task.name, task.measuring, task.deciding_key)
+    name = f"receipts/{made_from}"
+    stored = task.store.read_intact(name, Receipt, lambda receipt: receipt.layer.files)
+    if stored and not stored.counts.pending:
+        return task.shard.with_layer(stored.layer, stored.counts)
+    shard = decide(task.store, measure(task), task.stage, task.context)
+    task.store.write_json(name, Receipt(layer=shard.layers[-1], counts=shard.counts))
+    return shard
+
+
+def measure(task: Task) -> Shard:
+    """The shard with a new layer, as yet without decisions."""
+    store, stage, measuring = task.store, task.stage, task.measuring
+    columns = {**KEY, **task.columns}
+    file, known, stored = known_measurements(task)
+    if len(_unknown(store, task.shard, [], known)):
+        new = _unknown(store, task.shard, [*stage.reads, *map(carried, task.carried)], known)
+        new = with_typed(new, task.shard, task.carried)
+        new = with_keys(stage.measure(new, task.context), new, task.name)
+        known = pl.concat([known, validated(new, columns)])
+    if file is None or len(known) > stored:
+        file = store.write_table(known)
+        store.write_json(f"receipts/{measuring}", file)
+    layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*task.columns])
+    return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def known_measurements(task: Task) -> tuple[File | None, pl.DataFrame, int]:
+    """The stored file, the measurements at hand, and how many of them are from that file."""
+    store, stage, measuring = task.store, task.stage, task.measuring
+    columns = {**KEY, **task.columns}
+    file = store.read_intact(f"receipts/{measuring}", File, lambda file: [file])
+    known = store.read_table(file) if file else pl.DataFrame(schema=dtypes(columns))
+    if "error" in known:
+        known = known.filter(pl.col("error").is_null())
+    stored = len(known)
+    if Trait.BORROWS in stage.traits:
+        lent = _unknown(store, task.shard.since_last_edit(), list(stage.columns), known)
+        known = pl.concat([known, lent.drop_nulls()]) if lent.columns == known.columns else known
+    return file, known, stored
+
+
+def with_keys(returned: pl.DataFrame, given: pl.DataFrame, stage: str) -> pl.DataFrame:
+    if not isinstance(returned, pl.DataFrame) or len(returned) != len(given):
+        raise SchemaError(f"`{stage}` has to return a frame with one row for each document.")
+    return returned.with_columns(given["key"])
+
+
+def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame) -> pl.DataFrame:
+    table = survivors(store, shard, columns)
+    return table.join(known.select("key"), on="key", how="anti", maintain_order="left")
+
+
+def decide(
+    store: Store, shard: Shard, stage: Stage, context: Context, fitted: pl.DataFrame | None = None
+) -> Shard:
+    """Completes the shard's last layer. It reads no text."""
+    *earlier, layer = shard.layers
+    before = shard.model_copy(update={"layers": earlier})
+    table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
+    bulky = [name for name, column in stage.all_columns.items() if column.bulky]
+    own = store.read_table(
+        layer.measurements, ["key", *(c for c in layer.columns if c not in bulky)]
+    )
+    table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
+    columns: Columns = DECISIONS
+    if isinstance(stage, CorpusStage) and fitted is not None:
+        decided, columns = stage.apply(table, fitted, context), stage.applied_columns
+    else:
+        decided = stage.decide(table, context)
+    decided = validated(with_keys(decided, table, layer.stage), {**KEY, **columns})
+    counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
+    counts.tallies = stage.tallies(table)
+    limits = stage.limits(context, fitted)
+    completed = {
+        "decisions": store.write_table(decided),
+        "decided": [name for name in columns if name not in DECISIONS],
+        "bounds": [Bound(column=name, side=side, value=value) for name, side, value in limits],
+        "charted": [name for name, column in stage.all_columns.items() if column.charted],
+    }
+    layer = layer.model_copy(update=completed)
+    return before.with_layer(layer, counts)
+
+
+def counts_of(table: pl.DataFrame, came: Counts) -> Counts:
+    """What came in is the previous stage's count, so that `counts_add_up` compares two counts."""
+    kept = table.filter(pl.col("reason").is_null())
+    dropped = table.select("reason", "chars").drop_nulls("reason")
+    by_reason = dropped.group_by("reason").agg(pl.len(), pl.sum("chars")).sort("reason")
+    edited = kept.get_column("chars_after", default=pl.repeat(None, len(kept), eager=True))
+    return Counts(
+        rows_in=came.rows_out,
+        chars_in=came.chars_out,
+        rows_out=len(kept),
+        chars_out=int(edited.cast(pl.Int64).fill_null(kept["chars"]).sum()),
+        reasons=dict(by_reason.select("reason", "len").iter_rows()),
+        reason_chars=dict(by_reason.select("reason", "chars").iter_rows()),
+        changed=edited.count(),
+        pending=table["error"].count() if "error" in table else 0,
+    )

@@ -1,0 +1,284 @@
+"""The steps of a stage: one for the per-shard shape, three for the corpus-wide."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+import polars as pl
+
+from corpus_assets.build import checks, shard_tasks
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import DECISIONS, KEY
+from corpus_assets.core.context import Context
+from corpus_assets.core.corpus_stage import CorpusStage, Measurements, TwoPassStage
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import Affects, cache_key, settings_identity
+from corpus_assets.core.partitions import Partition, Scope
+from corpus_assets.core.stage import Stage, measuring_key
+from corpus_assets.core.traits import Trait
+from corpus_assets.engine.threads import while_open
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.store.manifest import Layer, Manifest, Shard
+from corpus_assets.store.shards import survivors
+from corpus_assets.store.validation import validated
+
+
+def stage_steps(workspace: Workspace, entry: StageEntry, before: Step) -> list[Step]:
+    stage, description = entry.base, entry.base.describe()
+    if any(each.describe() != description for each in entry.by_scope.values()):
+        description += " Some documents have overrides."
+    pool = "gpu" if Trait.JUDGES in stage.traits else None
+    names = {**checks.DECIDED, **stage.own_checks}
+    if not isinstance(stage, CorpusStage):
+        columns = {**KEY, **stage.columns, **DECISIONS}
+        return [
+            ShardStep(entry, workspace, entry.name, description, columns, names, [before], pool)
+        ]
+    first, second, third = entry.step_names
+    about = f"What `{entry.name}` measures of each document."
+    summary = SummaryStep(
+        entry, workspace, first, about, {**KEY, **stage.columns}, checks.SCHEMA, [before]
+    )
+    about = f"What `{entry.name}` finds over the whole corpus."
+    fit_checks = {**checks.SCHEMA, **stage.fit_checks}
+    fit = FitStep(entry, workspace, second, about, stage.fit_columns, fit_checks, [summary], pool)
+    later = {
+        name: column for name, column in stage.all_columns.items() if name not in stage.columns
+    }
+    apply = SecondPassStep if isinstance(stage, TwoPassStage) else ApplyStep
+    columns = {**KEY, **later, **DECISIONS}
+    return [
+        summary,
+        fit,
+        apply(entry, workspace, third, description, columns, names, [summary, fit], pool),
+    ]
+
+
+def _context(workspace: Workspace, stage: Stage, runtime: Runtime, scope: Scope) -> Context:
+    return workspace.context(
+        scope.partition, runtime.judges if Trait.JUDGES in stage.traits else None
+    )
+
+
+def _settings_key(workspace: Workspace, stage: Stage, marked: Affects) -> str:
+    return cache_key(settings_identity(stage, workspace.recipe.folder, marked))
+
+
+class _StageStep(PartitionStep):
+    def __init__(self, entry: StageEntry, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        self.entry = entry
+        # Taken once, so that the manifest and every shard's receipt have the same.
+        self.keys = cache(self._keys)
+
+    def _keys(self, scope: Scope) -> tuple[str, str, str]:
+        """Of what measuring, deciding and checking depend on."""
+        stage = self.entry.by_scope[scope]
+        return (
+            measuring_key(stage, self.workspace.context(scope.partition)),
+            _settings_key(self.workspace, stage, Affects.DECISIONS),
+            _settings_key(self.workspace, stage, Affects.CHECKS),
+        )
+
+    def task(self, scope: Scope, shard: Shard, runtime: Runtime) -> shard_tasks.Task:
+        stage = self.entry.by_scope[scope]
+        context = _context(self.workspace, stage, runtime, scope)
+        given = self.workspace.store, shard, self.entry.name, stage, context
+        return shard_tasks.Task(*given, *self.keys(scope)[:2])
+
+    def prepare(self) -> None:
+        for scope, stage in self.entry.by_scope.items():
+            stage.prepare(self.workspace.context(scope.partition))
+
+    def is_native(self, partition: Partition | None) -> bool:
+        return Trait.NATIVE in self.entry.base.traits
+
+    def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
+        keys = [(scope, self._relevant(self.keys(scope))) for scope in self.entry.within(partition)]
+        return {"its settings": cache_key(keys, self.entry.datasets)}
+
+    def _relevant(self, keys: tuple[str, ...]) -> tuple[str, ...]:
+        return keys
+
+    def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
+        came = inputs[self.upstream[0].name, partition]
+        places = defaultdict(list)
+        for place, shard in enumerate(came.shards):
+            places[self.entry.scope_of(partition, shard.dataset)].append(place)
+        shards = [shard.passed_on() for shard in came.shards]
+        done: dict[Scope, list[Shard]] = {}
+        for scope in filter(self.entry.by_scope.__contains__, places):
+            mine = [came.shards[place] for place in places[scope]]
+            done[scope] = self._work(scope, mine, inputs, runtime)
+            for place, shard in zip(places[scope], done[scope], strict=True):
+                shards[place] = shard
+        return self._manifest(came, shards, done)
+
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        raise NotImplementedError
+
+    def _each_shard(
+        self,
+        work: Callable[[shard_tasks.Task], Shard],
+        scope: Scope,
+        came: list[Shard],
+        runtime: Runtime,
+    ) -> list[Shard]:
+        stage = self.entry.by_scope[scope]
+        tasks = [self.task(scope, shard, runtime) for shard in came]
+        stage.prepare(tasks[0].context)
+        size = sum(shard.texts.size for shard in came)
+        engine = runtime.engine
+        shards: list[Shard] = []
+        runtime.progress(self.name, 0, len(tasks))
+        for shard in (
+            engine.overlap(work, tasks)
+            if Trait.JUDGES in stage.traits
+            else engine.map(work, tasks, size, Trait.NATIVE in stage.traits)
+        ):
+            shards.append(shard)
+            runtime.progress(self.name, len(shards), len(tasks))
+        return shards
+
+    def _manifest(
+        self, came: Manifest, shards: list[Shard], done: dict[Scope, list[Shard]]
+    ) -> Manifest:
+        counts = Counts.total(shard.counts for shard in shards)
+        counts.rows_in = came.counts.rows_out
+        by_scope = {
+            scope.dataset: _checks(self.entry.by_scope[scope], mine) for scope, mine in done.items()
+        }
+        found = checks.worst(by_scope) or _checks(self.entry.base, [])
+        return Manifest(
+            shards=shards,
+            counts=counts,
+            checks=[checks.SCHEMA_HOLDS, checks.adds_up(counts), *found],
+        )
+
+
+def _checks(stage: Stage, shards: list[Shard]) -> list[Check]:
+    counts = Counts.total(shard.counts for shard in shards)
+    return [checks.keep_rate(counts, stage.keep_rate, stage.remedy), *stage.checks(counts)]
+
+
+class ShardStep(_StageStep):
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        return self._each_shard(shard_tasks.measure_and_decide, scope, shards, runtime)
+
+
+class SummaryStep(_StageStep):
+    def _relevant(self, keys: tuple[str, ...]) -> tuple[str, ...]:
+        return keys[:1]  # it only measures
+
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        return self._each_shard(shard_tasks.measure, scope, shards, runtime)
+
+    def _manifest(
+        self, came: Manifest, shards: list[Shard], done: dict[Scope, list[Shard]]
+    ) -> Manifest:
+        return Manifest(shards=shards, counts=came.counts.passed_on(), checks=[checks.SCHEMA_HOLDS])
+
+
+class FitStep(CorpusStep):
+    def __init__(self, entry: StageEntry, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        self.entry = entry
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        stages = [(None, self.entry.base), *self.entry.by_scope.items()]
+        keys = [
+            (each, _settings_key(self.workspace, stage, Affects.DECISIONS))
+            for each, stage in stages
+        ]
+        return {
+            "its settings": cache_key(keys, self.workspace.recipe.seed),
+            "the order or data sets of the sources": cache_key(self.workspace.datasets),
+        }
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        workspace, store, stage = self.workspace, self.workspace.store, self.entry.base
+        assert isinstance(stage, CorpusStage)
+        settings = self.entry.by_scope
+        came = [
+            (scope, shard)
+            for partition in workspace.recipe.partitions
+            for shard in inputs[self.upstream[0].name, partition].shards
+            if (scope := self.entry.scope_of(partition, shard.dataset)) in settings
+        ]
+
+        def scan(columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]:
+            for scope, shard in while_open(came):
+                if shard.counts.rows_out:
+                    yield scope, survivors(store, shard, columns)
+
+        rows = sum(shard.counts.rows_out for _, shard in came)
+        context = partial(_context, workspace, stage, runtime)
+        with store.scratch() as scratch:
+            given = (
+                rows,
+                settings,
+                context,
+                scan,
+                workspace.datasets,
+                scratch,
+                runtime.engine.spread,
+            )
+            fit = stage.fit(Measurements(*given))
+            file = store.write_table(validated(fit.table, stage.fit_columns))
+        return Manifest(
+            files=[file],
+            counts=Counts(rows_in=rows, rows_out=len(fit.table), pending=fit.pending),
+            checks=[checks.SCHEMA_HOLDS, *fit.checks],
+            figures=dict(fit.figures),
+        )
+
+
+class ApplyStep(_StageStep):
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
+    ) -> list[Shard]:
+        fitted = self.workspace.store.read_table(inputs[self.upstream[1].name, None].files[0])
+        return self._applied(scope, shards, fitted, runtime)
+
+    def _applied(
+        self, scope: Scope, shards: list[Shard], fitted: pl.DataFrame, runtime: Runtime
+    ) -> list[Shard]:
+        stage, context = self.entry.by_scope[scope], self.workspace.context(scope.partition)
+        decide = partial(
+            shard_tasks.decide, self.workspace.store, stage=stage, context=context, fitted=fitted
+        )
+        return list(runtime.engine.in_threads(decide, shards))
+
+
+class SecondPassStep(ApplyStep):
+    """Has a `TwoPassStage` read the text again before it decides."""
+
+    def _applied(
+        self, scope: Scope, shards: list[Shard], fitted: pl.DataFrame, runtime: Runtime
+    ) -> list[Shard]:
+        stage = self.entry.by_scope[scope]
+        assert isinstance(stage, TwoPassStage)
+        work = partial(_measured_again, stage, fitted)
+        if Trait.JUDGES in stage.traits:
+            shards = self._each_shard(work, scope, shards, runtime)
+        elif stage.second_columns:  # here, since other processes would each need a copy of the fit
+            shards = [work(self.task(scope, shard, runtime)) for shard in while_open(shards)]
+        return super()._applied(scope, shards, fitted, runtime)
+
+
+def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks.Task) -> Shard:
+    documents = survivors(task.store, task.shard, ["category", "text"])
+    found = stage.measure_again(documents, fitted, task.context)
+    found = shard_tasks.with_keys(found, documents, task.name)
+    file = task.store.write_table(validated(found, {**KEY, **stage.second_columns}))
+    columns = [*stage.second_columns]
+    layer = Layer(stage=task.name, measuring=file.checksum, measurements=file, columns=columns)
+    return task.shard.with_layer(layer, task.shard.counts)

@@ -1,0 +1,77 @@
+"""A recipe together with its store and its source files."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from corpus_assets.core.context import Context
+from corpus_assets.core.partitions import Partition
+from corpus_assets.models.tokenizer import TokenizerName
+from corpus_assets.recipe.model import Recipe
+from corpus_assets.sources.documents import Reading
+from corpus_assets.sources.files import Found, find_files
+from corpus_assets.sources.readings import plan_readings
+from corpus_assets.store.files import Store
+from corpus_assets.store.s3 import Stat
+
+if TYPE_CHECKING:
+    from corpus_assets.llm.session import JudgeSession
+
+
+@dataclass
+class Workspace:
+    """The source files are listed once, so that every step of a build sees the same ones."""
+
+    recipe: Recipe
+    store: Store
+    manifests: str = "manifests"  # their folder in the store
+    # For a mixture's steps in a component's store: the component's own, which has the files.
+    origin: "Workspace | None" = None
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "Workspace":
+        return cls(recipe, Store(recipe.output, recipe.masks))
+
+    def look_again(self) -> None:
+        """After a step has fetched source files."""
+        for name in ("found", "readings", "feeding", "datasets"):
+            self.__dict__.pop(name, None)
+
+    def context(
+        self, partition: Partition | None = None, judges: "JudgeSession | None" = None
+    ) -> Context:
+        recipe = self.recipe
+        shared = Context(recipe.folder, self.store.root, recipe.seed, recipe.tokenizer or "")
+        if partition is None:
+            return shared
+        category = recipe.categories[partition.category]
+        return replace(shared, language=partition.language, category=category, judges=judges)
+
+    @cached_property
+    def table_stats(self) -> dict[str, Stat]:
+        return self.store.table_stats()
+
+    @cached_property
+    def tokenizer(self) -> TokenizerName:
+        return TokenizerName.of(self.context())
+
+    @cached_property
+    def found(self) -> Found:
+        return self.origin.found if self.origin else find_files(self.recipe)
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        return plan_readings(self.recipe, self.found.files, self.recipe.source_columns)
+
+    @cached_property
+    def feeding(self) -> dict[Partition, list[Reading]]:
+        feeding: dict[Partition, list[Reading]] = {each: [] for each in self.recipe.partitions}
+        for reading in self.readings:
+            for partition in reading.partitions:
+                feeding[partition].append(reading)
+        return feeding
+
+    @cached_property
+    def datasets(self) -> dict[str, str]:
+        """Each source file, in source order, with its data set."""
+        return {file.label: file.dataset for file in self.found.files}

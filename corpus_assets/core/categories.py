@@ -1,0 +1,30 @@
+"""The built-in categories: IndustryCorpus2's 22 industries, and `general`."""
+
+from pathlib import Path
+
+import yaml
+
+from corpus_assets.core.settings import Settings
+
+
+class Category(Settings):
+    name: str
+    # What the judges take the topic to be. Without it there is no topic test.
+    description: str | None = None
+    # Vacancies, duties and CVs are rejected unless a category is about them.
+    wants_employment: bool = False
+
+
+GENERAL = "general"
+
+_ENTRIES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+
+BUILT_IN = {
+    slug: Category(name=entry["name"], description=entry["description"])
+    for slug, entry in _ENTRIES.items()
+} | {GENERAL: Category(name="General")}
+
+# Keyed by description, so that a recipe which redefines a category leaves these behind.
+SUBTOPICS: dict[str | None, list[str]] = {
+    entry["description"]: entry["subtopics"] for entry in _ENTRIES.values()
+}

@@ -1,0 +1,24 @@
+"""What a stage or an export may know besides its documents."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from corpus_assets.core.categories import BUILT_IN, GENERAL, Category
+
+
+@dataclass(frozen=True)
+class Context:
+    folder: Path  # the recipe's
+    store: Any  # a local path or an `S3Path`
+    seed: int
+    tokenizer: str  # the name in the recipe; empty if it has none
+
+    # For a stage: its partition's. An export spans them all.
+    language: str = ""
+    category: Category = BUILT_IN[GENERAL]
+    # For a stage with `Trait.JUDGES`: the `JudgeSession`.
+    judges: Any = None
+    # For an export with `reports_figures`: each step's counts.
+    figures: Mapping[str, Mapping[str, float]] = field(default_factory=dict)

@@ -1,0 +1,82 @@
+"""The second shape of a stage, for decisions that depend on the whole corpus."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import polars as pl
+
+from corpus_assets.core.columns import DECISIONS, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check
+from corpus_assets.core.partitions import Scope
+from corpus_assets.core.stage import Stage
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """What a corpus-wide stage fits on: the measurements of every document that reached it."""
+
+    rows: int
+    # The stage with each scope's overrides.
+    settings: Mapping[Scope, Any]
+    context: Callable[[Scope], Context]
+    # Yields the named columns shard by shard, in the same order on every call.
+    scan: Callable[[list[str]], Iterator[tuple[Scope, pl.DataFrame]]]
+    # Each `source_file`, in source order, with the data set that it belongs to.
+    datasets: Mapping[str, str]
+    scratch: Path
+    # As `map`, but on the cluster where there is one.
+    spread: Callable[..., Iterator[Any]] = map
+
+
+@dataclass(frozen=True)
+class Fit:
+    table: pl.DataFrame
+    checks: list[Check] = field(default_factory=list)
+    figures: Mapping[str, float] = field(default_factory=dict)
+    pending: int = 0  # answers that it had to do without, so that the next build fits again
+
+
+class CorpusStage(Stage):
+    """Measures each partition, fits once over all of them, then decides each partition."""
+
+    # The names of the assets that measure and that fit.
+    summary_name: ClassVar[str]
+    fit_name: ClassVar[str]
+    # What `fit` and `apply` return.
+    fit_columns: ClassVar[Columns]
+    fit_checks: ClassVar[Mapping[str, str]] = {}
+    applied_columns: ClassVar[Columns] = DECISIONS
+
+    def fit(self, measurements: Measurements) -> Fit:
+        raise NotImplementedError
+
+    def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """As `decide`, given the fitted table."""
+        raise NotImplementedError
+
+    @property
+    def all_columns(self) -> Columns:
+        applied = {name: c for name, c in self.applied_columns.items() if name not in DECISIONS}
+        return {**self.columns, **applied}
+
+
+class TwoPassStage(CorpusStage):
+    """A corpus-wide stage that reads the text again once it has its fit."""
+
+    @property
+    def second_columns(self) -> Columns:
+        """What `measure_again` returns. Without any, there is no second pass."""
+        raise NotImplementedError
+
+    def measure_again(
+        self, documents: pl.DataFrame, fitted: pl.DataFrame, context: Context
+    ) -> pl.DataFrame:
+        """`documents` has `key`, `category` and `text`. `apply` is then given these columns."""
+        raise NotImplementedError
+
+    @property
+    def all_columns(self) -> Columns:
+        return {**super().all_columns, **self.second_columns}

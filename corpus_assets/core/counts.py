@@ -1,0 +1,62 @@
+"""What a step reports: how many documents came and went, and whether its checks passed."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+
+class Counts(BaseModel):
+    rows_in: int = 0
+    rows_out: int = 0
+    chars_in: int = 0
+    chars_out: int = 0
+    reasons: dict[str, int] = {}
+    reason_chars: dict[str, int] = {}  # the characters of the documents dropped for each
+    changed: int = 0
+    # Documents that could not be measured. They are among `reasons`, and are tried again.
+    pending: int = 0
+    # The stage's `summed` columns, over the documents that came in.
+    tallies: dict[str, int] = {}
+
+    @property
+    def dropped(self) -> int:
+        return sum(self.reasons.values())
+
+    def passed_on(self) -> "Counts":
+        """The counts of a next step that changes nothing."""
+        rows, chars = self.rows_out, self.chars_out
+        return Counts(rows_in=rows, rows_out=rows, chars_in=chars, chars_out=chars)
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        sums: Counter[str] = Counter()
+        reasons: Counter[str] = Counter()
+        reason_chars: Counter[str] = Counter()
+        tallies: Counter[str] = Counter()
+        for part in parts:
+            sums.update(part.model_dump(exclude={"reasons", "reason_chars", "tallies"}))
+            tallies.update(part.tallies)
+            reasons.update(part.reasons)
+            reason_chars.update(part.reason_chars)
+        return cls(
+            **sums,
+            reasons=_largest_first(reasons),
+            reason_chars=_largest_first(reason_chars),
+            tallies=dict(tallies),
+        )
+
+
+def _largest_first(amounts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(amounts.items(), key=lambda item: (-item[1], item[0])))
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+    blocking: bool
+    message: str
+
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and not self.passed

@@ -1,0 +1,107 @@
+"""Cache keys: a result is named by everything that made it, so it is never reused wrongly."""
+
+import hashlib
+import inspect
+import os
+from enum import Enum
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
+
+TOKENIZER_FILES = ("*.json", "*.txt", "*.model")
+
+
+class Affects(Enum):
+    """Marks a setting that measuring does not use, as in `Annotated[int, Affects.DECISIONS]`.
+
+    A change to any unmarked setting has every document measured again.
+    """
+
+    DECISIONS = "a bound: documents are decided again, from stored measurements"
+    CHECKS = "only the checks are run again"
+    NOTHING = "how the work is done, and not its result: a server's address, say"
+
+
+def cache_key(*parts: Any) -> str:
+    return xxhash.xxh3_128_hexdigest(to_json(parts, fallback=repr))
+
+
+def settings_identity(settings: BaseModel, folder: Path, marked: Affects | None = None) -> Any:
+    """The settings with this mark, or without any, and the content of every file that they name.
+    Paths start at `folder`."""
+    return {
+        name: _identity(getattr(settings, name), folder)
+        for name, field in type(settings).model_fields.items()
+        if next((each for each in field.metadata if isinstance(each, Affects)), None) is marked
+    }
+
+
+def _identity(value: Any, folder: Path) -> Any:
+    match value:
+        case BaseModel():
+            return settings_identity(value, folder)
+        case dict():
+            return [(key, _identity(each, folder)) for key, each in value.items()]
+        case list() | tuple():
+            return [_identity(each, folder) for each in value]
+        case set() | frozenset():
+            return _identity(sorted(value, key=repr), folder)
+        case Path():  # without its folder, so that a project can be moved
+            return value.name, _content(folder / value.expanduser())
+        # A string may be a path too. Of folders only a model's counts: `data` may be just a word.
+        case str() if _is_file_or_model(path := folder / os.path.expanduser(value)):  # noqa: PTH111
+            return value, _content(path)
+    return value
+
+
+def _is_file_or_model(path: Path) -> bool:
+    # Unlike pathlib's, this test is false for a string that is too long to be a path.
+    return os.path.isfile(path) or os.path.isfile(path / "config.json")  # noqa: PTH113
+
+
+def _content(path: Path) -> Any:
+    if not path.is_dir():
+        return file_checksum(path) if path.exists() else None
+    return [(each.name, _content(each)) for each in sorted(path.glob("[!.]*"))]
+
+
+def code_identity(kind: type) -> Any:
+    """Our own classes raise their `version` when their results change. For another package's, an
+    edit to the file that defines it counts too."""
+    outside = (each for each in kind.__mro__ if _is_from_another_package(each))
+    files = filter(None, map(inspect.getsourcefile, outside))
+    return kind.__name__, getattr(kind, "version", None), [file_checksum(Path(f)) for f in files]
+
+
+def _is_from_another_package(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] not in ("corpus_assets", "pydantic", "builtins")
+
+
+def tokenizer_identity(name: str, folder: Path) -> str:
+    """A hub name stands for itself, since the store keeps a copy of what it first fetched."""
+    if not name or not (local := folder / Path(name).expanduser()).is_dir():
+        return name
+    files = sorted(path for pattern in TOKENIZER_FILES for path in local.glob(pattern))
+    return cache_key([(path.name, file_checksum(path)) for path in files])
+
+
+def file_checksum(path: Path) -> str:
+    """A file is read again only if it has changed."""
+    try:
+        stat = path.stat()
+        return _checksum_as_of(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    except OSError as error:
+        raise CorpusError(f"Cannot read {shown(path)}: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=2**14)
+def _checksum_as_of(path: Path, *stamp: int) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()

@@ -1,0 +1,113 @@
+"""A stage: its settings, the columns that it measures, and how it decides from them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import polars as pl
+
+from corpus_assets.core.columns import AUDIT, EDITED, Columns
+from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.keys import (
+    Affects,
+    cache_key,
+    code_identity,
+    settings_identity,
+    tokenizer_identity,
+)
+from corpus_assets.core.settings import KeepRate, Settings, first_paragraph
+from corpus_assets.core.tables import decisions
+from corpus_assets.core.traits import Trait
+
+# For `Stage.ignores`: all that a context can tell besides the language.
+WHOLE_CONTEXT = ("category", "seed", "tokenizer")
+
+
+class Stage(Settings):
+    """Works on one shard at a time. Its fields are its settings in the recipe.
+
+    A stage needs only `columns`, `measure` and `decide`. Its asset, schema check, counts, resuming
+    and ledger rows follow from those.
+    """
+
+    # What `measure` returns, and what it is given besides `key`.
+    columns: ClassVar[Columns]
+    reads: ClassVar[tuple[str, ...]] = ("text",)
+    traits: ClassVar[Trait] = Trait(0)
+    # The parts of the context that it does not use, so that a change to them costs no work.
+    ignores: ClassVar[tuple[str, ...]] = ()
+    # Raise it when the same settings come to give other results.
+    version: ClassVar[int] = 1
+    # The name of each check that `checks` returns, with what it asks for.
+    own_checks: ClassVar[Mapping[str, str]] = {}
+
+    keep_rate: Annotated[KeepRate, Affects.CHECKS] = KeepRate()
+
+    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """A row of `columns` for each document, in the same order."""
+        raise NotImplementedError
+
+    def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """`reason` and `detail` for each row. A null reason keeps the document."""
+        return decisions(measured, [])
+
+    def describe(self) -> str:
+        """What the stage does with these settings, in Markdown. It goes into the exports."""
+        return first_paragraph(self)
+
+    def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
+        """The bounds that it decides by, for `why` and the report: (column, min or max, value)."""
+        return []
+
+    def remedy(self, reason: str | None) -> str:
+        """What to change if good text is lost for this reason, or with None, through edits."""
+        return "change the stage's settings, for one data set with `overrides`"
+
+    def source_columns(self) -> dict[str, bool]:
+        """The source's own columns that it decides by, and whether each has to exist."""
+        return {}
+
+    def depends_on(self, context: Context) -> Any:
+        """What measurements depend on that no setting names, such as a list in the package."""
+        return None
+
+    def prepare(self, context: Context) -> None:
+        """Fetches what measuring needs, once, so that a fault shows before any work."""
+
+    def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
+        """A shard's share of the figures that the stage reports."""
+        summed = [name for name, column in self.columns.items() if column.summed]
+        return {name: int(measured[name].sum()) for name in summed if name in measured}
+
+    def checks(self, counts: Counts) -> list[Check]:
+        """The stage's own checks of a partition, one for each of `own_checks`."""
+        return []
+
+    @property
+    def all_columns(self) -> Columns:
+        """Every column that it adds to a document."""
+        return self.columns
+
+
+def edits_text(stage: Stage) -> bool:
+    return EDITED.items() <= stage.all_columns.items()
+
+
+def keeps_audit(stage: Stage) -> bool:
+    return AUDIT.items() <= stage.all_columns.items()
+
+
+def measuring_key(stage: Stage, context: Context) -> str:
+    """Names all that a stage's measurements depend on, apart from the documents."""
+    used = {
+        "category": lambda: context.category,
+        "seed": lambda: context.seed,
+        "tokenizer": lambda: tokenizer_identity(context.tokenizer, context.folder),
+    }
+    return cache_key(
+        code_identity(type(stage)),
+        settings_identity(stage, context.folder),
+        stage.depends_on(context),
+        context.language,
+        [used[name]() for name in WHOLE_CONTEXT if name not in stage.ignores],
+    )

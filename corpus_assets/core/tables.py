@@ -1,0 +1,56 @@
+"""Helpers that make the tables which `measure` and `decide` return."""
+
+from collections.abc import Callable
+from itertools import accumulate, chain
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from corpus_assets.core.columns import AUDIT_ENTRY, Columns, dtypes
+
+# A reason, the condition that gives it, and the detail for the ledger.
+Drop = tuple[str, pl.Expr, pl.Expr]
+# What an entry of `audit` holds: its kind, its line from 1, the text, and what stood around it.
+AuditEntry = tuple[str, int, str, str]
+
+
+def measured_rows(
+    texts: pl.Series, measure: Callable[[Any], dict[str, Any]], columns: Columns
+) -> pl.DataFrame:
+    """For a stage that works text by text. It fills in `chars`, and nulls an unchanged `text`.
+
+    A row's `text` may be a string or UTF-8, and is held as UTF-8, which is far smaller.
+    """
+    rows = []
+    for text in texts:
+        row = dict(measure(text))
+        if isinstance(new := row.get("text"), str):
+            row["text"] = None if new == text else new.encode()
+        rows.append(row)
+        del text, new
+    plain = {name: dtype for name, dtype in dtypes(columns).items() if name != "audit"}
+    plain |= {"text": pl.Binary} if "text" in plain else {}
+    table = pl.DataFrame({name: [row.pop(name, None) for row in rows] for name in plain}, plain)
+    if "text" in columns:
+        edited = table["text"].cast(pl.String)
+        table = table.with_columns(edited, chars=edited.str.len_chars().cast(pl.Int64))
+    if "audit" in columns:
+        table = table.with_columns(audit=_audit_lists([row["audit"] for row in rows]))
+    return table
+
+
+def _audit_lists(audits: list[list[AuditEntry]]) -> pl.Series:
+    # Through one flat table, which polars builds far faster than lists of structs.
+    flat = pl.DataFrame(list(chain.from_iterable(audits)), AUDIT_ENTRY.to_schema(), orient="row")
+    offsets = pa.array([0, *accumulate(map(len, audits))], pa.int64())
+    return pl.Series(pa.LargeListArray.from_arrays(offsets, flat.rechunk().to_struct().to_arrow()))
+
+
+def decisions(measured: pl.DataFrame, drops: list[Drop]) -> pl.DataFrame:
+    """Gives each row the first of the drops whose condition holds."""
+    reason = detail = pl.lit(None, pl.String)
+    for name, condition, words in reversed(drops):
+        reason = pl.when(condition).then(pl.lit(name)).otherwise(reason)
+        detail = pl.when(condition).then(words).otherwise(detail)
+    return measured.with_columns(reason=reason, detail=detail).select("reason", "detail")

@@ -1,1 +1,0 @@
-"""The two judges, vLLM and embedded, and the cache of their verdicts."""

@@ -1,0 +1,1 @@
+"""The LLM's client, its server, and the cache of its verdicts."""

@@ -1,0 +1,81 @@
+"""Starts `vllm serve` on loopback, waits until it is healthy, and stops it."""
+
+import http.client
+import os
+import shutil
+import socket
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.engine import tether
+from corpus_assets.llm.settings import VllmSettings
+
+HOST = "127.0.0.1"
+
+
+def serve_command(settings: VllmSettings, folder: Path) -> list[str]:
+    """All but the port."""
+    name, *rest = settings.command
+    program = shutil.which(folder / Path(name).expanduser() if "/" in name else name)
+    if program is None:
+        raise CorpusError(
+            f"The judge cannot start vLLM: `{name}` was not found. Set `command` to the `vllm` of "
+            "the environment where it is installed, or `url` to a server that is running."
+        )
+    return [
+        *[str(program), *rest, *([] if rest[-1:] == ["serve"] else ["serve"]), settings.model],
+        *["--tensor-parallel-size", str(settings.gpus)],
+        *["--gpu-memory-utilization", str(settings.gpu_memory)],
+        *["--max-model-len", str(settings.max_model_len)],
+        *settings.server_args,
+        *["--host", HOST],
+    ]
+
+
+class Server:
+    def __init__(self, command: list[str], folder: Path, log: Path) -> None:
+        with socket.create_server((HOST, 0)) as free:
+            self.port = free.getsockname()[1]
+        self.command, self.log = command, log
+        self.url = f"http://{HOST}:{self.port}/v1"
+        quiet = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1", "VLLM_HOST_IP": HOST}
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("wb") as output:
+            self._process = tether.start(
+                [*command, "--port", str(self.port)],
+                cwd=folder,
+                env=quiet | os.environ,
+                stdout=output,
+                stderr=output,
+            )
+
+    def wait_until_healthy(self, seconds: float, given_up: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + seconds
+        while not self._is_healthy():
+            if self._process.poll() is not None:
+                raise CorpusError(f"vLLM ended before it was ready. {self.last_words()}")
+            if time.monotonic() > deadline or given_up():
+                self.stop()
+                raise CorpusError(
+                    f"vLLM was not ready within `startup_timeout`, {seconds:g} seconds. "
+                    + self.last_words()
+                )
+            time.sleep(0.2)
+
+    def _is_healthy(self) -> bool:
+        try:
+            with closing(http.client.HTTPConnection(HOST, self.port, timeout=2)) as connection:
+                connection.request("GET", "/health")
+                return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+
+    def last_words(self) -> str:
+        lines = self.log.read_text(encoding="utf-8", errors="replace").splitlines()
+        return "\n".join([f"The end of {self.log}:", *lines[-15:]])
+
+    def stop(self) -> None:
+        tether.stop(self._process)

@@ -1,0 +1,161 @@
+"""What the judges keep alive from shard to shard: the server, its client, models and caches."""
+
+import asyncio
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.llm.cache import VerdictCache, key_of
+from corpus_assets.llm.client import Client
+from corpus_assets.llm.server import Server, serve_command
+from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.store.paths import AnyPath
+
+T = TypeVar("T")
+
+
+class JudgeSession:
+    """Starts nothing until a document has no stored verdict. Shards call it from threads."""
+
+    def __init__(
+        self,
+        say: Callable[[str], None] = lambda _: None,
+        on_server_start: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.say, self.on_server_start = say, on_server_start
+        self.closed = False
+        self._lock = threading.RLock()
+        self._cache: VerdictCache | None = None
+        self._server: Server | None = None
+        self._clients: dict[tuple, Client] = {}
+        self._models: dict[str, Any] = {}
+        self._start_failure: CorpusError | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._earlier = 0
+
+    def __enter__(self) -> "JudgeSession":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.closed = True
+        with self._lock:
+            try:
+                if self._loop:
+                    self._submit(self._hang_up()).result()
+                    self._loop.call_soon_threadsafe(self._loop.stop)
+                if self._cache:
+                    self._cache.flush()
+            finally:
+                if self._server:
+                    self._server.stop()
+
+    @property
+    def verdicts(self) -> int:
+        """How many were given in this session."""
+        return self._earlier + (self._cache.added if self._cache else 0)
+
+    def cache(self, folder: AnyPath) -> VerdictCache:
+        """Only the latest is held, so memory follows one category's verdicts."""
+        with self._lock:
+            if self._cache is None or self._cache.folder != folder:
+                self._earlier, self._cache = self.verdicts, VerdictCache(folder)
+            return self._cache
+
+    @contextmanager
+    def model(self, name: str, load: Callable[[str], T]) -> Iterator[T]:
+        """One use at a time: the model takes every core by itself."""
+        with self._lock:
+            self._require_open()
+            if name not in self._models:
+                self.say(f"Loading {name}")
+                self._models[name] = load(name)
+            yield self._models[name]
+
+    def ask(
+        self,
+        texts: list[str],
+        system: str,
+        settings: VllmSettings,
+        cache: VerdictCache,
+        folder: Path,
+    ) -> list[dict[str, Any]]:
+        known = [cache.get(key_of(text)) for text in texts]
+        if all(known):
+            return known
+        with self._lock:
+            self._require_open()
+            url = settings.url or self._own_server(settings, folder, cache).url
+            if (name := (url, settings.concurrency)) not in self._clients:
+                self._clients[name] = self._submit(_connect(url, settings)).result()
+            asking = self._submit(self._clients[name].judge(texts, system, settings, cache))
+        try:
+            return asking.result()
+        except CorpusError as error:
+            if settings.url or not self._server:
+                raise
+            raise CorpusError(f"{error}\n{self._server.last_words()}") from None
+        finally:
+            cache.flush()
+
+    def _require_open(self) -> None:
+        if self.closed:
+            raise CorpusError("The build was stopped.")
+
+    def _own_server(self, settings: VllmSettings, folder: Path, cache: VerdictCache) -> Server:
+        if self._start_failure:
+            raise self._start_failure
+        command = serve_command(settings, folder)
+        if self._server and self._server.command == command:
+            return self._server
+        if self._server:
+            self._server.stop()  # two models would not fit the GPU
+        on_disk = isinstance(cache.folder, Path)
+        logs = Path(str(cache.folder)).parents[1] / "logs" if on_disk else Path(tempfile.mkdtemp())
+        log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}.log"
+        self.say(f"Starting vLLM with {settings.model}. Its log is {log}")
+        self.on_server_start()
+        self._server = Server(command, folder, log)
+        try:
+            self._server.wait_until_healthy(settings.startup_timeout, lambda: self.closed)
+        except CorpusError as error:
+            self._start_failure = error
+            raise
+        return self._server
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    async def _hang_up(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        for client in self._clients.values():
+            await client.close()
+
+
+class StoredVerdicts(JudgeSession):
+    """A session that asks no LLM: a text without a stored verdict gets an error."""
+
+    def ask(
+        self,
+        texts: list[str],
+        system: str,
+        settings: VllmSettings,
+        cache: VerdictCache,
+        folder: Path,
+    ) -> list[dict[str, Any]]:
+        return [cache.get(key_of(text)) or {"error": "no verdict is stored"} for text in texts]
+
+
+async def _connect(url: str, settings: VllmSettings) -> Client:
+    return Client(url, settings)

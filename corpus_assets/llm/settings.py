@@ -1,0 +1,59 @@
+"""What the LLM is asked, and how its server is reached or started."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator
+
+from corpus_assets.core.keys import Affects
+from corpus_assets.core.settings import Settings
+from corpus_assets.llm.rubric import rubric_text
+
+
+class VllmSettings(Settings):
+    model: str = "Qwen/Qwen3-4B-Instruct-2507"
+    # The recipe gives a name, a file or the text; this holds the text.
+    rubric: str = Field("industry", validate_default=True)
+    excerpt_chars: Annotated[int, Field(ge=100)] = 3000
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0
+    # This one changes no verdict that was finished.
+    max_tokens: Annotated[PositiveInt, Affects.NOTHING] = 256
+
+    url: Annotated[str | None, Affects.NOTHING] = None
+    concurrency: Annotated[PositiveInt, Affects.NOTHING] = 256
+    timeout: Annotated[PositiveFloat, Affects.NOTHING] = 600
+    retries: Annotated[int, Field(ge=0, le=10), Affects.NOTHING] = 3
+
+    command: Annotated[list[str], Affects.NOTHING] = Field(["vllm"], min_length=1)
+    gpus: Annotated[PositiveInt, Affects.NOTHING] = 1
+    gpu_memory: Annotated[float, Field(gt=0, le=1), Affects.NOTHING] = 0.9
+    max_model_len: Annotated[PositiveInt, Affects.NOTHING] = 8192
+    server_args: Annotated[
+        list[Annotated[str, Field(coerce_numbers_to_str=True)]], Affects.NOTHING
+    ] = []
+    startup_timeout: Annotated[PositiveFloat, Affects.NOTHING] = 1800
+
+    @field_validator("rubric")
+    @classmethod
+    def _read(cls, given: str, info: ValidationInfo) -> str:
+        return rubric_text(given, (info.context or {}).get("folder", Path()))
+
+    @field_validator("command", "server_args", mode="before")
+    @classmethod
+    def _words(cls, given: Any) -> Any:
+        return shlex.split(given) if isinstance(given, str) else given
+
+    @field_validator("url")
+    @classmethod
+    def _base_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.username or parts.query:
+            raise ValueError("must hold no credentials. Put the key in VLLM_API_KEY.")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must look like http://127.0.0.1:8000/v1.")
+        url = url.rstrip("/").removesuffix("/chat/completions")
+        return url if parts.path.strip("/") else f"{url}/v1"

@@ -1,0 +1,48 @@
+"""What both topic models share: a category's phrases, and the rivals that it is compared with.
+
+A text's score is its fit to its own category less its fit to the best rival.
+"""
+
+import re
+
+import numpy as np
+
+from corpus_assets.core.categories import BUILT_IN, SUBTOPICS, Category
+
+# Below 0 because categories overlap: a text on car sales may well be nearest to finance.
+DEFAULT_THRESHOLD = -0.175
+
+
+def is_built_in(category: Category) -> bool:
+    return category.description in SUBTOPICS
+
+
+def with_rivals(categories: list[Category]) -> list[Category]:
+    """These, then the built-in topics that are none of them."""
+    names = {each.name for each in categories}
+    descriptions = {None, *(each.description for each in categories)}
+    others = (each for each in BUILT_IN.values() if each.description not in descriptions)
+    return [*categories, *(each for each in others if each.name not in names)]
+
+
+def phrases_of(categories: list[Category]) -> dict[str, list[str]]:
+    """By category name. More phrases give a higher similarity, so none has subtopics unless all
+    have."""
+    subtopics = SUBTOPICS if all(map(is_built_in, categories)) else {}
+    return {one.name: _phrases(one) + subtopics.get(one.description, []) for one in categories}
+
+
+def _phrases(category: Category) -> list[str]:
+    if not category.description:
+        return [category.name]
+    parts = [part.strip() for part in re.split("[,;，；、]| and ", category.description)]
+    return [f"{category.name}: {category.description}", *filter(None, parts)]
+
+
+def similarity(texts: np.ndarray, phrases: np.ndarray) -> np.ndarray:
+    """Halfway between the cosines to the topic as a whole and to its nearest phrase."""
+    return (texts @ unit(phrases.mean(axis=0)) + (texts @ phrases.T).max(axis=1)) / 2
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -1,0 +1,115 @@
+"""The default topic test: word vectors, compared with each category's phrases, and for built-in
+categories also given to a small trained classifier."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file, save_file
+
+from corpus_assets.core.categories import BUILT_IN, Category
+from corpus_assets.models.shipped import SHIPPED_TOPICS
+from corpus_assets.models.topic import is_built_in, phrases_of, similarity, unit, with_rivals
+from corpus_assets.models.word_vectors import word_vectors
+
+TOPICS = [category for category in BUILT_IN.values() if category.description]
+# A long text is read at its opening, which tends to say what it is about, and at places after it.
+OPENING, PLACES, PLACE_CHARS = 420, 4, 120
+# The classifier's log-probability counts for this much beside a similarity.
+HEAD_WEIGHT = 0.05
+# `category: auto` wants this similarity to a category, and no rival that leads by more than this.
+NEAR, LEAD = 0.1, 0.05
+_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class TopicHead:
+    """What is learnt from labels. Where there are two rows, the second is for Chinese script."""
+
+    centres: np.ndarray  # the average text, which says nothing of a topic
+    weights: np.ndarray  # a row for each of `TOPICS`
+    biases: np.ndarray
+    # They put the score that 97% of on-topic texts reach at the default threshold. The columns are
+    # for a user's own category and for a built-in one.
+    scales: np.ndarray
+
+    def save(self, path: Path) -> None:
+        tensors = {name: np.ascontiguousarray(each, "<f4") for name, each in asdict(self).items()}
+        save_file(tensors, path)
+
+
+@cache
+def shipped_head() -> TopicHead:
+    return TopicHead(**load_file(SHIPPED_TOPICS))
+
+
+def excerpt(text: str) -> str:
+    """All of the text that its score depends on."""
+    text = text.strip()
+    if (rest := len(text) - OPENING) <= PLACES * PLACE_CHARS:
+        return text
+    starts = (
+        OPENING + rest * (2 * n + 1) // (2 * PLACES) - PLACE_CHARS // 2 for n in range(PLACES)
+    )
+    return " ".join([text[:OPENING], *(text[start : start + PLACE_CHARS] for start in starts)])
+
+
+def read(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's direction, and its script: 1 for Chinese, else 0."""
+    excerpts = pl.Series([excerpt(text or "") for text in texts], dtype=pl.String)
+    han = excerpts.str.len_chars() - excerpts.str.replace_all(r"\p{Han}+", "").str.len_chars()
+    return word_vectors().of(excerpts), (5 * han > excerpts.str.len_chars()).to_numpy().astype(int)
+
+
+def centred(vectors: np.ndarray, scripts: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return unit(vectors - centres[scripts]) * vectors.any(axis=1, keepdims=True)
+
+
+def similarities(vectors: np.ndarray, categories: list[Category]) -> np.ndarray:
+    """A column for each category."""
+    phrases = phrases_of(categories)
+    found = (similarity(vectors, _phrase_vectors(tuple(phrases[c.name]))) for c in categories)
+    return np.column_stack(list(found))
+
+
+@cache
+def _phrase_vectors(phrases: tuple[str, ...]) -> np.ndarray:
+    return word_vectors().of(pl.Series(phrases))
+
+
+def learnt(vectors: np.ndarray, head: TopicHead) -> np.ndarray:
+    """What the classifier adds to the similarity, with a column for each of `TOPICS`."""
+    return HEAD_WEIGHT * (vectors @ head.weights.T + head.biases)
+
+
+def _fits(texts: pl.Series, categories: list[Category]) -> tuple[np.ndarray, np.ndarray]:
+    """For each text and category: the plain similarity, and the fit, on the threshold's scale."""
+    head, built_in = shipped_head(), all(map(is_built_in, categories))
+    places = {each.description: place for place, each in enumerate(TOPICS)}
+    near, fits = np.empty((2, len(texts), len(categories)))
+    for start in range(0, len(texts), _BATCH):
+        rows = slice(start, start + _BATCH)
+        vectors, scripts = read(texts[rows])
+        vectors = centred(vectors, scripts, head.centres)
+        fits[rows] = near[rows] = similarities(vectors, categories)
+        if built_in:
+            fits[rows] += learnt(vectors, head)[:, [places[c.description] for c in categories]]
+        fits[rows] *= head.scales[scripts, int(built_in), None]
+    return near, fits
+
+
+def score(texts: pl.Series, category: Category) -> tuple[np.ndarray, list[str]]:
+    """Each text's fit to the category less that to its best rival, and the name of the best fit."""
+    categories = with_rivals([category])
+    _, fits = _fits(texts, categories)
+    return fits[:, 0] - fits[:, 1:].max(axis=1), [categories[at].name for at in fits.argmax(axis=1)]
+
+
+def nearest(texts: pl.Series, categories: list[Category]) -> np.ndarray:
+    """The place of each text's category, or -1 if it is near to none, or much nearer to a
+    built-in one that is not among them."""
+    near, fits = _fits(texts, with_rivals(categories))
+    best, rows = fits[:, : len(categories)].argmax(axis=1), np.arange(len(texts))
+    return np.where((near[rows, best] >= NEAR) & (fits.max(1) - fits[rows, best] <= LEAD), best, -1)

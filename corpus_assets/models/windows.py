@@ -1,0 +1,77 @@
+"""How the quality model reads a document: in windows from its start to its end."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.models.ngrams import EXCERPT_CHARS
+from corpus_assets.text.folding import folded
+
+MOST_WINDOWS = 12
+# Letters of scripts that the judge was not taught. It has no opinion of a window that is mostly so.
+UNTAUGHT = r"[\p{L}\p{M}--\p{Latin}--\p{Han}]+"
+NO_OPINION = 3.0
+# A link's words read like prose, so n-grams do not tell a list of links from a good text.
+LINK = r"\[[^\[\]\n]*\]\([^()\s]*\)|https?://\S+"
+MOSTLY_LINKS, ONLY_LINKS = 0.6, -2.0
+# A question with its answer, or a dialogue. A company's own speak of prices and accounts, as
+# advertisements and login pages do.
+EXCHANGE = re.compile(
+    r"[^\n]{4,200}[?？][ \t]*\r?\n\s*[^\n]{2}"
+    r"|(?i:q|question|user|system|问|問|问题|問題|用户|系统) ?[:：].{2,1000}?"
+    r"\n(?i:a|answer|assistant|答|答案|回答|助手) ?[:：]",
+    re.DOTALL,
+)
+
+
+class Windows(NamedTuple):
+    texts: pl.Series
+    counts: np.ndarray  # how many each document has
+    lengths: np.ndarray  # of each document
+    exchanges: np.ndarray  # whether it opens as an `EXCHANGE`
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+
+def windows_of(documents: pl.Series) -> Windows:
+    texts, counts, lengths, exchanges = [], [], [], []
+    for document in documents.cast(pl.String).fill_null(""):
+        document = document.strip()
+        count = min(MOST_WINDOWS, max(1, round(len(document) / EXCERPT_CHARS + 0.3)))
+        size = min(EXCERPT_CHARS, len(document) // count)
+        starts = (((2 * n + 1) * len(document) // count - size) // 2 for n in range(count))
+        texts += [document[start : start + size] for start in starts]
+        counts.append(count)
+        lengths.append(len(document))
+        exchanges.append(bool(EXCHANGE.match(document)))
+    plain = folded(pl.Series(texts, dtype=pl.String))
+    return Windows(plain, np.array(counts, int), np.array(lengths), np.array(exchanges))
+
+
+def combined(windows: Windows, logits: np.ndarray) -> np.ndarray:
+    """Each document's logit, from those of its windows."""
+    logits = np.where(_share(windows, UNTAUGHT) > 0.5, np.maximum(logits, NO_OPINION), logits)
+    logits = np.where(_share(windows, LINK) > MOSTLY_LINKS, np.minimum(logits, ONLY_LINKS), logits)
+    # The worst third is left out: good documents have tables, contents pages and lists too.
+    owners = windows.owners
+    order = np.lexsort([logits, owners])
+    places = np.arange(len(owners)) - (np.cumsum(windows.counts) - windows.counts)[owners]
+    counted = order[places >= windows.counts[owners] // 3]
+    means = np.bincount(owners[counted], logits[counted]) / np.bincount(owners[counted])
+    return means + _benefit_of_the_doubt(windows)
+
+
+def _share(windows: Windows, pattern: str) -> np.ndarray:
+    rest = windows.texts.str.replace_all(pattern, "").str.len_chars()
+    return (1 - rest / windows.texts.str.len_chars()).fill_nan(0).to_numpy()
+
+
+def _benefit_of_the_doubt(windows: Windows) -> np.ndarray:
+    """A few words are too little to condemn. Otherwise, to drop a longer text is to risk more."""
+    brief = np.clip((90 - windows.lengths) / 30, 0, 1)
+    long = np.log(np.clip(windows.lengths, 100, 20_000) / 400)
+    return 2 * np.maximum(brief, windows.exchanges) + 0.15 * long

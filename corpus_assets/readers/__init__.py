@@ -1,0 +1,1 @@
+"""The file formats, read as frames of one schema."""

@@ -1,0 +1,106 @@
+"""The built-in readers."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import polars as pl
+
+from corpus_assets.core.reader import Problem, Reader, ReaderInput, Records
+from corpus_assets.readers.csv_records import csv_records
+from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.framing import framed
+from corpus_assets.readers.json_blocks import regular_frames
+from corpus_assets.readers.json_records import has_lines, json_records
+from corpus_assets.readers.pages import page_records
+from corpus_assets.readers.parquet_frames import parquet_columns, parquet_frames
+from corpus_assets.readers.streams import InputFile, whole_text
+
+PAGE_FIELDS = ("first_page", "last_page", "pages")
+
+
+class ArrowReader(Reader):
+    """Makes its frames in compiled code, which is far quicker than a record at a time."""
+
+    def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        raise NotImplementedError
+
+
+class SelfDescribing(Reader):
+    """Knows a file's fields without reading its records."""
+
+    def fields(self, file: InputFile) -> list[str]:
+        raise NotImplementedError
+
+
+class Parquet(ArrowReader, SelfDescribing):
+    extensions: ClassVar = (".parquet",)
+
+    def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        return parquet_frames(file.path, wanted)
+
+    def fields(self, file: InputFile) -> list[str]:
+        return parquet_columns(file.path)
+
+
+class JsonLines(ArrowReader):
+    extensions: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson")
+    # What a file is taken for where its start could be either layout.
+    expects_lines: ClassVar = True
+
+    def records(self, file: ReaderInput) -> Records:
+        by_lines = has_lines(file.open_text, self.expects_lines)
+        return json_records(file.open_text, file.text_field, by_lines)
+
+    def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        line, by_lines = 0, has_lines(file.open_text, self.expects_lines)
+        if by_lines:
+            with file.open_text() as stream:
+                for frame in regular_frames(stream, wanted):
+                    if frame is None:
+                        break
+                    line = frame["line"][-1]
+                    yield frame
+                else:
+                    return
+        yield from framed(json_records(file.open_text, file.text_field, by_lines, line), wanted)
+
+
+class Json(JsonLines):
+    extensions: ClassVar = (".json",)
+    expects_lines: ClassVar = False
+
+
+class Csv(Reader):
+    extensions: ClassVar = (".csv",)
+    tabs_first: ClassVar = False
+
+    def records(self, file: ReaderInput) -> Records:
+        with file.open_text() as stream:
+            yield from csv_records(stream, file.text_field, self.tabs_first)
+
+
+class Tsv(Csv):
+    extensions: ClassVar = (".tsv",)
+    tabs_first: ClassVar = True
+
+
+class Text(SelfDescribing):
+    extensions: ClassVar = (".txt", ".md", ".markdown")
+    whole_file: ClassVar = True
+
+    def records(self, file: ReaderInput) -> Records:
+        with file.open_text() as stream:
+            text = whole_text(stream)
+        yield 1, text if isinstance(text, Problem) else {file.text_field: text}
+
+    def fields(self, file: InputFile) -> list[str]:
+        return [file.text_field]
+
+
+class Pages(SelfDescribing):
+    def records(self, file: ReaderInput) -> Records:
+        with file.open_text() as stream:
+            yield from page_records(stream, file.name)
+
+    def fields(self, file: InputFile) -> list[str]:
+        return ["text", "id", "standard", "group", *PAGE_FIELDS]

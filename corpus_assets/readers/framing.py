@@ -1,0 +1,91 @@
+"""Picks the wanted fields out of a reader's records, and gathers them in frames."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from corpus_assets.core.reader import BrokenFileError, Problem, Records, unreadable
+from corpus_assets.readers.fields import Form, Wanted, converted, in_dict, path_to
+
+FRAME_CHARS = 2**21
+FRAME_ROWS = 2**14
+BROKEN = (
+    BrokenFileError,
+    OSError,
+    UnicodeError,
+    RecursionError,
+    pa.ArrowInvalid,
+    pa.ArrowNotImplementedError,
+    pl.exceptions.ComputeError,
+)
+
+
+def framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    rows: list[dict[str, Any]] = []
+    chars = 0
+    plans: dict[tuple, list] = {}
+    try:
+        for line, record in records:
+            row = record if isinstance(record, Problem) else _picked(record, wanted, plans)
+            if isinstance(row, Problem):
+                row = {"reason": row.reason, "detail": row.cause}
+            row["line"] = line
+            rows.append(row)
+            chars += sum(len(value) for value in row.values() if isinstance(value, str))
+            if chars >= FRAME_CHARS or len(rows) >= FRAME_ROWS:
+                yield _frame(rows, wanted)
+                rows, chars, plans = [], 0, {}
+    except BROKEN:
+        yield from [_frame(rows, wanted)] if rows else []
+        raise
+    yield from [_frame(rows, wanted)] if rows else []
+
+
+def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, Any] | Problem:
+    # Records of one file mostly have the same keys, so they are searched once.
+    if (plan := plans.get(keys := tuple(record))) is None:
+        plan = plans[keys] = list(_plan(record, wanted))
+    row: dict[str, Any] = {}
+    for column, form, key, name in plan:
+        value = record[key] if key else _nested(record, name)
+        if value is not None and column not in row:
+            row[column] = converted(value, form)
+    if wanted.parts:
+        return row
+    if not isinstance(text := row.pop("text", None), str):
+        what = "missing or null" if text is None else f"a {type(text).__name__}, not text"
+        return row | {"reason": "unreadable", "detail": f"`{wanted.text}` is {what}"}
+    row["text"] = text
+    return row
+
+
+def _plan(record: dict[str, Any], wanted: Wanted) -> Iterable[tuple[str, Form, str | None, str]]:
+    for column, names in wanted.columns.items():
+        for name in names:
+            if path := path_to(name, record, lambda _: None):
+                yield column, wanted.form(column), path[0], name
+            elif "." in name and path_to(name.partition(".")[0], record, lambda _: None):
+                yield column, wanted.form(column), None, name
+
+
+def _nested(record: Any, name: str) -> Any:
+    if not (path := path_to(name, record, in_dict)):
+        return None
+    for key in path:
+        record = record[key]
+    return record
+
+
+def _frame(rows: list[dict[str, Any]], wanted: Wanted) -> pl.DataFrame:
+    present = set().union(*rows)
+    try:
+        columns = {name: [row.get(name) for row in rows] for name in present}
+        frame = pl.DataFrame(columns, schema={name: wanted.schema[name] for name in columns})
+    except UnicodeEncodeError:
+        if len(rows) > 1:
+            return pl.concat([_frame([row], wanted) for row in rows], rechunk=True)
+        reason, cause = unreadable("half of a surrogate pair is no character")
+        return _frame([{"line": rows[0]["line"], "reason": reason, "detail": cause}], wanted)
+    return frame.match_to_schema(wanted.schema, missing_columns="insert")

@@ -1,0 +1,106 @@
+"""Reads JSON Lines a block at a time with Arrow, for as long as every line is like the first ones.
+
+It is several times faster than `json_records`, which takes over at anything irregular, since only
+that can say which line is wrong and why.
+"""
+
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, TextIO
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.json
+from pydantic_core import from_json
+
+from corpus_assets.readers.fields import (
+    Form,
+    Wanted,
+    as_text,
+    in_arrow,
+    names_in,
+    path_to,
+    types_in,
+)
+
+BLOCK_BYTES = 4 * 2**20
+FIRST_LINES = 100
+MOST_FIELDS = 200
+
+
+def regular_frames(stream: TextIO, wanted: Wanted) -> Iterator[pl.DataFrame | None]:
+    """Ends with None if lines remain that it cannot read."""
+    source: Any = stream.buffer
+    schema, line = None, 1
+    try:
+        if stream.encoding != "utf-8":
+            raise ValueError("Arrow reads only UTF-8")
+        while block := source.read(BLOCK_BYTES):
+            block += (rest := source.readline(BLOCK_BYTES))
+            if len(rest) == BLOCK_BYTES:
+                raise ValueError("a line may be too long to hold")
+            schema = _schema(block) if schema is None else schema
+            yield (frame := _frame(_table(block, schema), line, wanted))
+            line += len(frame)
+    except (ValueError, TypeError, OverflowError, OSError, pa.ArrowException):
+        yield None
+
+
+def _schema(block: bytes) -> pa.Schema:
+    """Through Python, since Arrow's own reader would take a date for a timestamp."""
+    fields = pa.infer_type([from_json(line) for line in islice(io.BytesIO(block), FIRST_LINES)])
+    names = [name.strip().lower() for name in names_in(in_arrow(fields) or {}, in_arrow)]
+    if not 0 < len(names) <= MOST_FIELDS or len(set(names)) < len(names):
+        raise ValueError("the records differ in their fields")
+    return pa.schema(fields)
+
+
+def _table(block: bytes, schema: pa.Schema) -> pa.Table:
+    content = np.frombuffer(block, np.uint8)
+    firsts = content[np.append(0, np.flatnonzero(content[:-1] == ord("\n")) + 1)]
+    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
+    # Before parsing: a line that is just `null` can crash Arrow.
+    if lone_return or (firsts != ord("{")).any():
+        raise ValueError("a line is no object")
+    table = pa.json.read_json(
+        pa.BufferReader(block),
+        pa.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+        pa.json.ParseOptions(schema, unexpected_field_behavior="error"),
+    )
+    table.validate(full=True)
+    if len(firsts) != len(table):
+        raise ValueError("rows and lines are not one for one")
+    return table
+
+
+def _frame(table: pa.Table, line: int, wanted: Wanted) -> pl.DataFrame:
+    frame = pl.DataFrame({"line": np.arange(line, line + len(table))})
+    fields, columns = in_arrow(table.schema) or {}, []
+    for column, names in wanted.columns.items():
+        paths = filter(None, (path_to(name, fields, in_arrow) for name in names))
+        if options := [_strings(table, path, wanted.form(column)) for path in paths]:
+            columns.append(pl.coalesce(options).alias(column))
+    frame = frame.with_columns(columns).match_to_schema(wanted.schema, missing_columns="insert")
+    if not wanted.parts and frame["text"].has_nulls():
+        raise ValueError("a record has no text")
+    return frame
+
+
+def _strings(table: pa.Table, path: tuple[str, ...], form: Form) -> pl.Series:
+    array = table[path[0]]
+    for name in path[1:]:
+        array = array.flatten()[array.type.get_field_index(name)]
+    if form == "type":
+        return types_in(array)
+    if array.type == pa.string():
+        return pl.Series(array)
+    if form == "text" or pa.types.is_nested(array.type):
+        raise ValueError("Arrow would not give this value as it was written")
+    series = pl.Series(array)
+    if not series.dtype.is_float():
+        return series.cast(pl.String)
+    if (series.fill_nan(None).abs() >= 2**53).any():
+        raise ValueError("a long integer among fractions may have been rounded")
+    return pl.Series([as_text(value) for value in series.to_list()], dtype=pl.String)

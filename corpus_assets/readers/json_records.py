@@ -1,0 +1,100 @@
+"""Reads JSON Lines and JSON. Either is often saved under the other's extension."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, TextIO
+
+from pydantic_core import from_json
+
+from corpus_assets.core.reader import BrokenFileError, Problem, Records, unreadable
+from corpus_assets.readers import streams
+from corpus_assets.readers.streams import undecodable
+
+BETWEEN_VALUES = re.compile(r"[\s,]*")
+
+
+def json_records(
+    open_text: Callable[[], TextIO], text_field: str, by_lines: bool, after_line: int = 0
+) -> Records:
+    with open_text() as stream:
+        yield from _by_lines(stream, after_line) if by_lines else _by_values(stream, text_field)
+
+
+def has_lines(open_text: Callable[[], TextIO], named_so: bool) -> bool:
+    with open_text() as stream:
+        head = stream.read(2**20).lstrip()
+    if re.match(r"\[\s*(\{|\]\s*$)", head):
+        return False
+    if not head.startswith("{"):
+        return named_so
+    first = list(islice((line for line in head.split("\n") if line.strip()), 2))
+    return not first[0].rstrip().endswith(("{", "[")) and (named_so or _one_a_line(first))
+
+
+def _one_a_line(first: list[str]) -> bool:
+    return len(first) == 2 and first[0].rstrip().endswith("}") and first[1].startswith("{")
+
+
+def _record(value: Any) -> dict[str, Any] | Problem:
+    return value if isinstance(value, dict) else unreadable("not a JSON object")
+
+
+def _by_lines(stream: TextIO, after_line: int) -> Records:
+    for number, line in islice(enumerate(streams.lines(stream), 1), after_line, None):
+        if line is None:
+            yield number, streams.too_large()
+        elif not line.isspace():
+            try:
+                # Files joined with `cat` have a byte-order mark at each joint.
+                yield number, _record(from_json(line.lstrip("\ufeff"), cache_strings="keys"))
+            except (ValueError, TypeError) as error:
+                cause = re.sub(r"line \d+ ", "", str(error))
+                yield number, undecodable(line, stream) or unreadable(f"not JSON: {cause}")
+
+
+def _by_values(stream: TextIO, text_field: str) -> Records:
+    for line, value, problem in _values(stream):
+        if problem:
+            yield line, problem
+        else:
+            yield from ((line, _record(item)) for item in _unwrapped(value, text_field))
+
+
+def _unwrapped(value: Any, text_field: str) -> list[Any]:
+    """The records in {"data": [...]}, where that is the only reading."""
+    if isinstance(value, dict) and text_field.split(".")[0].lower() not in map(str.lower, value):
+        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        if len(lists) == 1:
+            return lists[0]
+    return [value]
+
+
+def _values(stream: TextIO) -> Iterator[tuple[int, Any, Problem | None]]:
+    """Streams an array's items, or a run of values. ijson would, but it knows no lines or NaN."""
+    decode = json.JSONDecoder(strict=False).raw_decode
+    buffer, at, line, in_array = "", 0, 1, False
+    while True:
+        start = BETWEEN_VALUES.match(buffer, at).end()  # type: ignore[union-attr]
+        line, at = line + buffer.count("\n", at, start), start
+        if buffer.startswith("]" if in_array else "[", at):
+            in_array, at = not in_array, at + 1
+            continue
+        try:
+            value, end = decode(buffer, at)
+        except json.JSONDecodeError as error:
+            here = line + buffer.count("\n", at, error.pos)
+            # A value that runs past the buffer's end fails there, or in a string left open.
+            unfinished = error.pos > len(buffer) - 16 or error.msg.startswith("Unterminated")
+            if unfinished and len(buffer) - at > streams.longest_record():
+                raise BrokenFileError(f"line {line}: {streams.too_large().cause}") from None
+            if unfinished and (more := stream.read(max(2**20, len(buffer) - at))):
+                buffer, at = buffer[at:] + more, 0
+                continue
+            if at == len(buffer) and not in_array:
+                return
+            cause = "the array is not closed" if at == len(buffer) else error.msg
+            raise BrokenFileError(f"line {here}: not JSON: {cause}") from None
+        yield line, value, undecodable(buffer[at:end], stream)
+        line, at = line + buffer.count("\n", at, end), end

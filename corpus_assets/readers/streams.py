@@ -1,0 +1,91 @@
+"""Opens a source file as bytes or as text, whatever its compression."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import TextIO
+
+import pyarrow as pa
+import webencodings
+
+from corpus_assets.core.reader import BrokenFileError, Problem, Readable, unreadable
+
+LARGEST_DOCUMENT = 64 * 2**20
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def suffix_of(path: Readable) -> str:
+    return PurePosixPath(path.name).suffix.lower()
+
+
+def too_large() -> Problem:
+    return Problem("too_large", f"the document is over {LARGEST_DOCUMENT / 2**20:g} MiB. Split it.")
+
+
+def longest_record() -> int:
+    """In characters. JSON's \\u escapes double the size of Chinese text."""
+    return 2 * LARGEST_DOCUMENT + 2**10
+
+
+def open_bytes(path: Readable) -> io.BufferedReader:
+    if suffix_of(path) in COMPRESSIONS and not path.stat().st_size:
+        raise BrokenFileError("it has no bytes, as after a failed download")
+    # Arrow's decompressors report a file that was cut short, which zstandard's does not.
+    stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(suffix_of(path)))
+    return io.BufferedReader(stream, 2**18)
+
+
+def open_text(path: Readable, encoding: str) -> TextIO:
+    """A byte-order mark decides, else `encoding`. Bad bytes are left for `undecodable` to find,
+    so that one costs its record and not the file."""
+    stream = open_bytes(path)
+    head = stream.peek(3)[:3]
+    _, found = webencodings.decode(head, encoding)
+    mark = "\ufeff".encode(found.codec_info.name, errors="ignore")
+    stream.read(len(mark) if head.startswith(mark) else 0)
+    return io.TextIOWrapper(stream, found.codec_info.name, errors="surrogateescape")
+
+
+def undecodable(text: str, stream: TextIO) -> Problem | None:
+    if not (match := UNDECODED.search(text)):
+        return None
+    return unreadable(
+        f"byte 0x{ord(match[0]) - 0xDC00:02X} is not {stream.encoding}. "
+        "Set the source's `encoding`, such as gb18030 or windows-1252."
+    )
+
+
+def lines(stream: TextIO) -> Iterator[str | None]:
+    """None stands for a line too long to hold."""
+    limit = longest_record()
+    while line := stream.readline(limit):
+        if len(line) < limit or line.endswith("\n"):
+            yield line
+            continue
+        while line and not line.endswith("\n"):
+            line = stream.readline(2**20)
+        yield None
+
+
+def whole_text(stream: TextIO) -> str | Problem:
+    text = stream.read(LARGEST_DOCUMENT + 1)
+    return too_large() if len(text) > LARGEST_DOCUMENT else undecodable(text, stream) or text
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """The `ReaderInput` of one file."""
+
+    path: Readable
+    name: str
+    encoding: str
+    text_field: str
+
+    def open_bytes(self) -> io.BufferedReader:
+        return open_bytes(self.path)
+
+    def open_text(self) -> TextIO:
+        return open_text(self.path, self.encoding)

@@ -1,0 +1,92 @@
+"""Checks a recipe against its source files: the columns and data sets that it names."""
+
+from corpus_assets.core.columns import COMPUTED, SCORES
+from corpus_assets.core.errors import suggest
+from corpus_assets.core.partitions import Scope
+from corpus_assets.core.places import Place
+from corpus_assets.readers.frames import column_names
+from corpus_assets.readers.registry import is_table
+from corpus_assets.readers.templates import fields_in
+from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.sources.files import ARCHIVE
+from corpus_assets.sources.hubs import HubFile
+from corpus_assets.sources.settings import FromColumn
+from corpus_assets.sources.source_file import SourceFile
+
+PEEK_FILES = 200
+PEEK_RECORDS = (10, 10_000)
+
+
+def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
+    """Refuses a column that none of the files it is meant for has."""
+    for entry, source in enumerate(recipe.sources):
+        mine = [file for file in files if file.entry == entry]
+        places: dict[str, Place] = dict.fromkeys(source.columns, ("columns",))
+        places |= dict.fromkeys(fields_in(source.text) or [source.text], ("text",))
+        places |= {name: ("where", name) for name in source.where}
+        if source.id and any(is_table(file.format) for file in mine):
+            places[source.id] = ("id",)
+        for key, route in (("category", source.category), ("language", source.language)):
+            if isinstance(route, FromColumn):
+                places[route.column] = (key,)
+        for name, place in places.items():
+            # Tables first: of very many files, only some are looked into.
+            tables = [file for file in mine if is_table(file.format)] if place != ("text",) else []
+            if (present := _lacking(name, tables or mine, recipe)) is not None:
+                fix = " Name the text's column with `text:`." if place == ("text",) else ""
+                problem = f"`{mine[0].label}` has no column `{name}`. {suggest(name, present)}{fix}"
+                raise recipe.places.error(("sources", entry, *place), problem)
+    for index, stage in enumerate(recipe.stages):
+        users: dict[str, list[Scope]] = {}
+        for scope, settings in stage.by_scope.items():
+            for name, required in settings.source_columns().items():
+                users.setdefault(name, []).extend([scope] if required else [])
+        for name, scopes in users.items():
+            feeding = [file for file in files if any(_is_in(file, s, stage) for s in scopes)]
+            if (present := _lacking(name, feeding, recipe)) is not None:
+                fix = suggest(name, [*COMPUTED, *present])
+                if name in SCORES:
+                    fix = "It is never computed: remove its bound, or set `on_null: keep`."
+                within = (place for place in recipe.places.lines if place[:2] == ("stages", index))
+                place = next((place for place in within if place[-1] == name), ("stages", index))
+                raise recipe.places.error(
+                    place, f"`{name}` is neither a statistic nor a column of the sources. {fix}"
+                )
+
+
+def _is_in(file: SourceFile, scope: Scope, entry: StageEntry) -> bool:
+    return file.feeds(scope.partition) and entry.scope_of(scope.partition, file.dataset) == scope
+
+
+def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
+    """Refuses a stage that selects a data set which no source has."""
+    known = dict.fromkeys(file.dataset for file in files)
+    known |= {each.dataset or ARCHIVE: None for each in recipe.sources if each.internet_archive}
+    for index, entry in enumerate(recipe.stages):
+        for name in (name for name in entry.datasets if name not in known):
+            within = (place for place in recipe.places.lines if place[:2] == ("stages", index))
+            place = next((place for place in within if place[-1] == "dataset"), ("stages", index))
+            raise recipe.places.error(
+                place, f"no source has the data set `{name}`. {suggest(name, known)}"
+            )
+
+
+def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | None:
+    """The columns that the files do have, if they can be read and none has this one."""
+    if any(file.harvested or name.lower() in file.fields for file in files):
+        return None  # the archive's items have whatever fields their libraries gave them
+    if any(isinstance(file.path, HubFile) for file in files):
+        return None  # looking would fetch shards that the sample may not need
+    present = dict.fromkeys(field for file in files[:1] for field in file.fields)
+    spread = files[:: len(files) // PEEK_FILES + 1]
+    spread = list(dict.fromkeys([*{file.entry: file for file in files}.values(), *spread]))
+    for within in PEEK_RECORDS:
+        for file in spread[: PEEK_FILES * 10 // within + 10]:
+            source = recipe.sources[file.entry]
+            names = column_names(file.path, file.format, source.encoding, source.wanted(), within)
+            present |= dict.fromkeys(
+                [*(names or []), *["quality_bucket"] * bool(file.quality_bucket)]
+            )
+            if name.lower() in (each.strip().lower() for each in present):
+                return None
+    return list(present) or None

@@ -1,0 +1,207 @@
+"""One entry of a recipe's `sources`."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    field_validator,
+    model_validator,
+)
+
+from corpus_assets.core.errors import suggest
+from corpus_assets.core.partitions import Partition, RecipeCategory, RecipeLanguage, Selector
+from corpus_assets.core.settings import (
+    Encoding,
+    KeepRate,
+    OneOrMore,
+    RecipePath,
+    Settings,
+    Share,
+    Words,
+)
+from corpus_assets.readers.fields import ID_FIELDS, Wanted
+from corpus_assets.readers.registry import Format
+
+DatasetName = Annotated[str, Field(pattern=r"^[\w.-]+/([\w.-]|\{category\})+$")]
+
+
+def _template(given: Any) -> Any:
+    """A list of columns is the template that has one on each line."""
+    if not isinstance(given, list):
+        return given
+    if not given or not all(isinstance(name, str | int) for name in given):
+        raise ValueError("must be a column, a list of columns, or a template in quotes.")
+    return "\n".join(f"{{{name}}}" for name in given)
+
+
+Text = Annotated[str, BeforeValidator(_template)]
+
+
+class FromColumn(Settings):
+    column: str
+
+
+def _form(value: Any) -> str:
+    if isinstance(value, dict | FromColumn):
+        return "<column>"
+    return "<auto>" if value == "auto" else "<name>"
+
+
+class Condition(Settings):
+    """What `where` asks of one column. A bare value or list stands for `is`."""
+
+    one_of: OneOrMore[Any] | None = Field(None, alias="is")
+    min: float | None = None
+    max: float | None = None
+    starts_with: OneOrMore[Words] | None = None
+    contains: OneOrMore[Words] | None = None
+    on_null: Literal["drop", "keep"] = "drop"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_value(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"is": value}
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> "Condition":
+        if not self.model_dump(exclude_none=True, exclude={"on_null"}):
+            raise ValueError(
+                "give a value, a list of values, `min`, `max`, `starts_with` or `contains`."
+            )
+        return self
+
+
+class SampleOverride(Settings):
+    where: Selector
+    sample: Annotated[int, Field(ge=0)] | None
+
+
+class Metadata(Settings):
+    path: RecipePath
+    key: str | None = None
+    encoding: Encoding = "utf-8"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+
+class InternetArchive(Settings):
+    subjects: OneOrMore[Words] = Field(min_length=1)
+    from_year: int = Field(1450, ge=0, le=9999)
+    to_year: int = Field(1930, ge=0, le=9999)
+    languages: OneOrMore[Words] = []
+    collections: OneOrMore[Words] = []
+    limit: PositiveInt | None = None
+    requests_per_second: PositiveFloat = 1
+    retries: int = Field(5, ge=0, le=20)
+    url: str = Field("https://archive.org", pattern=r"^https?://[^@?]*[^/]$")
+
+
+class Source(Settings):
+    path: str | None = Field(None, min_length=1)
+    huggingface: DatasetName | None = None
+    modelscope: DatasetName | None = None
+    revision: Words | None = None
+    internet_archive: InternetArchive | None = None
+    metadata: Metadata | None = None
+    exclude: OneOrMore[str] = []
+    format: Format | None = None
+    encoding: Encoding = "utf-8"
+    text: Text = "text"
+    id: str | None = None
+    columns: OneOrMore[Words] = []
+    category: (
+        Annotated[
+            Annotated[FromColumn, Tag("<column>")]
+            | Annotated[Literal["auto"], Tag("<auto>")]
+            | Annotated[RecipeCategory, Tag("<name>")],
+            Discriminator(_form),
+        ]
+        | None
+    ) = None
+    language: (
+        Annotated[
+            Annotated[FromColumn, Tag("<column>")]
+            | Annotated[Literal["auto"], Tag("<auto>")]
+            | Annotated[RecipeLanguage, Tag("<name>")],
+            Discriminator(_form),
+        ]
+        | None
+    ) = None
+    other_languages: Literal["drop", "keep"] = "drop"
+    dataset: str | None = None
+    where: dict[str, Condition] = {}
+    sample: Annotated[int, Field(ge=0)] | None = None
+    overrides: list[SampleOverride] = []
+    max_unreadable: Share | None = None
+    keep_rate: KeepRate | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @field_validator("path")
+    @classmethod
+    def _usable_path(cls, path: str | None) -> str | None:
+        if "://" in (path or "").removeprefix("s3://"):
+            raise ValueError(
+                "must be local or on s3://. For a hub, use `huggingface` or `modelscope`."
+            )
+        for name in re.findall(r"\{([^{},]*)\}", path or ""):
+            if name not in ("category", "language"):
+                fix = suggest(name, ["category", "language"])
+                raise ValueError(f"`{{{name}}}` is not a placeholder. {fix}")
+        return path
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> "Source":
+        origins = [self.huggingface, self.modelscope, self.internet_archive]
+        if sum(each is not None for each in [*origins, None if self.hub else self.path]) != 1:
+            raise ValueError(
+                "needs one of `path`, `huggingface`, `modelscope`, `internet_archive`."
+            )
+        if self.revision and not self.hub:
+            raise ValueError("`revision` goes with `huggingface` or `modelscope`.")
+        if self.internet_archive and (
+            extra := self.model_fields_set & {"metadata", "format", "exclude"}
+        ):
+            raise ValueError(f"`{min(extra)}` goes with `path`, not with `internet_archive`.")
+        return self
+
+    @property
+    def hub(self) -> str | None:
+        return "huggingface" if self.huggingface else "modelscope" if self.modelscope else None
+
+    @property
+    def hub_dataset(self) -> str | None:
+        return self.huggingface or self.modelscope
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.hub) or (self.path or "").startswith("s3://")
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that route and select documents."""
+        routes = [each for each in (self.category, self.language) if isinstance(each, FromColumn)]
+        return [*(route.column for route in routes), *self.where]
+
+    def wanted(self, others: Iterable[str] = ()) -> Wanted:
+        """The fields to read, with these further ones."""
+        ids = (self.id,) if self.id else ID_FIELDS
+        others = tuple(dict.fromkeys([*others, *self.named_columns]))
+        return Wanted(self.text, ids, others, typed=tuple(dict.fromkeys(self.columns)))
+
+    def sample_of(self, partition: Partition) -> int | None:
+        sizes = [each.sample for each in self.overrides if each.where.matches(partition)]
+        return [self.sample, *sizes][-1]

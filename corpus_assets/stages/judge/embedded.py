@@ -1,0 +1,155 @@
+"""The `embedded` backend: a small classifier for quality, and word vectors for topic. No LLM."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from corpus_assets.core.context import Context
+from corpus_assets.core.keys import cache_key, file_checksum, settings_identity
+from corpus_assets.core.settings import public_name
+from corpus_assets.core.tables import Drop
+from corpus_assets.llm.cache import key_of
+from corpus_assets.models import topic, topic_transformer
+from corpus_assets.models.shipped import SHIPPED, SHIPPED_TOPICS
+from corpus_assets.text.numbers import in_words
+
+if TYPE_CHECKING:
+    from corpus_assets.models.quality import QualityModel
+    from corpus_assets.stages.judge import Judge
+
+# Raise it when the same weights and settings come to give other scores.
+VERSION = 2
+# A transformer's scores are stored after each batch, so an interrupted build loses little.
+BATCH = 128
+TOPIC_COLUMNS = {"topic_score": pl.Float64, "nearest_category": pl.String}
+
+
+def describe(judge: "Judge") -> str:
+    trained = "the recipe's own labels" if judge.weights else "model-labelled text of many kinds"
+    bound = "its default" if judge.threshold is None else f"{judge.threshold:g}"
+    words = (
+        f"The embedded judge, which is no LLM: a small classifier trained on {trained} scores "
+        f"each document, and those under the threshold ({bound}) are dropped."
+    )
+    if judge.min_quality == "high":
+        words += " So are those that it does not grade high."
+    if judge.topic:
+        model = f"`{public_name(judge.topic_model)}`" if judge.topic_model else "word vectors"
+        words += (
+            " Where a category has a description, documents whose topic score, by "
+            f"{model}, is under {_topic_threshold(judge):g} are dropped."
+        )
+    return words
+
+
+def _topic_threshold(judge: "Judge") -> float:
+    return topic.DEFAULT_THRESHOLD if judge.topic_threshold is None else judge.topic_threshold
+
+
+def _topic_question(judge: "Judge", context: Context) -> Any:
+    if not (judge.topic and context.category.description):
+        return None
+    if judge.topic_model:
+        model = settings_identity(judge, context.folder)["topic_model"]
+        return model, topic_transformer.signature(context.category)
+    return file_checksum(SHIPPED_TOPICS), topic.phrases_of(topic.with_rivals([context.category]))
+
+
+def _weights(judge: "Judge") -> tuple[Path, str]:
+    path = judge.weights or SHIPPED
+    return path, file_checksum(path)
+
+
+@lru_cache(maxsize=4)
+def _quality_model(path: Path, checksum: str) -> "QualityModel":
+    from corpus_assets.models.quality import QualityModel
+
+    return QualityModel.load(path)
+
+
+def _knows(judge: "Judge", language: str) -> bool:
+    """The shipped judge keeps text in a language that it was not taught. Own weights that lack
+    one are a mistake, which scoring reports."""
+    return bool(judge.weights) or language in _quality_model(*_weights(judge)).languages
+
+
+def depends_on(judge: "Judge", context: Context) -> Any:
+    return VERSION, _weights(judge)[1], _topic_question(judge, context)
+
+
+def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
+    model, language, score = _quality_model(*_weights(judge)), context.language, pl.col("score")
+    if not _knows(judge, language):
+        words = pl.lit(f"none: the embedded judge knows no {language.title()}")
+        return texts.to_frame().with_columns(judge=words).select("judge")
+    trained = "own labels" if judge.weights else "model-labelled text"
+    verdicts = pl.DataFrame({"score": model.score(texts, language).round(4)}).with_columns(
+        judge=pl.lit(f"embedded classifier, no LLM, trained on {trained}"),
+        # Never low: what is too low is the recipe's to say, by its threshold.
+        quality=pl.when(score >= model.high(language))
+        .then(pl.lit("high"))
+        .otherwise(pl.lit("medium")),
+        verdict_reason=pl.format("embedded judge (no LLM): quality score {}", in_words(score)),
+    )
+    if question := _topic_question(judge, context):
+        topics = (
+            _by_transformer(judge.topic_model, texts, context, cache_key(question))
+            if judge.topic_model
+            else _by_word_vectors(texts, context)
+        )
+        verdicts = verdicts.hstack(topics)
+    return verdicts
+
+
+def _by_word_vectors(texts: pl.Series, context: Context) -> pl.DataFrame:
+    from corpus_assets.models import topic_vectors, word_vectors
+
+    with context.judges.model(word_vectors.MODEL, lambda _: word_vectors.word_vectors()):
+        scores, nearest = topic_vectors.score(texts, context.category)
+    return pl.DataFrame([scores.round(3), nearest], TOPIC_COLUMNS, orient="col")
+
+
+def _by_transformer(name: str, texts: pl.Series, context: Context, question: str) -> pl.DataFrame:
+    stored = context.judges.cache(context.store / "verdicts" / question)
+    excerpts = [topic_transformer.excerpt(text) for text in texts]
+    new = [text for text in dict.fromkeys(excerpts) if stored.get(key_of(text)) is None]
+    new.sort(key=len)  # a batch is padded to its longest text
+    if (local := context.folder / Path(name).expanduser()).is_dir():
+        name = str(local)
+    for start in range(0, len(new), BATCH):
+        batch = new[start : start + BATCH]
+        with context.judges.model(name, topic_transformer.TransformerTopics) as model:
+            scores, nearest = model.score(batch, context.category)
+        for text, score, category in zip(batch, scores, nearest, strict=True):
+            stored.put(key_of(text), [round(float(score), 3), category])
+    stored.flush()
+    rows = [stored.get(key_of(text)) for text in excerpts]
+    return pl.DataFrame(rows, TOPIC_COLUMNS, orient="row")
+
+
+def limits(judge: "Judge", context: Context) -> list[tuple[str, str, float]]:
+    if not _knows(judge, context.language):
+        return []
+    least = judge.threshold
+    if least is None:
+        least = _quality_model(*_weights(judge)).threshold(context.language)
+    on_topic = [("topic_score", "min", _topic_threshold(judge))]
+    return [("score", "min", least), *(on_topic if _topic_question(judge, context) else [])]
+
+
+def drops(judge: "Judge", context: Context) -> list[Drop]:
+    if not _knows(judge, context.language):
+        return []
+    least, least_topic = limits(judge, context)[0][2], _topic_threshold(judge)
+    low = pl.concat_str("verdict_reason", pl.lit(f" < {least:.4g}"))
+    elsewhere = pl.format(
+        f"embedded judge (no LLM): topic score {{}} < {least_topic:g}, nearest to {{}}",
+        in_words(pl.col("topic_score")),
+        "nearest_category",
+    )
+    return [
+        ("low_quality", pl.col("score") < least, low),
+        ("off_topic", pl.col("topic_score") < least_topic, elsewhere),
+    ]

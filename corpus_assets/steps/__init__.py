@@ -1,1 +1,0 @@
-"""Steps: the units of work that become assets. They know the store, and nothing of Dagster."""

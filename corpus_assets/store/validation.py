@@ -1,0 +1,46 @@
+"""Validates a table against its declared columns, with pandera."""
+
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.errors import CorpusError
+
+
+class SchemaError(CorpusError):
+    pass
+
+
+@cache
+def pandera() -> Any:
+    """Loaded on first use: it takes a second, and a build with nothing to do validates nothing.
+
+    Call it before starting threads, which could see one another's imports half done.
+    """
+    import pandera.polars as pa
+
+    pa.DataFrameSchema({"a": pa.Column(int, pa.Check.isin([1]))}).validate(pl.DataFrame({"a": 1}))
+    return pa
+
+
+def validated(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
+    pa = pandera()
+
+    def checks(column: Column) -> list[Any]:
+        bounds = [pa.Check.in_range(*column.between)] if column.between else []
+        return bounds + ([pa.Check.isin(column.one_of)] if column.one_of else [])
+
+    schema = pa.DataFrameSchema(
+        {
+            name: pa.Column(each.dtype, checks(each), nullable=each.nullable, unique=each.unique)
+            for name, each in columns.items()
+        },
+        strict=True,
+    )
+    try:
+        schema.validate(table)
+    except (pa.errors.SchemaError, pa.errors.SchemaErrors) as error:
+        raise SchemaError(str(error)[:500]) from None
+    return table.select(pl.nth(table.columns.index(name)) for name in columns)
