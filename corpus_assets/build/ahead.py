@@ -1,6 +1,7 @@
-"""Computes a pass in the background, so that cores stay busy while Dagster keeps its records.
+"""Computes a pass in the background, so that the cores stay busy while Dagster logs its runs.
 
-Only results are computed here. Each is still checked and given its manifest inside its own run.
+Only the results are computed here. Each step's own Dagster run still reports its checks and writes
+its manifest.
 """
 
 from collections.abc import Iterator, Mapping
@@ -23,9 +24,9 @@ Chain = list[tuple[Step, Inputs, Future[Manifest | None]]]
 def computed_ahead(
     pipeline: Pipeline, work: Mapping[Partition | None, list[Step]], runtime: Runtime
 ) -> Iterator[None]:
-    """`work` has each partition's steps, in the order in which they will be asked for.
+    """Computes `work`, which has each partition's steps in the order in which they will be run.
 
-    The caller holds the `build` lock, so `corpus gc` cannot take tables that await a manifest.
+    The caller holds the `build` lock, so `corpus gc` cannot delete tables that await a manifest.
     """
     if not runtime.engine.works_ahead:
         yield
@@ -51,7 +52,7 @@ def computed_ahead(
             yield
         except BaseException:
             threads.close(wait=False)
-            runtime.engine.close()  # or the threads would wait for a whole file's task
+            runtime.engine.close()  # otherwise the threads would wait until a whole file is read
             raise
         finally:
             pipeline.ahead.clear()

@@ -48,7 +48,8 @@ def keep_rate(counts: Counts, bounds: KeepRate, remedy: Callable[[str], str]) ->
 
 
 def worst(by_dataset: Mapping[str | None, list[Check]]) -> list[Check]:
-    """One result for each check, where some data sets of a partition have their own settings."""
+    """Where data sets of a partition have their own settings, each is checked separately. This
+    picks the worst result of each check."""
     found = []
     for alike in zip(*by_dataset.values(), strict=True):
         pairs = zip(by_dataset, alike, strict=True)

@@ -1,4 +1,4 @@
-"""Works out what is out of date, and has it run pass by pass."""
+"""Works out which steps are out of date, and runs them pass by pass (see `Pipeline.passes`)."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Chosen = Callable[[Partition | None], bool]
 # Materializes these steps for one partition, in order, and stops at a blocking check.
 Run = Callable[[list[Step], Partition | None], None]
-# Sets up whatever keeps the history of runs, for as long as the build lasts.
+# Provides the `Run` for one build, with whatever keeps its history, such as a Dagster instance.
 Runs = Callable[[Pipeline, Runtime], AbstractContextManager[Run]]
 
 
@@ -50,12 +50,12 @@ def build_steps(
     workers: int | None = None,
     runtime: Runtime | None = None,
 ) -> tuple[bool, Step | None]:
-    """Returns whether anything ran, and the step that could not, if any. Without a `runtime` it
-    starts one of its own, but only once there is work."""
+    """Returns whether anything ran, and the first step whose inputs were not ready, if any. Without
+    a `runtime`, this starts its own, but only once there is work to do."""
     pipeline.check()
     pipeline.create_stores()
     with ExitStack() as stack:
-        # In one order, so that two mixtures of the same corpora cannot wait for each other.
+        # Locks are always taken in the same order, so that two mixtures cannot deadlock.
         for workspace in sorted(
             pipeline.workspaces, key=lambda workspace: str(workspace.store.output)
         ):
@@ -65,7 +65,7 @@ def build_steps(
             stack.enter_context(
                 locked(workspace.store.root, "build", partial(progress.say, waiting))
             )
-        pipeline.forget()  # what the other build did
+        pipeline.forget()  # another build may have changed the store while this one waited
         run = None
         for whole_pass in pipeline.passes:
             if not (this_pass := [step for step in whole_pass if step in steps]):
@@ -89,7 +89,7 @@ def build_steps(
 
 
 def _to_do(pipeline: Pipeline, steps: list[Step], partition: Partition | None) -> list[Step]:
-    """The steps that are not done, and those that follow from them."""
+    """The steps that are not done, and the steps that depend on them."""
     found: list[Step] = []
     for step in steps:
         if not pipeline.state(step, partition).done or any(each in found for each in step.upstream):

@@ -1,4 +1,4 @@
-"""The step of one export format: the kept documents, in order, through the format's writer."""
+"""The step of one export format, which passes the kept documents, in order, to its writer."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -89,7 +89,7 @@ class FormatStep(CorpusStep):
         written: dict[bool, list[np.ndarray]] = {False: [], True: []}
 
         def rows_of(validation: bool, index: int) -> tuple[pl.DataFrame, int] | None:
-            """With their characters."""
+            """One shard's rows for training or validation, and their documents' total length."""
             if not (mine := self._side(shards[index], validation)).any():
                 return None
             table = documents_for(self.workspace, shards[index], export)
@@ -150,7 +150,8 @@ class FormatStep(CorpusStep):
         return table.with_columns(mine=held_out == validation)["mine"]
 
     def _source_order(self, shards: list[Shard]) -> list[np.ndarray]:
-        """Each shard's ranks: the characters before a document, stretched over the whole range."""
+        """Ranks that keep the documents in source order, as an array for each shard. A rank is the
+        number of characters up to the document, scaled to fill the 64-bit range."""
         if not shards:
             return []
         file = pl.col("source_file").cast(pl.Enum(list(self.workspace.datasets))).to_physical()

@@ -18,12 +18,12 @@ from corpus_assets.text.numbers import number
 
 
 def is_legible(dtype: Any) -> bool:
-    """Whether a measurement is a figure or a word for a person, and no hash or packed array."""
+    """Whether a column of this type is worth showing to a person, unlike a hash or packed array."""
     return dtype not in (pl.Binary, pl.UInt64) and getattr(dtype, "inner", None) != pl.Struct
 
 
 def latest_shards(workspace: Workspace) -> list[Shard]:
-    """Those of the published export. Without one, each partition's as far as it has got."""
+    """The shards of the published export, or `unpublished_shards` if nothing is published."""
     if published := workspace.store.read_json("manifests/export/corpus", Manifest):
         return published.shards
     if shards := unpublished_shards(workspace):
@@ -34,7 +34,7 @@ def latest_shards(workspace: Workspace) -> list[Shard]:
 
 
 def unpublished_shards(workspace: Workspace) -> list[Shard]:
-    """Each partition's, as far as it has got."""
+    """Each partition's shards, from the last stage that has been built for that partition."""
     store, recipe = workspace.store, workspace.recipe
     names = [entry.name for entry in reversed(recipe.stages)] + ["documents"]
     found = []
@@ -46,7 +46,7 @@ def unpublished_shards(workspace: Workspace) -> list[Shard]:
 
 @dataclass(frozen=True)
 class StageView:
-    """One shard's way through one stage."""
+    """What one stage did to one shard."""
 
     store: Store
     before: Shard
@@ -62,12 +62,13 @@ class StageView:
 
     @property
     def after(self) -> Shard:
-        """With the documents that the stage dropped still in."""
+        """The shard after the stage's edits, but still with the documents that it dropped."""
         undecided = [layer.model_copy(update={"decisions": None}) for layer in self.layers]
         return self.before.model_copy(update={"layers": self.before.layers + undecided})
 
     def table(self) -> pl.DataFrame:
-        """For each document that came in: its measurements, all that is bounded, and its fate."""
+        """A row for each document that reached the stage, with the stage's measurements, every
+        other column that has a bound, and the decision."""
         last = self.layers[-1]
         given = [
             name
@@ -99,7 +100,8 @@ def stage_views(store: Store, shard: Shard) -> Iterator[StageView]:
 
 
 def texts_of(store: Store, shard: Shard, keys: list[int], chars: int) -> dict[int, str]:
-    """The openings of these documents, as they stand after the shard's layers, fit to be shown."""
+    """The first `chars` characters of these documents, with the shard's edits applied, and with
+    personal details masked if the recipe masks them."""
     wanted = pl.Series(keys, dtype=pl.UInt64).implode()
     table = survivors(store, shard, ["text"]).filter(pl.col("key").is_in(wanted))
     texts = masked_openings(table["text"], chars) if store.masks else table["text"].str.head(chars)

@@ -1,4 +1,5 @@
-"""The shard tasks of `documents`: a reading into shards, and its survey for a sample."""
+"""The tasks of the `documents` step: reading source files into shards, and ranking their records so
+that a sample can be drawn."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,10 +26,10 @@ from corpus_assets.text.hashes import ranks
 
 VERSION = 2
 SHARD_BYTES = 32 * 2**20
-# Whole files and pages go to the cleaners, which need many times a shard's size.
+# Whole files and pages get smaller shards, since cleaning them takes many times a shard's memory.
 LONG_SHARD_BYTES = 16 * 2**20
 SHARD_ROWS = 100_000
-# A file that feeds many partitions fills a shard for each at once.
+# A file that feeds many partitions fills a shard for each at once. This caps their total memory.
 HELD_BYTES = 4 * SHARD_BYTES
 
 
@@ -37,12 +38,13 @@ class Task:
     store: Store
     reading: Reading
     seed: int
-    # For each sampled partition, by its index: the highest rank taken, or None for no document.
+    # For each sampled partition, by its index in the reading: the highest rank that is in the
+    # sample, or None if the sample takes no document from this reading.
     sampled: dict[int, int | None]
 
 
 class Receipt(BaseModel):
-    """Partitions are named by their index in the reading."""
+    """The stored result of one task. Its keys are indexes into the reading's `partitions`."""
 
     shards: dict[int, list[Shard]] = {}
     passed_over: dict[int, int] = {}
@@ -68,7 +70,8 @@ def ingest(task: Task, threads: int = 1) -> Receipt:
 
 
 def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
-    """Each shard's partition and rows. It counts in the receipt what it passes over."""
+    """Yields each shard's partition index and rows. Along the way it counts, in `receipt`, the
+    records that are unreadable or left out of a sample."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
     tally = []
     long = task.reading.is_paged or task.reading.files[0].reader.whole_file
@@ -152,7 +155,8 @@ def _note_problems(receipt: Receipt, tally: pl.DataFrame) -> None:
 
 
 def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
-    """The `home` and sample `rank` of each candidate. It stores no text."""
+    """For each document that a sample could take: its partition's index (`home`) and its `rank`. No
+    text is stored."""
     name = f"receipts/{cache_key(VERSION, 'survey', reading.identity, seed)}"
     if stored := store.read_intact(name, File, lambda file: [file]):
         return store.read_table(stored)

@@ -35,7 +35,8 @@ def ledger_of(store: Store, shard: Shard) -> pl.DataFrame:
         decided = store.read_table(layer.decisions)
         decided = decided.with_columns(stage=pl.when(dropped).then(pl.lit(layer.stage)))
         if noted := [name for name in layer.columns if name in LEDGER]:
-            # Through the decisions: measurements also cover what only earlier builds admitted.
+            # Join onto the decisions, since the measurements may also cover documents that reached
+            # this stage only in an earlier build.
             measured = store.read_table(layer.measurements, ["key", *noted])
             decided = decided.join(measured, on="key", how="left")
         table = table.update(

@@ -1,4 +1,4 @@
-"""A recipe's steps in order: whether each is up to date, and the guard on running one."""
+"""A recipe's steps in order: tells which are up to date, and runs a step if its inputs are."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -44,7 +44,8 @@ class Pipeline:
         self.workspace, self.recipe = workspace, workspace.recipe
         self.steps = steps_of(self.workspace)
         self._states: dict[tuple[Step, Partition | None], State] = {}
-        # For `computed_ahead`: its results, and the partition that is being waited for.
+        # Used by `computed_ahead`: the results that it computes in the background, and the
+        # partition whose result the build is now waiting for.
         self.ahead: dict[tuple[Step, Partition | None], Future[Manifest | None]] = {}
         self.awaited: Partition | None = None
 
@@ -56,7 +57,7 @@ class Pipeline:
 
     @property
     def workspaces(self) -> list[Workspace]:
-        """The recipe's own, then those of a mixture's components."""
+        """The recipe's own workspace, then those of a mixture's components."""
         every = [
             self.workspace,
             *(step.workspace for step in self.steps if step.workspace.origin is None),
@@ -65,7 +66,8 @@ class Pipeline:
 
     @property
     def passes(self) -> list[list[Step]]:
-        """Runs of partitioned steps, between the barriers that corpus-wide steps make."""
+        """The steps, grouped into passes. A pass is a series of consecutive steps of one workspace
+        that are either all partitioned or all corpus-wide."""
         runs = groupby(self.steps, lambda step: (id(step.workspace), step.partitions == [None]))
         return [list(steps) for _, steps in runs]
 
@@ -143,7 +145,7 @@ class Pipeline:
         }
 
     def funnels(self, workspace: Workspace, partitions: list[Partition]) -> list[DatasetFunnel]:
-        """Through the last stage that is up to date in all these partitions."""
+        """Each data set's counts, up to the last stage that is current in all these partitions."""
         shards = {}
         for name in ["documents", *(entry.name for entry in workspace.recipe.stages)]:
             current = self.current(self.step(name, workspace.recipe.name))
@@ -168,7 +170,8 @@ class Pipeline:
             return state.manifest
         self.create_stores()
         store = step.workspace.store
-        made_from = self._made_from(step, partition)  # before the work, as what it will have read
+        # Taken before the work, so that an input which changes meanwhile makes the result stale.
+        made_from = self._made_from(step, partition)
         with in_use(store.root):
             manifest = self._run(step, partition, runtime)
             if STEADY in step.checks and manifest.checks[0].passed:
@@ -199,7 +202,7 @@ class Pipeline:
         self._states.clear()
 
     def _forget(self, step: Step, partition: Partition | None) -> None:
-        """Drops the states that running this step can have changed."""
+        """Clears the cached states that running this step may have changed."""
         past_barrier = False
         for later in self.steps[self.steps.index(step) :]:
             past_barrier |= later.partitions == [None] or later.workspace is not step.workspace

@@ -25,7 +25,8 @@ class PublishStep(CorpusStep):
         self.stages = stages
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
-        # The card reports on every stage, though the graph shows only what is published.
+        # The card reports on every stage, so they are all inputs, though the asset graph shows only
+        # the steps whose folders are published.
         return [(step, each) for step in self.stages + self.upstream for each in step.partitions]
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
@@ -55,6 +56,7 @@ class PublishStep(CorpusStep):
         message = f"The corpus has {counts.rows_out:,} documents."
         check = Check(name="not_empty", passed=counts.rows_out > 0, blocking=False, message=message)
         published = publish(store, files, documents_of(facts))
-        # The shards say what is in the export, whatever is built or edited afterwards.
+        # The manifest lists the shards, so that later commands can tell what is in the export even
+        # after the recipe has been edited or partly rebuilt.
         found = [check, facts.characters_kept]
         return Manifest(files=published, shards=last.shards(inputs), counts=counts, checks=found)

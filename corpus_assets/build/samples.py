@@ -12,7 +12,8 @@ CHARS = 300
 
 
 def samples(store: Store, shards: list[Shard], step: str) -> list[Sample]:
-    """Of the step's own decisions, if it made any. It reads the start of two shards at most."""
+    """Samples what the step kept and dropped, reading the start of two shards at most. A step that
+    made no decisions has no samples."""
     if not (shards := [shard for shard in shards if _last_decided_by(shard) == step]):
         return []
     most_varied = max(shards, key=lambda shard: len(shard.counts.reasons))

@@ -47,7 +47,7 @@ class Task:
 
     @property
     def columns(self) -> Columns:
-        """What measuring returns."""
+        """The columns that `measure` returns, with any carried columns that it edits."""
         edited = list(self.carried) if Trait.EDITS_CARRIED in self.stage.traits else []
         return {**self.stage.columns, **carried_columns(edited)}
 
@@ -69,7 +69,7 @@ def measure_and_decide(task: Task) -> Shard:
 
 
 def measure(task: Task) -> Shard:
-    """The shard with a new layer, as yet without decisions."""
+    """Returns the shard with a new layer, which has measurements but no decisions yet."""
     store, stage, measuring = task.store, task.stage, task.measuring
     columns = {**KEY, **task.columns}
     file, known, stored = known_measurements(task)
@@ -86,7 +86,8 @@ def measure(task: Task) -> Shard:
 
 
 def known_measurements(task: Task) -> tuple[File | None, pl.DataFrame, int]:
-    """The stored file, the measurements at hand, and how many of them are from that file."""
+    """Returns the stored file of measurements, if any; the measurements that need not be made
+    again; and how many of these come from that file, and not from an earlier stage."""
     store, stage, measuring = task.store, task.stage, task.measuring
     columns = {**KEY, **task.columns}
     file = store.read_intact(f"receipts/{measuring}", File, lambda file: [file])
@@ -114,7 +115,7 @@ def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame
 def decide(
     store: Store, shard: Shard, stage: Stage, context: Context, fitted: pl.DataFrame | None = None
 ) -> Shard:
-    """Completes the shard's last layer. It reads no text."""
+    """Adds the stage's decisions to the shard's last layer. No text is read."""
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
     table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
@@ -143,7 +144,8 @@ def decide(
 
 
 def counts_of(table: pl.DataFrame, came: Counts) -> Counts:
-    """What came in is the previous stage's count, so that `counts_add_up` compares two counts."""
+    """The input counts come from the previous stage and not from `table`, so that the
+    `counts_add_up` check compares two independent counts."""
     kept = table.filter(pl.col("reason").is_null())
     dropped = table.select("reason", "chars").drop_nulls("reason")
     by_reason = dropped.group_by("reason").agg(pl.len(), pl.sum("chars")).sort("reason")

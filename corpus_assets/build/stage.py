@@ -1,4 +1,4 @@
-"""The steps of a stage: one for the per-shard shape, three for the corpus-wide."""
+"""The steps of a stage: one if it decides shard by shard, three if it is corpus-wide."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -70,11 +70,11 @@ class _StageStep(PartitionStep):
     def __init__(self, entry: StageEntry, *arguments: object) -> None:
         super().__init__(*arguments)  # type: ignore[arg-type]
         self.entry = entry
-        # Taken once, so that the manifest and every shard's receipt have the same.
+        # Cached, so that the manifest and every shard's receipt get the same cache keys.
         self.keys = cache(self._keys)
 
     def _keys(self, scope: Scope) -> tuple[str, str, str]:
-        """Of what measuring, deciding and checking depend on."""
+        """The three cache keys of the stage's settings: for measuring, deciding and checking."""
         stage = self.entry.by_scope[scope]
         return (
             measuring_key(stage, self.workspace.context(scope.partition)),
@@ -174,7 +174,7 @@ class ShardStep(_StageStep):
 
 class SummaryStep(_StageStep):
     def _relevant(self, keys: tuple[str, ...]) -> tuple[str, ...]:
-        return keys[:1]  # it only measures
+        return keys[:1]  # this step only measures, so the other two keys do not affect it
 
     def _work(
         self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
@@ -269,7 +269,8 @@ class SecondPassStep(ApplyStep):
         work = partial(_measured_again, stage, fitted)
         if Trait.JUDGES in stage.traits:
             shards = self._each_shard(work, scope, shards, runtime)
-        elif stage.second_columns:  # here, since other processes would each need a copy of the fit
+        # Done in this process, since every worker would need its own copy of the fit.
+        elif stage.second_columns:
             shards = [work(self.task(scope, shard, runtime)) for shard in while_open(shards)]
         return super()._applied(scope, shards, fitted, runtime)
 

@@ -23,11 +23,11 @@ class Step:
     checks: Mapping[str, str]  # each one's name and description
     upstream: list["Step"] = field(default_factory=list)
     pool: str | None = None
-    optional: bool = False  # a build keeps it up to date only once it exists
+    optional: bool = False  # builds skip it until it has been asked for once
 
     @property
     def partitions(self) -> list[Partition] | list[None]:
-        """[None] for a corpus-wide step."""
+        """The partitions that the step runs for. A corpus-wide step has the single entry None."""
         return self.workspace.recipe.partitions if isinstance(self, PartitionStep) else [None]
 
     @property
@@ -38,7 +38,7 @@ class Step:
         """Fetches what the step needs, so that a fault shows before any work."""
 
     def is_native(self, partition: Partition | None) -> bool:
-        """Whether it may run beside other steps, in a thread: see `Trait.NATIVE`."""
+        """Whether the step may run in a thread, beside other steps. See `Trait.NATIVE`."""
         return False
 
     def compute(self, partition: Partition | None, inputs: Inputs, runtime: Runtime) -> Manifest:

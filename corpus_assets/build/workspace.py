@@ -24,8 +24,9 @@ class Workspace:
 
     recipe: Recipe
     store: Store
-    manifests: str = "manifests"  # their folder in the store
-    # For a mixture's steps in a component's store: the component's own, which has the files.
+    manifests: str = "manifests"  # the store's folder for the manifests
+    # Set for a mixture's steps that write to a component's store. It is the component's own
+    # workspace, which lists the source files.
     origin: "Workspace | None" = None
 
     @classmethod
@@ -33,7 +34,7 @@ class Workspace:
         return cls(recipe, Store(recipe.output, recipe.masks))
 
     def look_again(self) -> None:
-        """After a step has fetched source files."""
+        """Forgets the list of source files. Call this after a step has fetched new ones."""
         for name in ("found", "readings", "feeding", "datasets"):
             self.__dict__.pop(name, None)
 

@@ -63,7 +63,7 @@ def build_here(
 
 
 def _runs(pipeline: Pipeline, runtime: Runtime) -> AbstractContextManager[Run]:
-    # Only now: importing Dagster takes longer than finding that there is nothing to do.
+    # Imported late, since importing Dagster takes longer than finding that there is nothing to do.
     from corpus_assets.orchestration.runs import dagster_runs
 
     return dagster_runs(pipeline, runtime)

@@ -13,7 +13,8 @@ def run(recipe: Path) -> int:
     pipeline = pipeline_of(load_recipe(recipe))
     on_wait = cache(partial(print, "Waiting for running work to end.", flush=True))
     files = size = 0
-    # A component that is a recipe has steps that its mixture knows nothing of.
+    # Skip components with a recipe file of their own: the mixture does not know all of their steps,
+    # and would free files that those steps need.
     for workspace in (
         each for each in pipeline.workspaces if each.recipe.path == pipeline.recipe.path
     ):

@@ -64,7 +64,7 @@ def run(
 
 
 def _judge_of(entry: StageEntry, category: str | None, language: str) -> Judge:
-    """With the overrides of the first partition that fits."""
+    """The judge as it is set for the first partition with this language and, if given, category."""
     fitting = (
         stage
         for scope, stage in entry.by_scope.items()

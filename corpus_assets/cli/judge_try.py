@@ -1,4 +1,4 @@
-"""`corpus judge try`: verdicts on a few documents, and from their cost that of the whole run."""
+"""`corpus judge try`: judges a few documents, and forecasts the cost of judging them all."""
 
 import time
 from collections import Counter
@@ -67,7 +67,8 @@ def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int
 def _reaching(
     pipeline: Pipeline, entry: StageEntry, workers: int | None
 ) -> list[tuple[Scope, Shard]] | None:
-    """Builds the stages before the judge, which the run needs anyway. None if a check blocks."""
+    """Builds the stages before the judge, as a full build would have to, and returns the shards
+    that reach the judge. Returns None if a check blocks."""
     steps = pipeline.steps[: pipeline.steps.index(pipeline.step(entry.step_names[0]))]
     for earlier in filter(asks_llm, pipeline.recipe.stages):
         step = pipeline.step(earlier.name)
@@ -90,7 +91,7 @@ def _reaching(
 def _sample(
     workspace: Workspace, shards: list[tuple[Scope, Shard]], size: int
 ) -> dict[Scope, pl.DataFrame]:
-    """The same documents each time, so that two rubrics can be compared."""
+    """Picks the same documents each time, so that two rubrics can be compared."""
 
     def ranked(shard: Shard, columns: list[str]) -> pl.DataFrame:
         table = survivors(workspace.store, shard, columns)
@@ -103,7 +104,7 @@ def _sample(
         if own[0] <= highest:
             rows = ranked(shard, ["id", "text"])
             rows = rows.filter(pl.col("rank") <= pl.lit(highest, pl.UInt64))
-            # Through Python, since a few rows would keep their whole shard's text in memory.
+            # Copy the rows through Python, or they would keep their whole shard's text in memory.
             rows = pl.DataFrame(rows.to_dict(as_series=False), rows.schema)
             found.setdefault(scope, []).append(rows)
     return {
@@ -113,7 +114,8 @@ def _sample(
 
 
 def _timed(batches: list[Batch]) -> tuple[int, float]:
-    """Judges what has no stored verdict. Returns how many of those were timed, and the seconds."""
+    """Judges the documents that have no stored verdict. Returns how many of them were timed, and
+    the seconds that they took."""
     new: list[Batch] = []
     for judge, rows, context in batches:
         if judge.asks_llm:
@@ -127,7 +129,7 @@ def _timed(batches: list[Batch]) -> tuple[int, float]:
         judge, rows, context = batch
         return judge.verdicts(rows["text"], context)
 
-    # The first goes untimed: it may have to start a server or load a model.
+    # The first document is not timed, since judging it may start a server or load a model.
     judge, rows, context = new[0]
     answers = [ask((judge, rows[:1], context))]
     new[0] = judge, rows[1:], context

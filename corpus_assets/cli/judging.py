@@ -14,7 +14,7 @@ SHOWN_CHARS = 160
 
 
 def judge_entry(recipe: Recipe, name: str | None) -> StageEntry:
-    """The named judge; otherwise the first that asks an LLM, or the first."""
+    """The judge with this name. Without a name, the first that asks an LLM, or else the first."""
     if isinstance(recipe, Mixture):
         raise CorpusError("A mixture has no judge. Give the recipe of one of its components.")
     judges = {entry.name: entry for entry in recipe.stages if isinstance(entry.base, Judge)}
@@ -32,13 +32,14 @@ def asks_llm(entry: StageEntry) -> bool:
 
 
 def judged(judge: Judge, texts: pl.Series, context: Context) -> pl.DataFrame:
-    """The verdicts and the decisions. Those of a distilled judge are its LLM's."""
+    """The verdicts on these texts, and the decisions. For a distilled judge, they come from its LLM
+    and not from its student."""
     verdicts = judge.verdicts(texts, context)
     return verdicts.hstack(judge.decide(verdicts, context))
 
 
 def shown_rows(rows: pl.DataFrame, masks: bool) -> list[dict]:
-    """With the judge's `outcome` in words, and `text` cut to a line."""
+    """The rows to print, with the judge's `outcome` in words and `text` cut to one line."""
     words = rows["error"].fill_null(rows["verdict_reason"])
     texts = masked_openings(rows["text"], SHOWN_CHARS) if masks else rows["text"]
     rows = rows.with_columns(

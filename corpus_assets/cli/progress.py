@@ -1,4 +1,4 @@
-"""Progress bars for a terminal, and a line for each run elsewhere."""
+"""Progress bars for a terminal. Other output gets a line for each pass instead."""
 
 from collections.abc import Collection, Iterator
 
@@ -11,7 +11,7 @@ from corpus_assets.core.partitions import Partition
 
 
 class _Verdicts(progress.ProgressColumn):
-    """Moves while a shard is with the judge, which can take minutes."""
+    """Counts new verdicts, to show progress during the minutes that judging one shard can take."""
 
     def __init__(self, bars: "Bars") -> None:
         super().__init__()

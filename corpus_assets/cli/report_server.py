@@ -11,7 +11,7 @@ def serve_reports(host: str, reports: Mapping[str, AnyPath]) -> ThreadingHTTPSer
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             path = reports.get(self.path.removeprefix("/"))
-            # Another Host means that some workspace has pointed its own name at this port.
+            # Any other Host means that a website has pointed its name here (DNS rebinding).
             if self.headers["Host"] != f"{host}:{server.server_port}" or path is None:
                 self.send_error(404)
             elif not path.exists():

@@ -14,14 +14,15 @@ def limit_resources(workers: int | None) -> None:
     if workers:
         for name in THREAD_LIMITS:
             os.environ.setdefault(name, str(workers))
-    # The next shard should reuse what this one freed, since fresh pages cost a tenth of a build.
-    # What a large document freed should go back, which the allocators' defaults do not see to.
+    # The allocators are tuned for two things. A shard should reuse the memory that the last one
+    # freed, since fresh pages cost a tenth of a build's time. But the memory of a very large
+    # document should go back to the system, which it does not with the default settings.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:2000,muzzy_decay_ms:0,narenas:1")
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
         mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
         mallopt(M_ARENA_MAX, 2)
-    # Each full collection walks every imported module, and so does the last one, on leaving.
+    # A full garbage collection walks every imported module, so collect rarely, and not at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

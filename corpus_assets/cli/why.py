@@ -46,7 +46,7 @@ def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
 
 
 def _in_mixture(mixture: Mixture, workspace: Workspace, key: int) -> list[str]:
-    # Keys are unique only within a recipe.
+    # Keys are unique only within a recipe, so look only at the components made from this one.
     names = [
         each.name for each in mixture.components if each.recipe.output == workspace.recipe.output
     ]

@@ -1,1 +1,1 @@
-"""The words that every layer shares: settings, partitions, columns, stages, readers and exports."""
+"""The types that every layer shares: settings, partitions, columns, stages, readers and exports."""

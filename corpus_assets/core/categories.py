@@ -9,7 +9,7 @@ from corpus_assets.core.settings import Settings
 
 class Category(Settings):
     name: str
-    # What the judges take the topic to be. Without it there is no topic test.
+    # The topic, as the judges are told it. Without a description, they do not test the topic.
     description: str | None = None
     # Vacancies, duties and CVs are rejected unless a category is about them.
     wants_employment: bool = False
@@ -24,7 +24,7 @@ BUILT_IN = {
     for slug, entry in _ENTRIES.items()
 } | {GENERAL: Category(name="General")}
 
-# Keyed by description, so that a recipe which redefines a category leaves these behind.
+# Keyed by description, so that a category which a recipe redefines loses its built-in subtopics.
 SUBTOPICS: dict[str | None, list[str]] = {
     entry["description"]: entry["subtopics"] for entry in _ENTRIES.values()
 }

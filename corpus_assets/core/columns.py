@@ -17,9 +17,9 @@ class Column:
     unique: bool = False
     between: tuple[float, float] | None = None
     one_of: tuple[str, ...] | None = None
-    # Added up over each partition's documents, for the UI, the account and the stage's checks.
+    # Whether it is totalled for each partition, for the UI, the exported figures and the checks.
     summed: bool = False
-    charted: bool = False  # the report draws its histogram, even if no bound is on it
+    charted: bool = False  # the report draws its histogram, even if no bound applies to it
     bulky: bool = False  # too large to be read for a decision, so `decide` is not given it
 
 
@@ -44,13 +44,13 @@ AUDIT_ENTRY = pl.Struct(
 
 # A stage takes on a role by having one of the following groups among its columns.
 
-# It lists what it removed or found, for the exported audit.
+# The stage lists what it removed or found, for the exported audit.
 AUDIT = {"audit": Column(pl.List(AUDIT_ENTRY), "Each line removed and each term found", bulky=True)}
 
-# It may fail to measure a document, which the next build then tries again.
+# The stage may fail to measure a document, which the next build then tries again.
 RETRY = {"error": Column(pl.String, "Why it could not be measured", nullable=True)}
 
-# It grades documents, for the ledger, for `raw_text`, and for `dedup`'s choice of a survivor.
+# The stage grades documents, for the ledger, `raw_text`, and `dedup`'s choice of the copy to keep.
 GRADES = ("high", "medium", "low")
 VERDICT = {
     "judge": Column(pl.String, "Which judge decided"),
@@ -60,22 +60,22 @@ VERDICT = {
     "issue_tags": Column(pl.List(pl.String), "From an LLM: the faults found", nullable=True),
 }
 
-# It holds documents out for validation.
+# The stage holds documents out for validation.
 SPLIT = {"split": Column(pl.String, "The document's side", one_of=("train", "validation"))}
 
-# It finds copies. Stages that have these columns can use each other's.
+# The stage finds copies. Stages with these columns can reuse each other's measurements.
 FINGERPRINTS = {
     "digest": Column(pl.Binary, "SHA-1 of the normalised text; null if blank", nullable=True),
     "signature": Column(pl.Binary, "128 one-byte MinHash values", nullable=True),
 }
 
-# It tokenizes documents for the exports.
+# The stage tokenizes documents for the exports.
 TOKENS = {
     "ids": Column(pl.Binary, "Little-endian uint32, with the end token", bulky=True),
     "tokens": Column(pl.Int64, "Their number", between=COUNT, summed=True),
 }
 
-# It replaces a document's text.
+# The stage replaces a document's text.
 EDITED = {
     "text": Column(pl.String, "The new text; null where unchanged", nullable=True, bulky=True),
     "chars": Column(pl.Int64, "Its length", nullable=True, between=COUNT),
@@ -119,7 +119,7 @@ _OURS = {*DOCUMENTS, *_ROLES, "kept", "stage", "dataset", "edited", "original", 
 
 
 def taken_names(columns: Columns) -> list[str]:
-    """Those of a stage's columns that would overwrite a document's own, or the ledger's."""
+    """The names among `columns` that would overwrite a column of the documents or of the ledger."""
     return [
         name
         for name, column in columns.items()

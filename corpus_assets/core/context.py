@@ -15,7 +15,7 @@ class Context:
     seed: int
     tokenizer: str  # the name in the recipe; empty if it has none
 
-    # For a stage: its partition's. An export spans them all.
+    # A stage gets the language and category of its partition. An export gets these defaults.
     language: str = ""
     category: Category = BUILT_IN[GENERAL]
     # For a stage with `Trait.JUDGES`: the `JudgeSession`.

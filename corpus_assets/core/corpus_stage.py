@@ -1,4 +1,4 @@
-"""The second shape of a stage, for decisions that depend on the whole corpus."""
+"""The base classes of stages whose decisions depend on the whole corpus."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Measurements:
     """What a corpus-wide stage fits on: the measurements of every document that reached it."""
 
     rows: int
-    # The stage with each scope's overrides.
+    # The stage as it is set for each scope, with the recipe's overrides applied.
     settings: Mapping[Scope, Any]
     context: Callable[[Scope], Context]
     # Yields the named columns shard by shard, in the same order on every call.
@@ -27,7 +27,7 @@ class Measurements:
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path
-    # As `map`, but on the cluster where there is one.
+    # Works like the built-in `map`, but runs on the cluster if there is one.
     spread: Callable[..., Iterator[Any]] = map
 
 
@@ -36,7 +36,8 @@ class Fit:
     table: pl.DataFrame
     checks: list[Check] = field(default_factory=list)
     figures: Mapping[str, float] = field(default_factory=dict)
-    pending: int = 0  # answers that it had to do without, so that the next build fits again
+    # The number of answers that the fit had to do without. If any, the next build fits again.
+    pending: int = 0
 
 
 class CorpusStage(Stage):
@@ -45,7 +46,7 @@ class CorpusStage(Stage):
     # The names of the assets that measure and that fit.
     summary_name: ClassVar[str]
     fit_name: ClassVar[str]
-    # What `fit` and `apply` return.
+    # The columns of the fitted table, the fit's checks, and the columns that `apply` returns.
     fit_columns: ClassVar[Columns]
     fit_checks: ClassVar[Mapping[str, str]] = {}
     applied_columns: ClassVar[Columns] = DECISIONS
@@ -54,7 +55,7 @@ class CorpusStage(Stage):
         raise NotImplementedError
 
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:
-        """As `decide`, given the fitted table."""
+        """Returns `reason` and `detail` for each row, as `decide` does, using the fitted table."""
         raise NotImplementedError
 
     @property
@@ -68,13 +69,14 @@ class TwoPassStage(CorpusStage):
 
     @property
     def second_columns(self) -> Columns:
-        """What `measure_again` returns. Without any, there is no second pass."""
+        """The columns that `measure_again` returns. If there are none, the text is not reread."""
         raise NotImplementedError
 
     def measure_again(
         self, documents: pl.DataFrame, fitted: pl.DataFrame, context: Context
     ) -> pl.DataFrame:
-        """`documents` has `key`, `category` and `text`. `apply` is then given these columns."""
+        """Measures `documents`, which has `key`, `category` and `text`. The columns that this
+        returns are passed to `apply`."""
         raise NotImplementedError
 
     @property

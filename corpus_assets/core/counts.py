@@ -12,11 +12,11 @@ class Counts(BaseModel):
     chars_in: int = 0
     chars_out: int = 0
     reasons: dict[str, int] = {}
-    reason_chars: dict[str, int] = {}  # the characters of the documents dropped for each
+    reason_chars: dict[str, int] = {}  # the characters dropped for each reason
     changed: int = 0
-    # Documents that could not be measured. They are among `reasons`, and are tried again.
+    # Documents that could not be measured. They count as dropped, and the next build retries them.
     pending: int = 0
-    # The stage's `summed` columns, over the documents that came in.
+    # The totals of the stage's `summed` columns, over the documents that came in.
     tallies: dict[str, int] = {}
 
     @property

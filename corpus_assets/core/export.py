@@ -18,12 +18,12 @@ Rows = Iterator[pl.DataFrame]
 class Export(Settings):
     """Its fields are its settings in the recipe. An export needs only `folder` and `write`."""
 
-    # Its folder in `export/`, and the files in there, for the dataset card.
+    # The format's folder in `export/`, and the pattern by which the dataset card finds its files.
     folder: ClassVar[str]
     pattern: ClassVar[str] = "*"
-    # Whether `datasets.load_dataset` opens them.
+    # Whether `datasets.load_dataset` can open the files.
     loadable: ClassVar[bool] = False
-    # Raise it when the same settings come to give other files.
+    # Raise this when a change to the code makes the same settings give different files.
     version: ClassVar[int] = 1
     # The columns that `write` is given.
     columns: ClassVar[Columns] = {
@@ -34,13 +34,14 @@ class Export(Settings):
     needs_split: ClassVar[bool] = False
     only_validation: ClassVar[bool] = False
     reports_figures: ClassVar[bool] = False
-    # Whether its rows have room for the sources' own `columns`.
+    # Whether the format can hold the carried columns, which a source lists under `columns`.
     carries: ClassVar[bool] = False
 
     _carried: dict[str, str] = PrivateAttr({})
 
     def carrying(self, types: Mapping[str, str]) -> Self:
-        """The format for a corpus that carries these columns, whose types only a build can tell."""
+        """A copy of this export that knows the carried columns. Their types are known only once the
+        sources have been read."""
         copy = self.model_copy()
         copy._carried = dict(types) if self.carries else {}
         return copy
@@ -52,7 +53,7 @@ class Export(Settings):
 
     @property
     def all_columns(self) -> Columns:
-        """`columns`, with the carried ones."""
+        """The export's own `columns`, plus any carried columns that it writes."""
         return self.columns
 
     @property
@@ -65,13 +66,13 @@ class Export(Settings):
 
     @property
     def reads(self) -> Mapping[str, Any]:
-        """The documents' columns that `rows` is given, with their types; null where no stage made
-        one. It is also given `category`, `category_name` and `dataset`."""
+        """The name and type of each column that `rows` is given. A column that no stage made is all
+        null. `rows` is also given `category`, `category_name` and `dataset`."""
         return dtypes(self.columns)
 
     @classmethod
     def in_mixture(cls) -> type["Export"]:
-        """The format as a mixture writes it."""
+        """The class that writes this format in a mixture."""
         return cls
 
     def describe(self) -> str:
@@ -83,12 +84,12 @@ class Export(Settings):
         return None
 
     def size_of(self, counts: Counts) -> int:
-        """A bound on the bytes of all rows."""
+        """An upper bound on the size of all the rows, in bytes."""
         each = 4 * counts.tallies["tokens"] if self.needs_tokens else 3 * counts.chars_out
         return each + 200 * counts.rows_out
 
     def pieces(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        """A row for each piece, in a format that splits long documents."""
+        """A format that splits long documents overrides this, to return a row for each piece."""
         return documents
 
     def rows(self, documents: pl.DataFrame) -> pl.DataFrame:
@@ -96,18 +97,19 @@ class Export(Settings):
 
     @property
     def shape(self) -> list[pl.Expr]:
-        """The fields in the files, made from `columns`."""
+        """Expressions that turn `columns` into the fields as they appear in the files."""
         return [pl.all()]
 
     def files_of(self, paths: list[str], validation: bool) -> list[str]:
-        """Of the files written, those that hold one side's rows, in order, for `corpus why`."""
+        """Picks the files that hold the validation rows, or else the training rows, in order.
+        `corpus why` uses them to say which file has a document."""
         mine = [path for path in paths if path.startswith("validation/") == validation]
         holding = [path for path in mine if path.endswith((".txt", ".bin", ".ds"))] or mine
         return holding if len(holding) == 1 and not self.only_validation else []
 
     def write(self, rows: Rows, folder: Path, context: Context) -> None:
-        """`rows` are frames of `columns`, in the export's order. With a `split` stage it is called
-        again for the held-out documents, with the folder `validation` inside the first."""
+        """Writes `rows`, which are frames of `columns` in the export's order. With a `split` stage,
+        this is called again for the held-out documents, with the subfolder `validation`."""
         raise NotImplementedError
 
     def write_all(

@@ -34,8 +34,11 @@ def cache_key(*parts: Any) -> str:
 
 
 def settings_identity(settings: BaseModel, folder: Path, marked: Affects | None = None) -> Any:
-    """The settings with this mark, or without any, and the content of every file that they name.
-    Paths start at `folder`."""
+    """What settings add to a cache key: their values, and the content of each file they name.
+
+    Only settings with the mark `marked` count, or the unmarked ones if it is None. Relative paths
+    start at `folder`.
+    """
     return {
         name: _identity(getattr(settings, name), folder)
         for name, field in type(settings).model_fields.items()
@@ -55,7 +58,8 @@ def _identity(value: Any, folder: Path) -> Any:
             return _identity(sorted(value, key=repr), folder)
         case Path():  # without its folder, so that a project can be moved
             return value.name, _content(folder / value.expanduser())
-        # A string may be a path too. Of folders only a model's counts: `data` may be just a word.
+        # A string may name a file too. It counts as a folder only if that folder holds a model,
+        # since a setting such as `data` may match a folder by chance.
         case str() if _is_file_or_model(path := folder / os.path.expanduser(value)):  # noqa: PTH111
             return value, _content(path)
     return value
@@ -73,8 +77,8 @@ def _content(path: Path) -> Any:
 
 
 def code_identity(kind: type) -> Any:
-    """Our own classes raise their `version` when their results change. For another package's, an
-    edit to the file that defines it counts too."""
+    """What a class's code contributes to a cache key. Built-in classes raise their `version` when
+    their results change. For a class from another package, any edit to its file counts too."""
     outside = (each for each in kind.__mro__ if _is_from_another_package(each))
     files = filter(None, map(inspect.getsourcefile, outside))
     return kind.__name__, getattr(kind, "version", None), [file_checksum(Path(f)) for f in files]
@@ -85,7 +89,8 @@ def _is_from_another_package(kind: type) -> bool:
 
 
 def tokenizer_identity(name: str, folder: Path) -> str:
-    """A hub name stands for itself, since the store keeps a copy of what it first fetched."""
+    """A local tokenizer is identified by its files. For one from a hub the name is enough, since
+    the store keeps the copy that it first fetched."""
     if not name or not (local := folder / Path(name).expanduser()).is_dir():
         return name
     files = sorted(path for pattern in TOKENIZER_FILES for path in local.glob(pattern))
@@ -93,7 +98,7 @@ def tokenizer_identity(name: str, folder: Path) -> str:
 
 
 def file_checksum(path: Path) -> str:
-    """A file is read again only if it has changed."""
+    """The checksum is cached, so a file is read again only if it has changed."""
     try:
         stat = path.stat()
         return _checksum_as_of(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

@@ -16,7 +16,7 @@ class Language:
     piece_chars: int
     # What goes before each turn of a chat.
     speakers: Mapping[str, str]
-    # Where this language is expected, how much Latin letters count as a sign of another one.
+    # In text expected to be in this language, how much Latin letters count as a sign of another.
     latin_weight: float = 1
     zstd_level: int = 1
 
@@ -30,8 +30,8 @@ _ROWS = [
         chars_per_token=1.5,
         piece_chars=2000,
         speakers={"user": "用户：", "assistant": "助手：", "system": "系统：", "tool": "工具："},
-        latin_weight=0.25,  # they are mostly its technical terms and code
-        zstd_level=2,  # level 1 misses its short repeats, and the text comes out 25% larger
+        latin_weight=0.25,  # in Chinese text, they are mostly technical terms and code
+        zstd_level=2,  # level 1 misses the short repeats of Chinese, and files are 25% larger
     ),
     Language(
         name="english",
@@ -49,7 +49,7 @@ _ROWS = [
     ),
 ]
 LANGUAGES = {row.name: row for row in _ROWS}
-# Those of a recipe that lists none.
+# The languages of a recipe that lists none.
 DEFAULT_LANGUAGES = ("chinese", "english")
 # Text in Latin letters is in this language, unless it is clearly in another.
 PRESUMED = "english"

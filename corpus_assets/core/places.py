@@ -1,4 +1,4 @@
-"""Reads a recipe's YAML, and words its faults with the file, the line and the likely fix."""
+"""Reads a recipe's YAML, and reports each fault with the file, the line and the likely fix."""
 
 import os
 import re
@@ -30,7 +30,8 @@ def shown(path: object) -> str:
 class Places:
     path: Path
     lines: dict[Place, int]
-    # For a recipe made from part of another: a place in it, and where that stands in the file.
+    # Set for a recipe that is made from a mixture's component. It pairs a place in that recipe with
+    # the place in the mixture's file that messages should name.
     move: tuple[Place, Place] | None = None
 
     def moved(self, place: Place, to: Place) -> "Places":

@@ -1,4 +1,4 @@
-"""Finds stages, readers and exports by their entry points. The built-in ones have theirs too."""
+"""Finds stages, readers and exports, the built-in ones included, by their entry points."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ class Registry(Mapping[str, type[T]]):
     @cached_property
     def _points(self) -> dict[str, list[EntryPoint]]:
         found = defaultdict(list)
-        # Ours first, so that installing a package changes nothing that worked before.
+        # Built-in classes come first, so that a plugin cannot take over a built-in file extension.
         for point in sorted(
             entry_points(group=self.group), key=lambda p: (not _is_ours(p), p.name)
         ):

@@ -42,13 +42,13 @@ Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 def first_paragraph(settings: Settings) -> str:
-    """Of its class's docstring, or else the class's name."""
+    """The first paragraph of the class's docstring, or the class's name if it has no docstring."""
     kind = type(settings)
     return " ".join((kind.__doc__ or kind.__name__).strip().partition("\n\n")[0].split())
 
 
 def public_name(model: str) -> str:
-    """A model or a tokenizer as the exports name it: a local folder without its path."""
+    """The name that exports show for a model or a tokenizer. A local folder loses its path."""
     return Path(model).name if model.startswith(("/", "~", ".")) else model
 
 

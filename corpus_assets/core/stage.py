@@ -19,7 +19,7 @@ from corpus_assets.core.settings import KeepRate, Settings, first_paragraph
 from corpus_assets.core.tables import decisions
 from corpus_assets.core.traits import Trait
 
-# For `Stage.ignores`: all that a context can tell besides the language.
+# The values that `Stage.ignores` can hold. The language always counts, so it is not among them.
 WHOLE_CONTEXT = ("category", "seed", "tokenizer")
 
 
@@ -30,15 +30,15 @@ class Stage(Settings):
     and ledger rows follow from those.
     """
 
-    # What `measure` returns, and what it is given besides `key`.
+    # The columns that `measure` returns, and the columns that it is given besides `key`.
     columns: ClassVar[Columns]
     reads: ClassVar[tuple[str, ...]] = ("text",)
     traits: ClassVar[Trait] = Trait(0)
-    # The parts of the context that it does not use, so that a change to them costs no work.
+    # The parts of the context that the stage does not use, so that changing them reruns nothing.
     ignores: ClassVar[tuple[str, ...]] = ()
-    # Raise it when the same settings come to give other results.
+    # Raise this when a change to the code makes the same settings give different results.
     version: ClassVar[int] = 1
-    # The name of each check that `checks` returns, with what it asks for.
+    # The name and description of each check that `checks` returns.
     own_checks: ClassVar[Mapping[str, str]] = {}
 
     keep_rate: Annotated[KeepRate, Affects.CHECKS] = KeepRate()
@@ -56,26 +56,28 @@ class Stage(Settings):
         return first_paragraph(self)
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
-        """The bounds that it decides by, for `why` and the report: (column, min or max, value)."""
+        """The stage's bounds, for `corpus why` and the report, as (column, min or max, value)."""
         return []
 
     def remedy(self, reason: str | None) -> str:
-        """What to change if good text is lost for this reason, or with None, through edits."""
+        """Advice on what to change if good text is dropped for `reason`. A reason of None means
+        that the text was lost through the stage's edits."""
         return "change the stage's settings, for one data set with `overrides`"
 
     def source_columns(self) -> dict[str, bool]:
-        """The source's own columns that it decides by, and whether each has to exist."""
+        """The source's own columns that the stage decides by, and whether each has to exist."""
         return {}
 
     def depends_on(self, context: Context) -> Any:
-        """What measurements depend on that no setting names, such as a list in the package."""
+        """Anything else that the measurements depend on, such as a word list in the package. It
+        becomes part of their cache key."""
         return None
 
     def prepare(self, context: Context) -> None:
         """Fetches what measuring needs, once, so that a fault shows before any work."""
 
     def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
-        """A shard's share of the figures that the stage reports."""
+        """One shard's totals. They are added up over the shards, and reported as figures."""
         summed = [name for name, column in self.columns.items() if column.summed]
         return {name: int(measured[name].sum()) for name in summed if name in measured}
 
@@ -85,7 +87,7 @@ class Stage(Settings):
 
     @property
     def all_columns(self) -> Columns:
-        """Every column that it adds to a document."""
+        """Every column that the stage adds to a document."""
         return self.columns
 
 
@@ -98,7 +100,7 @@ def keeps_audit(stage: Stage) -> bool:
 
 
 def measuring_key(stage: Stage, context: Context) -> str:
-    """Names all that a stage's measurements depend on, apart from the documents."""
+    """The cache key of all that a stage's measurements depend on, apart from the documents."""
     used = {
         "category": lambda: context.category,
         "seed": lambda: context.seed,

@@ -9,18 +9,19 @@ import pyarrow as pa
 
 from corpus_assets.core.columns import AUDIT_ENTRY, Columns, dtypes
 
-# A reason, the condition that gives it, and the detail for the ledger.
+# One way to drop a document: the reason, its condition, and the detail for the ledger.
 Drop = tuple[str, pl.Expr, pl.Expr]
-# What an entry of `audit` holds: its kind, its line from 1, the text, and what stood around it.
+# An entry of `audit`: its kind, its line number from 1, the text, and the surrounding text.
 AuditEntry = tuple[str, int, str, str]
 
 
 def measured_rows(
     texts: pl.Series, measure: Callable[[Any], dict[str, Any]], columns: Columns
 ) -> pl.DataFrame:
-    """For a stage that works text by text. It fills in `chars`, and nulls an unchanged `text`.
+    """Calls `measure` on each text, and collects the results in a table of `columns`.
 
-    A row's `text` may be a string or UTF-8, and is held as UTF-8, which is far smaller.
+    For a stage that edits, this fills in `chars`, and sets `text` to null where it is unchanged.
+    `measure` may return `text` as a string or as UTF-8 bytes. It is held as bytes to save memory.
     """
     rows = []
     for text in texts:
@@ -41,7 +42,7 @@ def measured_rows(
 
 
 def _audit_lists(audits: list[list[AuditEntry]]) -> pl.Series:
-    # Through one flat table, which polars builds far faster than lists of structs.
+    # The lists are cut from one flat table, which polars builds far faster than lists of structs.
     flat = pl.DataFrame(list(chain.from_iterable(audits)), AUDIT_ENTRY.to_schema(), orient="row")
     offsets = pa.array([0, *accumulate(map(len, audits))], pa.int64())
     return pl.Series(pa.LargeListArray.from_arrays(offsets, flat.rechunk().to_struct().to_arrow()))

@@ -4,26 +4,27 @@ from enum import Flag, auto
 
 
 class Trait(Flag):
-    # It measures in compiled code that releases Python's lock, so threads can run it.
+    # The stage measures in compiled code that releases Python's lock, so threads can run it.
     NATIVE = auto()
     # `measure` is also given the sources' carried columns.
     READS_CARRIED = auto()
-    # It returns them too, with a new value for each document, or null to leave it.
+    # `measure` also returns the carried columns, with a new value, or null to keep the old one.
     EDITS_CARRIED = auto()
-    # It hides personal details, so samples, reports and the ledger have to hide them too.
+    # The stage hides personal details, so samples, reports and the ledger have to hide them too.
     MASKS = auto()
-    # It runs in the building process, in the `gpu` pool, and is given `context.judges`.
+    # The stage runs in the build's own process, in the `gpu` pool, and is given `context.judges`.
     JUDGES = auto()
-    # Its measurements cost money, so `corpus diff --measure` does not make them.
+    # Measuring costs money, so `corpus diff --measure` uses only this stage's stored results.
     ASKS_LLM = auto()
 
     # The rest are for corpus-wide stages.
 
-    # It drops copies, so an edit after it is worth a warning.
+    # The stage drops copies. A recipe that edits text after it gets a warning.
     DEDUPLICATES = auto()
-    # It holds documents out for validation, and drops none.
+    # The stage holds documents out for validation, and drops none.
     SPLITS = auto()
-    # It takes its columns from an earlier stage that has the same, if no edit came between.
+    # The stage reuses an earlier stage's measurements, if they have the same columns and the text
+    # has not been edited since.
     BORROWS = auto()
-    # Its fitted table goes into the export.
+    # The stage's fitted table is published in `export/`.
     EXPORTS_FIT = auto()

@@ -23,7 +23,7 @@ DOCUMENT_COLUMNS = ("id", "text", "chars", "category", "language", "source_file"
 
 
 class Corpus:
-    """The latest build of a recipe. Frames are read shard by shard, and only the columns in use."""
+    """The latest build of a recipe. Its frames read shard by shard, and only the columns in use."""
 
     def __init__(self, recipe: str | Path) -> None:
         self._workspace = Workspace.of(load_recipe(recipe))

@@ -35,7 +35,7 @@ class Change:
     before: int
     gained: Range
     lost: Range
-    # Each is `gained` or `lost`, the id, the reason that was or will be, and the text.
+    # Each sample is (`gained` or `lost`, the document's id, why it was or will be dropped, text).
     samples: list[tuple[str, str, str, str]]
 
 
@@ -62,7 +62,7 @@ class Forecast:
 
 
 def forecast(recipe: Recipe, measure: bool, workers: int | None) -> Forecast:
-    """With `measure`, every stage but an LLM judge measures what it has not."""
+    """With `measure`, every stage but an LLM judge measures the documents that are new to it."""
     if isinstance(recipe, Mixture):
         raise CorpusError("For a mixture, `corpus plan` says what a build would deliver.")
     old = latest_shards(Workspace.of(recipe))
@@ -91,7 +91,8 @@ def _keys(store: Store, shards: list[Shard]) -> pl.DataFrame:
 
 
 class _Fates(NamedTuple):
-    """Tables of documents. The last two are unmeasured, so their fate is open."""
+    """Tables of documents. `may_go` (kept now) and `may_come` (not kept now) hold the unmeasured
+    ones, which the next build may either keep or drop."""
 
     before: pl.DataFrame
     after: pl.DataFrame
@@ -145,7 +146,8 @@ def _compare(
             result.most_llm_calls += rows if stage and Trait.ASKS_LLM in stage.traits else 0
         if isinstance(entry.base, CorpusStage) and Trait.SPLITS not in entry.base.traits:
             result.may_displace += len(waiting)
-    if len(unknown):  # the counts that they were made from are incomplete
+    # The checks ran without the unmeasured documents, so their failures prove nothing.
+    if len(unknown):
         result.failing = []
     same = ["key", "category", "language"]
     gained = after.join(before, on=same, how="anti")
@@ -172,7 +174,7 @@ def _compare(
 def _samples(
     word: str, rows: pl.DataFrame, store: Store, kept_in: list[Shard], dropped_in: list[Shard]
 ) -> list[tuple[str, str, str, str]]:
-    """From one shard, so that few texts are read."""
+    """A few gained or lost documents, all from one shard so that few texts are read."""
     if rows.is_empty():
         return []
     shard = kept_in[number := rows["shard"].to_numpy().min()]

@@ -1,6 +1,7 @@
 """Runs a recipe's stages without changing its store, and without asking an LLM.
 
-A stage that may not measure has its new documents set aside, so their fate stays open.
+If a stage is not allowed to measure, the documents that are new to it are set aside, and it stays
+unknown whether they would be kept.
 """
 
 from dataclasses import dataclass, field
@@ -98,7 +99,8 @@ class Rehearsal:
         """Adds a layer that drops the documents which the stage would have to measure."""
         if (stage := step.entry.stage_for(partition, shard.dataset)) is None:
             return shard
-        # A corpus-wide stage asks its LLM only after this step.
+        # A stage that asks an LLM may measure only in a `SummaryStep`, which comes before it asks.
+        # Any other stage may measure if `measure` is set.
         if isinstance(step, SummaryStep) if Trait.ASKS_LLM in stage.traits else self.measure:
             return shard
         task = step.task(step.entry.scope_of(partition, shard.dataset), shard, self.runtime)
@@ -114,8 +116,8 @@ class Rehearsal:
         return shard.with_layer(layer, counts)
 
     def _fit(self, step: FitStep, inputs: Inputs) -> Manifest:
-        """What is learnt from an LLM cannot be known without every document and every verdict.
-        An empty fit stands in, which leaves every document to the LLM."""
+        """A fit that learns from an LLM needs every document and every verdict. If any is missing,
+        an empty fit stands in, which leaves every document to the LLM."""
         if Trait.ASKS_LLM not in step.entry.base.traits:
             return step.run(inputs, self.runtime)
         if not self.unknown and not (manifest := step.run(inputs, self.runtime)).counts.pending:

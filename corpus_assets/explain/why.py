@@ -24,7 +24,8 @@ NOT_MEASUREMENTS = ("key", "chars_after", "own_reason", "own_detail", *DECISIONS
 def find(
     store: Store, shards: list[Shard], id: str | None, phrase: str | None
 ) -> Iterator[tuple[Shard, int]]:
-    """The documents with this id or key; or with this phrase, as read or as last edited."""
+    """Yields the shard and key of each document with this id or key. Given a phrase, it yields the
+    documents that contain it, either as they were read or after any stage's edit."""
     key = int(id, 16) if id and re.fullmatch("[0-9a-f]{16}", id) else None
     for shard in shards:
         if phrase is None:
@@ -101,7 +102,7 @@ def _measurements(view: StageView, row: dict[str, Any]) -> Iterator[str]:
     bounds = view.layers[-1].bounds
     for name, value in row.items():
         mine = [bound for bound in bounds if bound.column == name]
-        # An unused column, or a tally of nothing, says nothing.
+        # An empty or zero value is not worth showing, unless a bound applies to it.
         silent = name == "chars" or value is None or (value in (0, []) and value is not False)
         if name in NOT_MEASUREMENTS or (silent and not mine):
             continue

@@ -1,5 +1,5 @@
-"""Closes runs whose process was killed. One may hold the only `gpu` slot, and Dagster's own
-monitoring cannot tell on a single machine."""
+"""Closes runs whose process was killed. Such a run may hold the only `gpu` slot, and on a single
+machine Dagster's own monitoring does not notice that it has died."""
 
 import os
 import socket
@@ -23,14 +23,14 @@ def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
     runs = instance.get_runs(
         dg.RunsFilter(statuses=statuses, tags={HOST_TAG: socket.gethostname()})
     )
-    # A run that is executed again starts with the tags of the one before.
+    # A re-executed run inherits the tags of the original, so the tags must name this very run.
     dead = [
         run
         for run in runs
         if run.tags.get(RUN_TAG) == run.run_id and _has_ended(run.tags[PROCESS_TAG])
     ]
     for run in dead:
-        # It may have ended well since it was listed.
+        # The run may have finished normally since it was listed.
         if (now := instance.get_run_by_id(run.run_id)) and not now.is_finished:
             instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)
             instance.report_run_failed(run, "Its process was killed.")
@@ -48,7 +48,7 @@ def _has_ended(name: str) -> bool:
 
 
 def _process_name(pid: int) -> str:
-    """With its start time, since ids are used again."""
+    """The process's id and start time, since ids are reused. Empty if the process has ended."""
     try:
         process = psutil.Process(pid)
         ended = process.status() == psutil.STATUS_ZOMBIE

@@ -30,10 +30,10 @@ def build_definitions(
         for each in (workspace.recipe for workspace in pipeline.workspaces):
             if owners.setdefault(_identifier(each.name), each.output) != each.output:
                 raise CorpusError(f"Two recipes are named `{each.name}`. Change one's `name`.")
-        # A corpus that is also a mixture's component has its assets once.
+        # A corpus may also be a mixture's component. Its assets are still defined only once.
         steps = {asset_key(step): (recipe, step) for step in pipeline.steps} | steps
     with warnings.catch_warnings():
-        # Partitioned checks are a preview, which is why Dagster's version is held.
+        # Partitioned checks are a preview feature, which is why Dagster's version is pinned.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         assets = [_asset(recipe, step) for recipe, step in steps.values()]
         reruns = [

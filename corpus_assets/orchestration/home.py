@@ -9,7 +9,7 @@ SETTINGS = Path(__file__).parent / "dagster.yaml"
 
 
 def dagster_home(recipe_folder: Path) -> Path:
-    """DAGSTER_HOME, or `.dagster` beside the recipe. A new one gets our settings."""
+    """DAGSTER_HOME, or `.dagster` beside the recipe. A new home gets a copy of `dagster.yaml`."""
     home = Path(os.environ.get("DAGSTER_HOME") or recipe_folder / ".dagster").expanduser().resolve()
     if not (home / "dagster.yaml").exists() and not (home / "history").exists():
         write_whole(home / "dagster.yaml", SETTINGS.read_bytes())

@@ -1,4 +1,5 @@
-"""A manifest as the UI shows it. Text goes into tables, which render no markup."""
+"""Turns a manifest into metadata for the UI. Documents' text goes into tables, where the UI does
+not render it as markup."""
 
 import base64
 import os

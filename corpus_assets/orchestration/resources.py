@@ -13,8 +13,8 @@ from corpus_assets.orchestration.abandoned import process_tags
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.report.step import pipeline_of
 
-# The `runner` resource. It gives the same pair for a whole run, whose steps so all see the same
-# source files and share their workers.
+# The value of the `runner` resource. It returns the same pipeline and runtime throughout a run,
+# so that the run's steps see the same source files and share their workers.
 Opener = Callable[[Recipe], tuple[Pipeline, Runtime]]
 
 

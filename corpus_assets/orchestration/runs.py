@@ -27,7 +27,7 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def dagster_runs(
     pipeline: Pipeline, runtime: Runtime, instance: dg.DagsterInstance | None = None
 ) -> Iterator[Run]:
-    """The driver's `Runs`: one instance and one job for all the runs of a build."""
+    """Implements `build.driver.Runs`, with one instance and one job for all the runs of a build."""
     with ExitStack() as stack:
         stack.enter_context(_history_errors())
         if instance is None:
@@ -41,7 +41,8 @@ def dagster_runs(
 
         def run(steps: list[Step], partition: Partition | None) -> None:
             if partition and not steps[0].workspace.feeding[partition]:
-                # A run costs about a second, and a template has dozens of partitions without files.
+                # A partition without files is built without a Dagster run: each run costs about a
+                # second, and a template has dozens of such partitions.
                 for step in steps:
                     manifest = pipeline.materialize(step, partition, runtime)
                     _report(instance, step, partition, manifest)
@@ -68,7 +69,7 @@ def _execute(
     steps: list[Step],
     partition: Partition | None,
 ) -> None:
-    """Raises unless the run ends well, or at a blocking check."""
+    """Raises an error unless the run succeeds or is stopped by a blocking check."""
     result = job.execute_in_process(
         run_config=QUIET,
         instance=instance,

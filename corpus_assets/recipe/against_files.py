@@ -18,7 +18,7 @@ PEEK_RECORDS = (10, 10_000)
 
 
 def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
-    """Refuses a column that none of the files it is meant for has."""
+    """Refuses a recipe that names a column which none of the relevant source files has."""
     for entry, source in enumerate(recipe.sources):
         mine = [file for file in files if file.entry == entry]
         places: dict[str, Place] = dict.fromkeys(source.columns, ("columns",))
@@ -30,7 +30,7 @@ def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
             if isinstance(route, FromColumn):
                 places[route.column] = (key,)
         for name, place in places.items():
-            # Tables first: of very many files, only some are looked into.
+            # Only some of the files are opened when there are many, so prefer the tables.
             tables = [file for file in mine if is_table(file.format)] if place != ("text",) else []
             if (present := _lacking(name, tables or mine, recipe)) is not None:
                 fix = " Name the text's column with `text:`." if place == ("text",) else ""
@@ -72,7 +72,8 @@ def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
 
 
 def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | None:
-    """The columns that the files do have, if they can be read and none has this one."""
+    """If no file has the column `name`, returns the columns that the files do have. Returns None if
+    one has it, or if that cannot be told."""
     if any(file.harvested or name.lower() in file.fields for file in files):
         return None  # the archive's items have whatever fields their libraries gave them
     if any(isinstance(file.path, HubFile) for file in files):

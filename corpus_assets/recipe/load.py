@@ -163,7 +163,8 @@ def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
 
 
 def _implied_categories(sources: list[Source]) -> dict[str, Category]:
-    """Without `categories`: those that the sources name, or all if the data is to name them."""
+    """The categories of a recipe that lists none: those that its sources name, or every built-in
+    one if a source takes the category from its data or its paths."""
     slugs = set()
     for source in sources:
         if isinstance(source.category, str) and source.category != "auto":
@@ -194,7 +195,8 @@ def _stage(
 ) -> StageEntry:
     kind, settings, place = _kind(raw, STAGES, place, places)
     stage = shaped(STAGES[kind], settings)
-    # One model for both kinds of key, so that a misspelt `overrides` gets its suggestion too.
+    # One model checks the stage's own keys and the common ones, so that a misspelt `overrides` gets
+    # a suggestion too.
     both = create_model("Both", __base__=(stage, _Entry))
     entry: _Entry = places.validate(both, settings, place, context)  # type: ignore[assignment]
     own = {key: value for key, value in settings.items() if key not in _Entry.model_fields}
@@ -211,7 +213,7 @@ def _stage(
     base = places.validate(stage, own, place, context)
     if fault := stage_fault(base):
         raise places.error(place, fault)
-    # An own function's stage is named after the function.
+    # A stage that runs the user's own function is named after that function.
     name = entry.name or getattr(base, "default_name", None) or kind
     return StageEntry(name, kind, base, by_scope, datasets)
 

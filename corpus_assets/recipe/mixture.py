@@ -27,7 +27,7 @@ class MixtureTop(Operation):
     tokenizer: str
     components: dict[Name, Any] = Field(min_length=1)
     phases: dict[Name, Phase] = Field(min_length=1)
-    # For each phase: a share of its tokens, or from 1 a number of tokens.
+    # How much to hold out of each phase: below 1 a share of its tokens, otherwise a token count.
     validation: Annotated[float, Field(ge=0)] | None = None
     exports: OneOrMore[Any] = Field(["parquet"], min_length=1)
 
@@ -54,7 +54,7 @@ class Component:
 
 @dataclass(frozen=True)
 class Mixture(Recipe):
-    """It has no sources, stages or partitions of its own."""
+    """A recipe that mixes components. It has no sources, stages or partitions of its own."""
 
     components: list[Component]
     phases: dict[str, Phase]
@@ -119,7 +119,7 @@ def mixture_of(
 def _of_files(
     name: str, output: AnyPath, source: Source, bare: dict[str, Any], component: str
 ) -> Recipe:
-    """Plain files are a recipe with no stages, whose store is inside the mixture's."""
+    """Turns a component of plain files into a recipe with no stages, stored inside the mixture."""
     one_category = source.category in list(BUILT_IN) or not (
         source.category or "{category}" in str(source.path)
     )

@@ -17,7 +17,7 @@ class StageEntry:
     kind: str  # its entry point's name
     base: Stage  # before overrides
     by_scope: dict[Scope, Stage]  # without the scopes that `only` leaves out
-    datasets: tuple[str, ...] = ()  # those that `only` and `overrides` name
+    datasets: tuple[str, ...] = ()  # the data sets that `only` and `overrides` name
 
     @classmethod
     def everywhere(cls, name: str, stage: Stage, partitions: list[Partition]) -> "StageEntry":
@@ -35,7 +35,8 @@ class StageEntry:
 
     @property
     def step_names(self) -> list[str]:
-        """The stage's assets: one, or a corpus-wide stage's summary, fit and application."""
+        """The names of the stage's assets. A corpus-wide stage has three: to measure, to fit and to
+        decide. Any other stage has one."""
         if not isinstance(self.base, CorpusStage):
             return [self.name]
         prefix = "" if self.name == self.kind else f"{self.name}_"
@@ -51,7 +52,7 @@ class Recipe(SourceList):
     schedule: Schedule | None
     watch: int | None
     stages: list[StageEntry]
-    tokens: StageEntry | None  # the last stage, where tokens are needed
+    tokens: StageEntry | None  # a final stage that tokenizes; None if nothing needs tokens
     exports: dict[str, Export]  # by their entry points' names
 
     @property

@@ -53,7 +53,7 @@ class Operation(Settings):
     seed: int = 0
     engine: Literal["local", "ray"] = "local"
     schedule: Schedule | None = None
-    # Seconds between the sensor's looks at the sources.
+    # How often the sensor checks the sources for changes, in seconds.
     watch: PositiveInt | None = None
 
     @field_validator("watch", mode="before")

@@ -9,12 +9,13 @@ from corpus_assets.core.stage import Stage
 
 STAGES = Registry("stages", Stage)
 EXPORTS = Registry("exports", Export)
-# The folders of `export/` that are no format's.
+# The folders of `export/` that the build itself writes, so no format may use their names.
 OUR_FOLDERS = ("ledger", "audit")
 
 
 def shaped(stage: type[Stage], settings: Any) -> type[Stage]:
-    """A class may have `shaped_by`, to give way to another where a setting changes its shape."""
+    """The class to use for these settings. A stage may define `shaped_by` to choose another class,
+    as `judge` does to become corpus-wide when `distill` is set."""
     choose = getattr(stage, "shaped_by", None)
     return choose(settings) if choose and isinstance(settings, dict) else stage
 

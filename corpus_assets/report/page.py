@@ -101,7 +101,8 @@ def _statistic(found: Survey, group: tuple, shown: Any) -> dict[str, Any]:
 
 
 def _fill_in(workspace: Workspace, shards: list[Shard], wanted: list[tuple[str, dict]]) -> None:
-    """Gives each row its id, its text as the stage saw it, and any edit. A shard is read once."""
+    """Gives each row its id, its text as the stage saw it, and any edit. The rows are grouped by
+    shard and stage, so that each group's texts are read together."""
     store, by_place = workspace.store, defaultdict(list)
     for stage, row in wanted:
         by_place[row["shard"], stage].append(row)

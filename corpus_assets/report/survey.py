@@ -1,4 +1,4 @@
-"""One pass over a build's measurements, keeping a bounded choice of what the report shows."""
+"""Reads a build's measurements once, and keeps a limited number of rows for the report to show."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -38,18 +38,21 @@ class Lowest:
 
 @dataclass
 class Survey:
-    """Rows name a document by `shard` and `key`. The lowest keys are a fair sample."""
+    """The rows that the report shows, each of which names a document by `shard` and `key`. Keys are
+    hashes, so the rows with the lowest keys are a fair sample."""
 
     dropped: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_REASON))  # by stage and reason
-    of_dataset: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_DATASET))  # dropped ones
+    # Dropped documents, by data set.
+    of_dataset: Lowest = field(default_factory=lambda: Lowest(FOR_EACH_DATASET))
     values: Lowest = field(default_factory=lambda: Lowest(VALUES))  # by stage, column and language
-    near: Lowest = field(default_factory=lambda: Lowest(EITHER_SIDE))  # by those, side and outcome
+    # The documents nearest to a bound, by stage, column, language, side and whether they meet it.
+    near: Lowest = field(default_factory=lambda: Lowest(EITHER_SIDE))
     edits: Lowest = field(default_factory=lambda: Lowest(EDITS))  # by stage
     bounds: dict[tuple, set[tuple[str, float]]] = field(default_factory=lambda: defaultdict(set))
     copies: list[pl.DataFrame] = field(default_factory=list)
 
     def clusters(self) -> list[dict]:
-        """The survivors with the most copies, each with one of these."""
+        """The kept documents that had the most copies, each with one copy as an example."""
         if not self.copies:
             return []
         sizes = pl.concat(self.copies).group_by("duplicate_of_key", "duplicate_of")

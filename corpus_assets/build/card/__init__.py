@@ -66,9 +66,10 @@ def _as_text(value: Any) -> str:
 
 
 def _header(facts: Facts) -> dict[str, Any]:
-    """What `datasets.load_dataset` reads. Declared types spare it guessing from nulls."""
+    """The card's YAML header, which `datasets.load_dataset` reads. It declares the columns' types,
+    which would otherwise be guessed from values that may all be null."""
     exports = {kind: each for kind, each in facts.recipe.exports.items() if each.loadable}
-    # It reads all of a card's configs with one reader, so they must be of one file type.
+    # `load_dataset` reads all of a card's configs with one reader, so they must share a file type.
     suffixes = [Path(each.pattern).suffix for each in exports.values()]
     listed = {kind: e for kind, e in exports.items() if Path(e.pattern).suffix == suffixes[0]}
     configs: list[dict[str, Any]] = []

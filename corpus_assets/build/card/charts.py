@@ -9,7 +9,7 @@ from typing import Any
 from corpus_assets.mixture.figures import PhaseFigures
 
 STYLE: Any = {
-    # The viewer draws the text, with fonts that know Chinese.
+    # Text stays text, so that the viewer draws it with its own fonts, which cover Chinese.
     "svg.fonttype": "none",
     "svg.hashsalt": "corpus-assets",
     "text.parse_math": False,

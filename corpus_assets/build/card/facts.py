@@ -117,7 +117,8 @@ class Facts:
         return [each for each in found if not each[2].passed and each[2].name != STEADY]
 
     def variants(self, entry: StageEntry) -> list[tuple[str, str]]:
-        """Each description of the stage, after the documents that it holds for."""
+        """Pairs of a label and a description of the stage. With overrides there are several, and
+        each label says which documents its description applies to."""
         groups: dict[str | None, dict[str, list[Partition]]] = defaultdict(dict)
         for partition in self.filled:
             datasets = counts_by_dataset(self.manifests["documents", partition].shards)

@@ -27,7 +27,7 @@ class DatasetFunnel:
 
     @property
     def selected_chars(self) -> int:
-        """What `where` leaves out was not asked for, and so is no loss."""
+        """The characters read, less those that `where` left out, which do not count as a loss."""
         return self.read.chars_in - self.read.reason_chars.get("not_selected", 0)
 
     @property
@@ -47,7 +47,7 @@ class DatasetFunnel:
         return self.kept.chars_out < (1 - HEAVY) * self.selected_chars
 
     def main_reason(self, stage: str) -> str | None:
-        """None if the stage's edits took more than any reason did."""
+        """The reason that dropped the most characters, or None if the stage's edits took more."""
         counts = self.stages[stage]
         edited = counts.chars_in - counts.chars_out - sum(counts.reason_chars.values())
         taken: dict[str | None, int] = {None: edited}
@@ -65,7 +65,7 @@ class DatasetFunnel:
 
 
 def dataset_funnels(shards: Mapping[str, list[Shard]]) -> list[DatasetFunnel]:
-    """From each stage's shards, in the stages' order."""
+    """A funnel for each data set. `shards` has each stage's shards, in the stages' order."""
     counts = {stage: counts_by_dataset(each) for stage, each in shards.items()}
     return [
         DatasetFunnel(name, {stage: each[name] for stage, each in counts.items() if name in each})
@@ -76,7 +76,8 @@ def dataset_funnels(shards: Mapping[str, list[Shard]]) -> list[DatasetFunnel]:
 def characters_kept(
     funnels: list[DatasetFunnel], remedy: Callable[[str, str, str | None], str]
 ) -> Check:
-    """`remedy` is given a data set, a stage and a reason."""
+    """Warns of data sets that lose over half of their characters. `remedy` returns the advice for a
+    data set, a stage and a reason."""
     heavy = [funnel for funnel in funnels if funnel.is_heavy]
     heavy.sort(key=lambda funnel: funnel.kept.chars_out - funnel.selected_chars)
     sentences = []

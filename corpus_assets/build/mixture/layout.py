@@ -64,14 +64,16 @@ class Layout:
 
 
 def ways_of(mixture: Mixture) -> list[int | None]:
-    """The distinct splittings of the exports, in their order. None is whole documents."""
+    """The distinct ways in which the exports split documents, by number and in the exports' order.
+    None stands for whole documents."""
     return list(
         dict.fromkeys(splitting_of(export, mixture.exports) for export in mixture.exports.values())
     )
 
 
 def documents_of(parts: list[Part]) -> pl.DataFrame:
-    """A row for each document. `first_in` is the component that it counts in."""
+    """A row for each document. A text that is in several components counts only in the first of
+    them, which `first_in` gives."""
     schema = {"shard": pl.Int32, "component": pl.UInt16, "key": pl.UInt64, "tokens": pl.Int32}
     tables = [pl.DataFrame(schema=schema | {"digest": pl.UInt64, "marked": pl.Boolean})]
     for number, part in enumerate(parts):
@@ -88,7 +90,7 @@ def documents_of(parts: list[Part]) -> pl.DataFrame:
 
 
 def lay_out(mixture: Mixture, parts: list[Part], documents: pl.DataFrame) -> list[Layout]:
-    """A layout for each of `ways_of`. They all hold out the same documents."""
+    """A layout for each way of splitting in `ways_of`. They all hold out the same documents."""
     epochs = {component.name: component.max_epochs for component in mixture.components}
     terms = Terms(epochs, mixture.phases, mixture.seed)
     try:
@@ -96,7 +98,8 @@ def lay_out(mixture: Mixture, parts: list[Part], documents: pl.DataFrame) -> lis
     except ImpossiblePlanError:
         if mixture.validation is not None:
             raise
-    # Validation that the recipe did not ask for comes only out of what training can spare.
+    # The recipe did not ask for validation and training needs the text, so plan without the default
+    # validation budget.
     return list(_layouts(mixture, parts, documents, terms, 0))
 
 
@@ -139,7 +142,7 @@ def _layouts(
 
 
 def _units(table: pl.DataFrame) -> Units:
-    # A piece is shuffled on its own.
+    # Adding its start gives each piece its own key, so that pieces are shuffled separately.
     key = table["key"].to_numpy()
     if "start" in table:
         key = key + table["start"].fill_null(0).to_numpy().astype(np.uint64)
@@ -149,7 +152,7 @@ def _units(table: pl.DataFrame) -> Units:
 def _pieces(
     parts: list[Part], documents: pl.DataFrame, way: int
 ) -> tuple[pl.DataFrame, np.ndarray]:
-    """A row for each piece, and the row of its document."""
+    """Returns a row for each piece, and for each piece the index of its row in `documents`."""
     found, owners, first = [np.zeros(0, PIECE)], [np.zeros(0, np.int64)], 0
     for part in parts:
         stored = part.read("pieces")["pieces"]
@@ -165,7 +168,7 @@ def _pieces(
 
 
 def _fairly(units: Units, of: np.ndarray, documents: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The pieces of these documents, in the order in which they fall due."""
+    """The pieces of these documents, interleaved so that each component keeps to its share."""
     pieces = np.flatnonzero(np.isin(of, documents))
     due = np.zeros(len(pieces))
     for c in np.flatnonzero(shares):

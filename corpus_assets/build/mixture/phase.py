@@ -1,4 +1,4 @@
-"""A phase's step: its documents in the plan's order, in every format, and checked as written."""
+"""A phase's step: writes its documents in the plan's order in every format, and checks them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -196,7 +196,8 @@ class PhaseStep(CorpusStep):
 
 
 def _sliced(documents: pl.DataFrame, planned: pl.DataFrame) -> pl.DataFrame:
-    """In Python, where a slice costs its own length and not that of all before it."""
+    """Cuts the planned pieces out of their documents. This is done in Python, since polars would
+    scan a text from its start for every slice."""
     places = documents.select("key").with_row_index("row")
     planned = planned.join(places, on="key").sort("row", "rank")
     pieces, held, text = [], None, ""

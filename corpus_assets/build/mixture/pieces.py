@@ -18,7 +18,7 @@ PIECE = np.dtype([(name, "<i4") for name in ("splitting", "start", "chars", "tok
 
 
 def splittings(exports: Mapping[str, Export]) -> list[Splitting]:
-    """One export for each way of splitting."""
+    """One export for each distinct way of splitting documents, to stand for all that share it."""
     return list({e.splitting: e for e in exports.values() if isinstance(e, Splitting)}.values())
 
 

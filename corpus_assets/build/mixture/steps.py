@@ -25,7 +25,8 @@ VERSION = 1
 def component_steps(
     mixture: Mixture, workspace: Workspace, component: Component, last: Step
 ) -> list[Step]:
-    """They write to the component's store, so mixtures with one tokenizer share its tokens."""
+    """The steps that count a component's tokens and pieces. They write to the component's store, so
+    mixtures with the same tokenizer share the results."""
     recipe = replace(component.recipe, name=mixture.name, tokenizer=workspace.tokenizer.location)
     shared = Workspace(
         recipe, last.workspace.store, f"manifests/{mixture.name}.mixture", last.workspace
@@ -70,7 +71,7 @@ class PlanStep(CorpusStep):
         return lay_out(self.mixture, parts, documents_of(parts))
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        """Its files are each layout's phases in turn."""
+        """The manifest's files are a table for each phase of the first layout, then of the next."""
         layouts = self.layouts(inputs)
         tables = (layout.table(phase) for layout in layouts for phase in self.mixture.phases)
         documents = sum(part.shard.counts.rows_out for part in self.parts(inputs))
