@@ -15,7 +15,8 @@ from corpus_assets.engine.threads import Result, Task, Threads, in_order
 WORTH_WORKERS = 24 * 2**20
 MOST_DEFAULT_WORKERS = 16
 WAITING_THREADS = 8
-# Beyond this, threads queue for Python's lock, and processes repay the seconds they take to start.
+# With more threads than this, they queue for Python's lock, and processes are faster despite the
+# seconds that they take to start.
 MOST_THREADS = 4
 THREAD_LIMITS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
@@ -39,7 +40,8 @@ class Engine:
     def map(
         self, work: Callable[[Task], Result], tasks: list[Task], size: int, native: bool = False
     ) -> Iterator[Result]:
-        """`native` work releases Python's lock for most of its time."""
+        """Runs the tasks in this thread, other threads or processes, depending on `size`: their
+        bytes on disk. `native` says that the work releases Python's lock for most of its time."""
         small = len(tasks) < 2 or (self._pool is None and size < WORTH_WORKERS)
         if native and (small or self.workers == self.threads):
             yield from self.in_threads(work, tasks)
@@ -49,7 +51,7 @@ class Engine:
             return
         with self._starting:
             if self._pool is None:
-                # Not forked: polars' threads do not survive it.
+                # Spawned, because polars' threads do not survive a fork.
                 context = multiprocessing.get_context("spawn")
                 self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)
             pool = self._pool
@@ -63,12 +65,13 @@ class Engine:
             ) from None
 
     def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """For tasks that carry their data. Here, copying it to a process would cost as much,
-        and each thread would add to the memory that a document takes."""
+        """Runs tasks that carry their own data. On one machine they run one by one: copying the
+        data to a process would cost as much as the work, and each thread would take more memory."""
         return map(work, tasks)
 
     def in_threads(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """In this process, whatever the engine. `work` must not call this itself."""
+        """Runs the tasks in this process's threads, even on Ray. `work` must not call this method,
+        or it could wait for a thread forever."""
         return self._threads.in_order(work, tasks)
 
     def spare_threads(self, tasks: int) -> int:
@@ -76,11 +79,11 @@ class Engine:
         return max(1, min(self.threads, self.workers // max(1, tasks)))
 
     def background(self) -> Threads:
-        """For whole steps, which mostly wait for their tasks."""
+        """A separate pool of threads for running whole steps, which mostly wait for their tasks."""
         return Threads(self.threads)
 
     def overlap(self, work: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
-        """For tasks that wait on a server: it stays busy while one ends and the next starts."""
+        """Overlaps tasks that wait on a server, so that the server is not idle between them."""
         threads = ThreadPoolExecutor(WAITING_THREADS)
         try:
             yield from in_order(threads, work, tasks, 8 * WAITING_THREADS)

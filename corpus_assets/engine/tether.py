@@ -1,7 +1,7 @@
-"""Runs a server that ends when its starter does, even if the starter is killed.
+"""Runs a server that ends when the process that started it ends, even by being killed.
 
-The starter holds a pipe to this script. When the pipe closes, the script ends the server's whole
-process group, which the starter could not do after a SIGKILL.
+That process holds a pipe to this script. When the pipe closes, the script ends the server's whole
+process group, which the process could not do itself after a SIGKILL.
 """
 
 import os

@@ -47,7 +47,8 @@ def in_order(
 
 
 def while_open(tasks: Iterable[Task]) -> Iterator[Task]:
-    """An interrupt reaches only the main thread, so the others ask whether it has closed them."""
+    """Yields the tasks until this thread's pool is closed. An interrupt reaches only the main
+    thread, so the others have to check between tasks."""
     for task in tasks:
         if (closed := getattr(_here, "closed", None)) and closed.is_set():
             raise CancelledError

@@ -1,1 +1,1 @@
-"""One file a format, and the shuffle that they share."""
+"""The export formats, and the shuffle that they share."""

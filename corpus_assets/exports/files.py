@@ -1,4 +1,4 @@
-"""Writes a stream of rows as numbered files of bounded size. No rows give one empty file."""
+"""Writes rows as numbered files of bounded size. With no rows, it writes one empty file."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -15,7 +15,7 @@ ROW_GROUP_BYTES = 32 * 2**20
 def write_jsonl(
     rows: Iterator[pl.DataFrame], shape: list[pl.Expr], folder: Path, stem: str, file_bytes: int
 ) -> None:
-    """`shape` makes a line's fields from a row."""
+    """`shape` has the expressions that turn a row into the fields of a JSON line."""
     (folder / f"{stem}_00000.jsonl").touch()
     for number, parts in enumerate(_cut(rows, file_bytes)):
         with (folder / f"{stem}_{number:05}.jsonl").open("wb") as file:
@@ -54,7 +54,7 @@ def rows_in(path: Path) -> int:
 
 
 def _cut(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[Iterator[pl.DataFrame]]:
-    """Runs of rows of about `limit` bytes, wherever the frames begin and end."""
+    """Regroups the rows into runs of about `limit` bytes, ignoring where the frames end."""
     for _, run in groupby(_numbered(rows, limit), lambda pair: pair[0]):
         yield (part for _, part in run)
 

@@ -14,7 +14,7 @@ from corpus_assets.core.export import Rows
 from corpus_assets.exports.splitting import Splitting
 
 SCHEMA = pa.schema({"text": pa.string()})
-# Ranks take row groups in turn, so groups of whole books have to be short.
+# nanochat's processes take row groups in turn, so a group of whole books must have few rows.
 GROUP_CHARS = 2**23
 
 
@@ -53,7 +53,8 @@ class Nanochat(Splitting):
                     chars += int(group.str.len_chars().sum())
                     last, group = group, next(groups, None)
             number += 1
-        # Were the last training shard left last, the trainer would never train on it.
+        # nanochat never trains on the last file. Without a validation set, that file gets a copy of
+        # a few training rows, so that no real shard is lost.
         stand_in = [last.tail(64)] if len(last) else []
         with _writer(folder, number) as writer:
             for group in stand_in if validation is None else self._groups(validation):

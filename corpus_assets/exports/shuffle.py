@@ -9,7 +9,8 @@ import polars as pl
 import pyarrow as pa
 
 SLICE_BYTES = 48 * 2**20
-# A slice that comes out too large is sliced again, so time grows in step with the corpus.
+# The most slices in one pass. A slice that comes out too large is sliced again, which keeps the
+# time proportional to the corpus.
 MOST_SLICES = 128
 
 
@@ -20,7 +21,8 @@ def spread(sizes: np.ndarray) -> np.ndarray:
 
 
 def in_order(frames: Iterator[pl.DataFrame], size: int, scratch: Path) -> Iterator[pl.DataFrame]:
-    """Sorts rows by `rank`, which is spread evenly over 64 bits. `size` bounds their bytes."""
+    """Sorts the rows by `rank`, whose values must be spread evenly over 64 bits. `size` is an upper
+    bound on the rows' bytes."""
     if size >= SLICE_BYTES:
         scratch.mkdir(exist_ok=True)
         yield from map(_loaded, _slices(frames, size, 0, 2**64 - 1, scratch / "slice"))
@@ -39,7 +41,8 @@ def _loaded(path: Path) -> pl.DataFrame:
 def _slices(
     frames: Iterator[pl.DataFrame], size: int, low: int, high: int, stem: Path
 ) -> Iterator[Path]:
-    """Files that each hold a range of ranks, so their number does not change the order."""
+    """Splits the rows into files by ranges of rank, and yields the files in order. How many there
+    are does not affect the final order."""
     count = min(size // SLICE_BYTES + 2, MOST_SLICES)
     firsts = np.array([low + (high - low + 1) * n // count for n in range(count)], np.uint64)
     ranges: dict[int, tuple[int, int]] = {}
@@ -59,7 +62,7 @@ def _slices(
 
 
 def _batches(frames: Iterator[pl.DataFrame]) -> Iterator[pa.Table]:
-    """Sorted, and large, or each slice would get a few rows at a time."""
+    """Gathers the frames into large sorted tables, so that slices are not written in scraps."""
     batch: list[pl.DataFrame] = []
     size = 0.0
     for frame in frames:

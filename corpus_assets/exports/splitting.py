@@ -1,4 +1,5 @@
-"""The base of formats whose trainers discard what exceeds one context."""
+"""The base of formats that split long documents, since their trainers discard whatever does not fit
+the model's context."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -22,7 +23,7 @@ class Splitting(Export):
 
     split_long: bool = True
     max_chars: PositiveInt | None = None
-    # With the one token that the trainer adds.
+    # The limit includes the one token that the trainer adds to each row.
     max_tokens: Annotated[int, Field(ge=8)] | None = None
 
     @property

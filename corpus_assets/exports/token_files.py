@@ -21,7 +21,7 @@ class _Tokens(Export):
 
 
 def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
-    """Returns each document's length."""
+    """Writes every document's ids to one file, and returns each document's number of tokens."""
     lengths = [np.zeros(0, np.int64)]
     with path.open("wb") as file:
         for frame in rows:
@@ -107,7 +107,8 @@ class Nanotron(_Tokens):
     def write_all(
         self, train: Rows, validation: Rows | None, folder: Path, context: Context
     ) -> None:
-        # The reader takes every .ds below its folder, so validation cannot lie inside training's.
+        # nanotron reads every .ds file below a folder, so the validation folder cannot lie inside
+        # the training folder.
         sides = {"": train} if validation is None else {"train": train, "validation": validation}
         for name, rows in sides.items():
             (folder / name).mkdir(exist_ok=True)

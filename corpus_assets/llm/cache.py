@@ -21,7 +21,7 @@ def key_of(text: str) -> str:
 
 
 class VerdictCache:
-    """One folder holds the answers to one question: a prompt, schema, model and sampling."""
+    """The verdicts in one folder, all given with the same prompt, schema, model and sampling."""
 
     def __init__(self, folder: AnyPath) -> None:
         self.folder = folder
@@ -30,12 +30,12 @@ class VerdictCache:
         self._unsaved: list[bytes] = []
         self._lock, self._flushing = threading.Lock(), threading.Lock()
         self._timer: threading.Timer | None = None
-        # Names sort by time, and the first verdict stored for a text stands.
+        # File names sort by time, so if a text has several verdicts, the earliest wins.
         paths = [folder / name for name in files_below(folder) if name.endswith(".jsonl")]
         with ThreadPoolExecutor(READERS) as readers:
             contents = readers.map(lambda path: path.read_bytes(), paths)
             for line in (line for content in contents for line in content.splitlines()):
-                with suppress(ValueError, KeyError, TypeError):  # a damaged line is asked again
+                with suppress(ValueError, KeyError, TypeError):  # its text is judged again
                     self._known.setdefault(from_json(line)["key"], line)
 
     def get(self, key: str) -> Any:
@@ -54,7 +54,8 @@ class VerdictCache:
                 self._timer.start()
 
     def flush(self) -> None:
-        """Verdicts keep arriving while it writes. If it fails, the next flush tries them again."""
+        """Writes the unsaved verdicts to a new file, while more may arrive. If the write fails, the
+        next flush tries them again."""
         with self._flushing:
             with self._lock:
                 if self._timer:

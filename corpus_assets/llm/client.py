@@ -1,4 +1,4 @@
-"""Asks a vLLM server for verdicts: many at once, with retries, and not for long if it is dead."""
+"""Asks a vLLM server for verdicts, many at once and with retries. Stops soon if it is dead."""
 
 import asyncio
 import os
@@ -18,14 +18,14 @@ from corpus_assets.llm.settings import VllmSettings
 FIRST_BACKOFF = 0.5
 # After this long without a reply, the server has this long again to answer a health check.
 QUIET_SECONDS = 15.0
-# So many documents in a row, each failed by the server on every try, suggest that it is broken.
+# If the server fails this many documents in a row, on every try, it may be broken.
 MOST_FAILURES = 100
 EASY_DOCUMENT = "Water boils at a lower temperature on a high mountain."
 SHORTEST_EXCERPT = 100
 
 
 class NoVerdictError(Exception):
-    """This document got no verdict. Its message goes into the ledger, so it names no address."""
+    """A document got no verdict. The message goes into the ledger, so it must hold no URL."""
 
     def __init__(self, cause: str, by_server: bool = False) -> None:
         super().__init__(cause)
@@ -33,7 +33,7 @@ class NoVerdictError(Exception):
 
 
 class Client:
-    """Lives on one event loop, which all shards share so that the server is never left idle."""
+    """All shards share a client and its event loop, so that the server is never left idle."""
 
     def __init__(self, url: str, settings: VllmSettings) -> None:
         key = os.environ.get("VLLM_API_KEY")
@@ -62,7 +62,8 @@ class Client:
         answers: list[dict[str, Any]] = [{}] * len(texts)
         waiting = iter(enumerate(texts))
 
-        # Shards take turns. If they shared the slots, they would all end at once and leave a gap.
+        # A shard waits until the one before it has sent its last request. If shards shared the
+        # slots evenly, they would all end at once and leave the server idle.
         turn, self._all_sent = self._all_sent, (all_sent := asyncio.Event())
 
         async def work() -> None:
@@ -73,7 +74,7 @@ class Client:
                 answers[index] = await self._once(text, system, settings, cache)
 
         self._heard = time.monotonic()
-        # Twice the slots: a document that is backing off holds a worker, but no slot.
+        # Twice as many workers as slots, since a worker that is waiting to retry holds no slot.
         workers = [asyncio.create_task(work()) for _ in texts[: 2 * settings.concurrency]]
         everything = asyncio.gather(*workers)
         try:
@@ -101,7 +102,7 @@ class Client:
     async def _once(
         self, text: str, system: str, settings: VllmSettings, cache: VerdictCache
     ) -> dict[str, Any]:
-        """Copies of a text share one request, in whichever shards they are."""
+        """The cached verdict, or a new one. Copies of a text share one request, across shards."""
         if self._fatal:
             raise self._fatal
         key = key_of(text)
@@ -139,7 +140,8 @@ class Client:
     async def _ask(
         self, request: dict[str, Any], system: str, settings: VllmSettings
     ) -> dict[str, Any]:
-        """One try. It leaves in `request` what the next try should change."""
+        """Makes one attempt. It may change `request` for the next attempt: a shorter text, or a
+        higher token limit."""
         status, body = await self._post(_body(request, system, settings), settings.timeout)
         while status == 400 and _is_too_long(body):
             if len(request["text"]) <= 2 * SHORTEST_EXCERPT:
@@ -194,7 +196,8 @@ class Client:
         return reply.status, content
 
     async def _require_any_verdict(self, system: str, settings: VllmSettings) -> None:
-        """A build that retries only awkward documents fails many in a row too."""
+        """Stops the build if the server fails even an easy document. Many failures in a row do not
+        prove it broken: a build may be retrying only the documents that failed before."""
         try:
             await self._ask(
                 {"text": EASY_DOCUMENT, "max_tokens": settings.max_tokens}, system, settings
@@ -208,7 +211,7 @@ class Client:
         timeout = aiohttp.ClientTimeout(total=QUIET_SECONDS)
         try:
             async with self._http.get(address, timeout=timeout, allow_redirects=False) as reply:
-                # A proxy may not know the path, or the method. That is an answer too.
+                # A proxy may not know the path or the method, but any such reply shows it is up.
                 if reply.status >= 500 and reply.status != 501:
                     raise self._dead(f"reports that it is unhealthy ({reply.status})")
         except (aiohttp.ClientError, TimeoutError):
@@ -223,7 +226,7 @@ class Client:
 
 
 def _body(request: dict[str, Any], system: str, settings: VllmSettings) -> bytes:
-    """Encoded before it has a slot, which would be idle meanwhile."""
+    """The request's JSON. It is encoded before a slot is taken, so that no slot waits for it."""
     body = {
         "model": settings.model,
         "messages": [
@@ -255,5 +258,5 @@ def _message(body: bytes) -> str:
 
 def _is_too_long(body: bytes) -> bool:
     named = _error(body).get("param") in ("input_tokens", "input_text", "max_tokens")
-    # Older releases name no parameter.
+    # Older releases of vLLM do not name the parameter.
     return named or "context length" in _message(body)

@@ -57,7 +57,7 @@ class Verdict(BaseModel):
 
 
 def rubric_text(given: str, folder: Path) -> str:
-    """A built-in rubric's name, a file, or the rubric itself."""
+    """The rubric's text. `given` is a built-in rubric's name, a file's path, or the text itself."""
     names = sorted(path.stem for path in BUILT_IN.glob("*.md"))
     if given in names:
         return (BUILT_IN / f"{given}.md").read_text(encoding="utf-8")
@@ -82,7 +82,7 @@ def instructions(rubric: str, category: Category, topic: bool) -> str:
 
 
 def excerpt(text: str, chars: int) -> str:
-    """The start, the middle and the end: pages often turn to junk after a good opening."""
+    """Keeps a text's start, middle and end, since pages often turn to junk after a good start."""
     if len(text) <= chars:
         return text
     quarter, middle = chars // 4, len(text) // 2 + chars // 8
@@ -91,6 +91,6 @@ def excerpt(text: str, chars: int) -> str:
 
 
 def fenced(text: str) -> str:
-    """The tag is made from the text, so no text can hold its own closing tag."""
+    """Wraps the text in tags that hold its hash, so that no text can contain its closing tag."""
     tag = f"document-{xxhash.xxh3_64_hexdigest(text.encode())}"
     return f"<{tag}>\n{CONTROL_TOKEN.sub(lambda match: match[0] + ' ', text)}\n</{tag}>"

@@ -17,7 +17,7 @@ HOST = "127.0.0.1"
 
 
 def serve_command(settings: VllmSettings, folder: Path) -> list[str]:
-    """All but the port."""
+    """The `vllm serve` command line, without the port, which `Server` chooses."""
     name, *rest = settings.command
     program = shutil.which(folder / Path(name).expanduser() if "/" in name else name)
     if program is None:

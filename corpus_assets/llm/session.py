@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class JudgeSession:
-    """Starts nothing until a document has no stored verdict. Shards call it from threads."""
+    """Starts no server until a document lacks a stored verdict. Shards call it from threads."""
 
     def __init__(
         self,
@@ -57,11 +57,12 @@ class JudgeSession:
 
     @property
     def verdicts(self) -> int:
-        """How many were given in this session."""
+        """The number of new verdicts since this object was made."""
         return self._earlier + (self._cache.added if self._cache else 0)
 
     def cache(self, folder: AnyPath) -> VerdictCache:
-        """Only the latest is held, so memory follows one category's verdicts."""
+        """The cache in this folder. Only the latest cache is kept, so that memory holds one
+        category's verdicts at a time."""
         with self._lock:
             if self._cache is None or self._cache.folder != folder:
                 self._earlier, self._cache = self.verdicts, VerdictCache(folder)
@@ -69,7 +70,7 @@ class JudgeSession:
 
     @contextmanager
     def model(self, name: str, load: Callable[[str], T]) -> Iterator[T]:
-        """One use at a time: the model takes every core by itself."""
+        """Lends a model, loaded once, to one caller at a time, since it uses every core itself."""
         with self._lock:
             self._require_open()
             if name not in self._models:

@@ -18,7 +18,7 @@ class VllmSettings(Settings):
     rubric: str = Field("industry", validate_default=True)
     excerpt_chars: Annotated[int, Field(ge=100)] = 3000
     temperature: Annotated[float, Field(ge=0, le=2)] = 0
-    # This one changes no verdict that was finished.
+    # This limit cannot change a stored verdict, since a reply that is cut off is not stored.
     max_tokens: Annotated[PositiveInt, Affects.NOTHING] = 256
 
     url: Annotated[str | None, Affects.NOTHING] = None

@@ -1,4 +1,5 @@
-"""Measures an order of documents against its shares. It knows nothing of how the order was made."""
+"""Measures how well an order of documents keeps to the target shares, independently of the planner
+that made it."""
 
 from collections.abc import Mapping
 
@@ -17,7 +18,7 @@ class ComponentFigures(BaseModel):
     epochs: float
     epochs_so_far: float
     validation_tokens: int
-    # The share up to each of the phase's `positions`.
+    # The component's share of the tokens so far, at each of the phase's `positions`.
     curve: list[float]
 
 
@@ -27,7 +28,7 @@ class PhaseFigures(BaseModel):
     tokens: int
     documents: int
     longest_document: int
-    # The furthest that any component is from its share on any prefix, in tokens.
+    # The most tokens by which any component is ahead of or behind its share, anywhere in the phase.
     worst_prefix: int
     positions: list[int]
     components: dict[str, ComponentFigures]

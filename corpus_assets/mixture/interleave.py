@@ -1,8 +1,8 @@
-"""Orders documents so that each component's share holds on every prefix.
+"""Orders documents so that each component has its share at every point in the order.
 
-This is worst-case fair queueing (WF²Q). Of the components that are not ahead of their share, the
-one whose next document falls due first goes next. With two, that is the one furthest behind. With
-any number, none is ever further from its share than the longest document.
+This is worst-case fair queueing (WF²Q). Among the components that are not ahead of their share, the
+one whose next document falls due first goes next. With two components, that is the one further
+behind. However many there are, none ever misses its share by more than the longest document.
 """
 
 import numpy as np
@@ -19,11 +19,12 @@ def interleave(
     shares: np.ndarray,
     budget: int,
 ) -> tuple[np.ndarray, int]:
-    """Takes from the queues until the budget is met. Returns the documents in order, and the
-    component that ran dry, or -1.
+    """Takes documents from the queues until the budget is met. Returns them in order, with the
+    number of the component that ran out, or -1 if none did.
 
-    Component c's queue is queue[heads[c]:ends[c]], made of epochs of epochs[c] documents that end
-    at ends[c]. `heads` moves on, so the next phase goes on where this one stops.
+    Component c's queue is queue[heads[c]:ends[c]]. It consists of epochs of epochs[c] documents
+    each, the last of which ends at ends[c]. `heads` is advanced in place, so that the next phase
+    continues where this one stops.
     """
     order = np.empty((ends - heads).sum(), queue.dtype)
     got = np.zeros(len(shares), np.int64)
@@ -53,8 +54,8 @@ def interleave(
 def _fit_last(
     tokens: np.ndarray, queue: np.ndarray, head: int, end: int, epoch: int, owed: float
 ) -> None:
-    """A phase's last document is the shortest that completes its share, of those left in the
-    epoch. Otherwise one long book could put the share out by several points."""
+    """If the next document would complete its component's share, swaps in the shortest one left in
+    the epoch that also would. Otherwise one long book could put the share out by several points."""
     if head == end or owed <= 0 or tokens[queue[head]] < owed:
         return
     best = head

@@ -12,7 +12,8 @@ from corpus_assets.mixture.settings import Phase
 from corpus_assets.text.hashes import ranks
 
 DEFAULT_VALIDATION, MOST_DEFAULT_VALIDATION = 0.001, 2_000_000
-# The share of a phase, and of any component, up to which validation may grow by itself.
+# The validation set may grow beyond its budget to include every component, but only up to this
+# share of the phase and of each component.
 MOST_GROWTH = 0.05
 
 
@@ -35,7 +36,7 @@ class Units:
 
 @dataclass(frozen=True)
 class Terms:
-    max_epochs: Mapping[str, float]  # in the order of the components' numbers
+    max_epochs: Mapping[str, float]  # by component, in the order that numbers them
     phases: Mapping[str, Phase]
     seed: int
 
@@ -130,7 +131,8 @@ def plan_validation(
             np.flatnonzero(usable & (units.component == c)), terms.seed, "validation"
         )
         most = max(terms.shares(phase)[c] * budgets[name] for name, phase in terms.phases.items())
-        # One long document would be the whole of it, so those come last, the shortest first.
+        # A long document would fill the component's part of the validation set by itself, so long
+        # ones come last, the shortest of them first.
         length = np.where(units.tokens[queue] > most / 4, units.tokens[queue], 0)
         queues.append(queue[np.lexsort([length, ~preferred[queue]])])
     ends = np.cumsum([len(each) for each in queues])
@@ -140,7 +142,7 @@ def plan_validation(
     plan = {}
     for name, phase in terms.phases.items():
         shares, budget = terms.shares(phase), budgets[name]
-        # Large enough to hold a document of every component, at its share.
+        # The smallest budget at which every component's share has room for its first document.
         grown = math.ceil((firsts[shares > 0] / shares[shares > 0]).max())
         if 0 < budget < grown <= MOST_GROWTH * phase.tokens and (grown * shares <= spare + 1).all():
             budget = grown

@@ -8,7 +8,7 @@ from corpus_assets.core.settings import Settings, Share
 
 
 def _whole(value: Any) -> Any:
-    """YAML reads 4e9 as text."""
+    """Accepts a number such as 4e9, which YAML reads as a string."""
     try:
         return float(value) if isinstance(value, str) else value
     except ValueError:

@@ -10,20 +10,21 @@ from corpus_assets.models import guarantee, ngrams
 from corpus_assets.models.student import Student, taught
 from corpus_assets.text.hashes import ranks
 
-# After the seeded third of the training sample, the rest is what the student is least sure of.
+# A third of the training sample is drawn at random. The rest is chosen in this many rounds, each
+# taking the documents that the student is least sure of.
 ROUNDS = 4
-# Those are looked for among this many documents, whose openings are held in memory.
+# The rounds choose among this many documents, whose openings are held in memory.
 CANDIDATES = 40_000
 FEWEST_OF_A_PARTITION = 10
 
 
 @dataclass(frozen=True)
 class Course:
-    """One language's documents, and the LLM."""
+    """What teaching one language's student needs: its documents, and a way to ask the LLM."""
 
     # Yields a category and the named columns, shard by shard.
     scan: Callable[[list[str]], Iterator[tuple[str, pl.DataFrame]]]
-    # Given a category and texts: the verdicts, with `kept`, which is null where there is none.
+    # Given a category and texts, returns the LLM's verdicts. `kept` is null if a text got none.
     ask: Callable[[str, pl.Series], pl.DataFrame]
     only_high: Callable[[str], bool]
     agreement: float
@@ -32,14 +33,14 @@ class Course:
 
 @dataclass(frozen=True)
 class Outcome:
-    student: Student | None  # None without a single verdict to learn from
+    student: Student | None  # None if there was no verdict to learn from
     documents: int
     trained: int
     unanswered: int
     calibrated: int = 0
     audited: int = 0
     audit_disagreed: int = 0
-    decided: int = 0  # by the student alone
+    decided: int = 0  # the documents that the student decides alone
 
     @property
     def agreement(self) -> tuple[float, float, float]:
@@ -56,7 +57,8 @@ def distil(course: Course) -> Outcome:
     if student is None:
         return Outcome(None, len(documents), 0, len(lessons))
 
-    # Drawn only now, and with no regard to the student: see `guarantee`.
+    # The calibration sample is drawn after training and independently of the student, as the
+    # argument in `guarantee` requires.
     mistakes = guarantee.allowed_mistakes(len(documents), course.agreement)
     rest = documents["key"].filter(~documents["key"].is_in(lessons["key"].implode()))
     chance = ranks(rest, course.seed, "calibration").to_numpy() / 2**64
@@ -89,7 +91,7 @@ def distil(course: Course) -> Outcome:
 
 def _train(course: Course, documents: pl.DataFrame) -> tuple[pl.DataFrame, Student | None]:
     size = guarantee.training_size(len(documents))
-    # A copy would teach nothing new.
+    # Duplicates are left out, since a copy would teach nothing new.
     shuffled = documents.sort(ranks(documents["key"], course.seed, "training")).unique(
         ["category", "excerpt_hash"], keep="first", maintain_order=True
     )
@@ -119,13 +121,13 @@ def _texts(course: Course, keys: pl.Series) -> Iterator[tuple[str, pl.DataFrame]
 
 
 def _openings(category: str, part: pl.DataFrame) -> pl.DataFrame:
-    # Through Python, since a slice would keep its whole shard's text in memory.
+    # Copied through Python, since a polars slice would keep its whole shard's text in memory.
     opening = pl.Series(ngrams.excerpts(part["text"]).to_list(), dtype=pl.String)
     return part.select("key", category=pl.lit(category), opening=opening)
 
 
 def _verdicts(course: Course, keys: pl.Series, like: pl.DataFrame | None) -> pl.DataFrame:
-    """`like` gives the columns, in case there are no keys."""
+    """The LLM's verdicts on these documents. `like` supplies the schema in case `keys` is empty."""
     tables = [] if like is None else [like.clear()]
     for category, part in _batches(_texts(course, keys)):
         verdicts = course.ask(category, part["text"])
@@ -134,7 +136,8 @@ def _verdicts(course: Course, keys: pl.Series, like: pl.DataFrame | None) -> pl.
 
 
 def _batches(parts: Iterator[tuple[str, pl.DataFrame]]) -> Iterator[tuple[str, pl.DataFrame]]:
-    """A sample takes few documents from each shard, too few to keep a server busy."""
+    """Merges shards into larger batches, since a sample takes too few documents from each shard to
+    keep a server busy."""
     held: list[pl.DataFrame] = []
     last, size = "", 0
     for category, part in parts:
@@ -168,7 +171,7 @@ def _decisions(course: Course, student: Student) -> pl.DataFrame:
 
 
 def _high_bound(drawn: pl.DataFrame) -> float:
-    """The score that grades as large a share high as the LLM does."""
+    """The score from which the student grades the same share of kept texts high as the LLM."""
     scores = drawn["good"].filter(drawn["good"] >= 0.5).to_numpy()
     medium = (drawn.filter("keep")["quality"] != "high").to_numpy()
     return float(np.quantile(scores, medium.mean())) if len(scores) and len(medium) else 0.5

@@ -8,7 +8,8 @@ _DROPPED, _BAD = pl.col("reason").is_not_null(), ~pl.col("label")
 
 
 def compared(labels: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
-    """Row by row. `verdicts` has the judge's columns and its decisions."""
+    """Puts each label beside its verdict. `verdicts` has the judge's columns and its decisions, in
+    the order of the labels."""
     mine = verdicts.select("reason", "error", "score", "quality", "verdict_reason")
     return labels.rename({"keep": "label", "quality": "label_quality"}).hstack(mine)
 
@@ -31,7 +32,8 @@ def by_language(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_issue(rows: pl.DataFrame) -> pl.DataFrame:
-    """Recall counts a drop for any reason. Precision is of the drops that name the issue."""
+    """Figures for each labelled issue. Recall counts a drop for any reason, while precision counts
+    only the drops whose reason is that issue."""
     labelled = rows.filter(_BAD).group_by("language", "issue")
     named = rows.group_by("language", "reason").agg(
         named=pl.len(), precision=(_BAD & pl.col("issue").eq_missing(pl.col("reason"))).mean()

@@ -1,6 +1,7 @@
-"""Hashed TF-IDF features of up to 700 characters: n-grams of its wording and of its shape.
+"""Hashed TF-IDF features of up to 700 characters: n-grams of a text's wording and of its shape.
 
-Stored weights depend on every detail here, so a change needs a new `quality.FORMAT`.
+The shape keeps only the kind of each run of characters: see `_spell`. Stored weights depend on
+every detail here, so a change needs a new `quality.FORMAT`.
 """
 
 from typing import NamedTuple
@@ -13,9 +14,9 @@ EXCERPT_CHARS = 700
 WORDING_BUCKETS = 1 << 17
 SHAPE_BUCKETS = 1 << 15
 BUCKETS = WORDING_BUCKETS + SHAPE_BUCKETS
-# In columns of a terminal, which makes the longest n-gram five letters or two Han characters.
+# The widest n-gram, in columns of a terminal: five letters, or two Han characters.
 GRAM_WIDTH = 5
-# The length of the shape vector, where that of the wording is 1.
+# The norm of the shape's features. The norm of the wording's is 1.
 SHAPE_NORM = 0.45
 
 _NEWLINE, _SPACE, _DIGIT, _UPPER, _LOWER, _HAN = map(ord, "\n 0Aa字")
@@ -110,7 +111,8 @@ def _count(
     buckets: np.ndarray,
     end: int,
 ) -> int:
-    """Counts n-grams in `size` buckets from `first`, and lists each new one from `end` on."""
+    """Counts the n-grams in the `size` buckets that start at `first`. Each bucket that is new is
+    appended to `buckets` at `end`, and the new end is returned."""
     for start in range(len(symbols)):
         state = np.uint64(0)
         width = 0
@@ -121,7 +123,7 @@ def _count(
             state = (state + np.uint64(symbols[at] + 1)) * np.uint64(0x9E3779B97F4A7C15)
             state ^= state >> np.uint64(29)
             bucket = first + (np.int64(state >> np.uint64(32)) & (size - 1))
-            # Written always and kept if new: a branch here would often be mispredicted.
+            # Always written, and kept only if new, since a branch here would often be mispredicted.
             buckets[end] = bucket
             end += counts[bucket] == 0
             counts[bucket] += 1

@@ -15,12 +15,12 @@ from corpus_assets.models.windows import combined, windows_of
 
 # In format 1, as in a student's file, a classifier reads only a text's opening.
 FORMAT = 2
-# The score of an opening fades to 0 below this length.
+# When only the opening is read, the score of a text shorter than this is scaled down towards 0.
 SHORT_CHARS = 80
 
 _HEADER = "corpus_assets.quality"
 _RETRAIN = "`corpus judge train LABELS --output FILE`"
-# Features take up to 56 KB a text.
+# Texts scored at once. Their features take up to 56 KB each.
 BATCH = 256
 
 
@@ -33,7 +33,7 @@ class Classifier:
     bias: float
     threshold: float = 0.5
     high: float = 0.5
-    # Weights have to be used on what they were trained on: windows, or the opening as it stands.
+    # Whether it reads windows of the whole text, or only the opening, as it did in training.
     reads_whole: bool = True
 
     def score(self, texts: pl.Series) -> np.ndarray:
@@ -136,7 +136,8 @@ class QualityModel:
 
 
 def _students(path: Path) -> dict[str, Classifier]:
-    """From a distilled judge's export. Its threshold is where the LLM would more likely keep."""
+    """Reads the students that a distilled judge exported, as classifiers. They keep the default
+    threshold of 0.5, above which the LLM would more likely keep a text than drop it."""
     rows = pl.read_parquet(path.read_bytes()).filter(head="keep")
     if rows.is_empty():
         raise ValueError("expected a student")
@@ -161,7 +162,7 @@ def unhalved(stored: bytes) -> np.ndarray:
 
 
 def _table(tensor: np.ndarray) -> np.ndarray:
-    # The kernel does not check its indexes.
+    # `ngrams.dot` does not check its indexes, so the size has to be checked here.
     if tensor.shape != (ngrams.BUCKETS,) or not np.isfinite(tensor).all():
         raise ValueError("expected a finite number for each bucket")
     return tensor.astype(np.float32)

@@ -1,4 +1,4 @@
-"""The student: the embedded judge's kind of model, taught one language by the LLM's verdicts."""
+"""The student: a classifier like the embedded judge's, trained on one language's LLM verdicts."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,7 +14,8 @@ MOST_OTHERS = 500
 
 
 class Head(NamedTuple):
-    """One question's weights. All heads share the features, so a further one costs little."""
+    """The weights for one question, such as whether to keep. All heads share the same features, so
+    another head costs little."""
 
     weights: np.ndarray
     bias: float
@@ -24,15 +25,17 @@ class Head(NamedTuple):
 class Student:
     idf: np.ndarray
     heads: dict[str, Head]
-    # It decides where it is surer than this. None: nowhere.
+    # The student decides alone where its confidence is above this. None if it never does.
     bound: float | None = None
-    # The `keep` score from which the embedded judge, which has no other head, grades high.
+    # The `keep` score from which a text is graded high when this is used as an embedded judge,
+    # which reads no other head.
     high: float = 0.5
-    # The documents that the LLM judged during the fit. Its verdict on them stands.
+    # The keys of the documents that the LLM judged during the fit. They keep the LLM's verdict.
     asked: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.UInt64))
 
     def opinions(self, texts: pl.Series, category: str, only_high: bool) -> pl.DataFrame:
-        """The chances of `good`, `high` and `on_topic`, whether it `keeps`, and how `sure`."""
+        """For each text: the chances that it is `good`, `high` and `on_topic`, whether the student
+        `keeps` it, and how `sure` the student is of that."""
         heads = {"good": GOOD, "high": HIGH, "on_topic": TOPIC + category}
         logits = {name: np.full(len(texts), np.inf) for name in heads}
         for start in range(0, len(texts), BATCH):
@@ -52,7 +55,7 @@ class Student:
         )
 
     def rows(self, language: str) -> list[dict]:
-        """A row for each head. The first also holds what they share."""
+        """A row for each head. The `keep` head's row also holds what all the heads share."""
         shared: dict = {"idf": halves(self.idf), "bound": self.bound, "high": self.high}
         shared["asked"] = self.asked.sort().to_list()
         return [
@@ -63,7 +66,8 @@ class Student:
 
 
 def student_in(fitted: pl.DataFrame, language: str, category: str) -> Student | None:
-    """With the heads that this partition needs."""
+    """Reads a language's student from the fitted table, with only the heads that this category
+    needs. None if the language has no student."""
     wanted = pl.col("head").is_in([GOOD, HIGH, TOPIC + category])
     rows = fitted.filter(wanted, language=language)
     if rows.is_empty():
@@ -102,7 +106,8 @@ def taught(lessons: pl.DataFrame, seed: int) -> Student:
     }
     for category in lessons["category"].filter(elsewhere).unique().sort():
         own = lessons["category"] == category
-        # Off-topic verdicts are few, so other categories' texts help, with as much weight in all.
+        # Off-topic verdicts are few, so good texts of other categories serve as more examples.
+        # Together they weigh no more than the real ones.
         others = (~own & good).to_numpy()
         others = others & (others.cumsum() <= MOST_OTHERS)
         help_each = min(1, int((own & elsewhere).sum()) / max(1, others.sum()))

@@ -1,4 +1,4 @@
-"""Token ids equal to those of transformers' tokenizer, from fastokens where that agrees."""
+"""Gives the same token ids as transformers. It uses the faster fastokens where that agrees."""
 
 import json
 import multiprocessing
@@ -36,12 +36,12 @@ class TokenizerName:
 
     name: str
     recipe_folder: Path
-    # The first use keeps a copy there, so that a change on the hub cannot mix two vocabularies.
+    # The first use saves a copy in the store, so that a change on the hub cannot mix vocabularies.
     store: AnyPath
 
     @classmethod
     def of(cls, context: Context, name: str | None = None) -> "TokenizerName":
-        """The recipe's, unless another is named."""
+        """The recipe's tokenizer, unless `name` gives another."""
         return cls(name or context.tokenizer, context.folder, context.store)
 
     @cached_property
@@ -77,14 +77,15 @@ class Tokenizer:
         return self.end_id
 
     def encode(self, texts: list[str]) -> list[np.ndarray]:
-        """No token is added, and the characters of a special token stay text."""
+        """Each text's ids. No token is added, and special tokens are encoded as plain text."""
         parts = [self._parts(text) for text in texts]
         encoded = iter(self._in_batches([part for each in parts for part in each]))
         found = [_joined([next(encoded) for _ in each]) for each in parts]
         return [self._without_end(text, ids) for text, ids in zip(texts, found, strict=True)]
 
     def _without_end(self, text: str, ids: np.ndarray) -> np.ndarray:
-        # SentencePiece has its end token among its ordinary pieces too.
+        # SentencePiece also has its end token as an ordinary piece, so a text that spells the token
+        # is cut inside it.
         end = self.end_token
         if not end or len(end) < 2 or end not in text or self.end_id not in ids:
             return ids
@@ -143,7 +144,8 @@ def _load(location: str, copy: AnyPath) -> Tokenizer:
 
 
 def _apart(location: str) -> dict[str, Any]:
-    """In a process of its own, or transformers would hold 300 MB for the rest of the build."""
+    """Loads the tokenizer in a separate process, or transformers would hold 300 MB for the rest of
+    the build."""
     if "transformers" in sys.modules:
         return _from_transformers(location)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _without_torch) as process:
@@ -151,7 +153,7 @@ def _apart(location: str) -> dict[str, Any]:
 
 
 def _without_torch() -> None:
-    # No tokenizer needs it, and importing it takes seconds.
+    # No tokenizer needs torch, and importing it takes seconds.
     sys.modules["torch"] = None  # type: ignore[assignment]
     os.environ["TRANSFORMERS_VERBOSITY"] = "error"
 

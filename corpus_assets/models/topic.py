@@ -18,7 +18,7 @@ def is_built_in(category: Category) -> bool:
 
 
 def with_rivals(categories: list[Category]) -> list[Category]:
-    """These, then the built-in topics that are none of them."""
+    """The given categories, then their rivals: the built-in topics that are not among them."""
     names = {each.name for each in categories}
     descriptions = {None, *(each.description for each in categories)}
     others = (each for each in BUILT_IN.values() if each.description not in descriptions)
@@ -26,8 +26,8 @@ def with_rivals(categories: list[Category]) -> list[Category]:
 
 
 def phrases_of(categories: list[Category]) -> dict[str, list[str]]:
-    """By category name. More phrases give a higher similarity, so none has subtopics unless all
-    have."""
+    """Each category's phrases, by its name. More phrases give a higher similarity, so subtopics are
+    added only if all the categories have them."""
     subtopics = SUBTOPICS if all(map(is_built_in, categories)) else {}
     return {one.name: _phrases(one) + subtopics.get(one.description, []) for one in categories}
 
@@ -40,7 +40,7 @@ def _phrases(category: Category) -> list[str]:
 
 
 def similarity(texts: np.ndarray, phrases: np.ndarray) -> np.ndarray:
-    """Halfway between the cosines to the topic as a whole and to its nearest phrase."""
+    """The mean of two cosines: to the average of a topic's phrases, and to its nearest phrase."""
     return (texts @ unit(phrases.mean(axis=0)) + (texts @ phrases.T).max(axis=1)) / 2
 
 

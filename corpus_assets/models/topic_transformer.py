@@ -47,7 +47,8 @@ class TransformerTopics:
         self._vectors: dict[tuple[str, ...], np.ndarray] = {}
 
     def score(self, texts: list[str], category: Category) -> tuple[np.ndarray, list[str]]:
-        """Each text's similarity to the category less that to its best rival, and the nearest."""
+        """Each text's similarity to the category minus its similarity to the best rival, and the
+        name of the most similar topic."""
         if not texts:
             return np.empty(0), []
         topics = phrases_of(with_rivals([category]))
@@ -87,11 +88,11 @@ class TransformerTopics:
         return windows
 
     def _embed(self, windows: list[list[int]]) -> np.ndarray:
-        """Each window's direction, as long as the window, so that a scrap counts for little."""
+        """Each window's embedding, scaled by its length so that a short one counts less."""
         import torch
 
         lengths = np.array([len(window) for window in windows])
-        # By length, to spend little on padding.
+        # Batches hold windows of similar length, so that little work goes on padding.
         order = np.argsort(lengths, kind="stable")
         sums = []
         for start in range(0, len(order), _BATCH):
@@ -118,11 +119,11 @@ def _load(name: str) -> tuple[Any, Any]:
     logging.disable_progress_bar()
 
     def load(local: bool) -> tuple[Any, Any]:
-        # In half precision, scores would move with the batch.
+        # In half precision, a text's score would depend on the other texts in its batch.
         encoder = AutoModel.from_pretrained(name, dtype=torch.float32, local_files_only=local)
         return AutoTokenizer.from_pretrained(name, local_files_only=local), encoder.eval()
 
-    # The cache first, or every start would ask the hub for a newer version.
+    # Try the local cache first, or every start would ask the hub for a newer version.
     try:
         tokenizer, encoder = load(local=True)
         if _has_words(tokenizer):

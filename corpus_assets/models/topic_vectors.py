@@ -1,5 +1,5 @@
-"""The default topic test: word vectors, compared with each category's phrases, and for built-in
-categories also given to a small trained classifier."""
+"""The default topic test. It compares a text's word vectors with each category's phrases. For
+built-in categories, it adds the opinion of a small trained classifier."""
 
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -17,22 +17,24 @@ from corpus_assets.models.word_vectors import word_vectors
 TOPICS = [category for category in BUILT_IN.values() if category.description]
 # A long text is read at its opening, which tends to say what it is about, and at places after it.
 OPENING, PLACES, PLACE_CHARS = 420, 4, 120
-# The classifier's log-probability counts for this much beside a similarity.
+# The weight of the classifier's log-probability when it is added to a similarity.
 HEAD_WEIGHT = 0.05
-# `category: auto` wants this similarity to a category, and no rival that leads by more than this.
+# `category: auto` assigns a category if the similarity is at least `NEAR`, and no rival's fit is
+# better by more than `LEAD`.
 NEAR, LEAD = 0.1, 0.05
 _BATCH = 1024
 
 
 @dataclass(frozen=True)
 class TopicHead:
-    """What is learnt from labels. Where there are two rows, the second is for Chinese script."""
+    """The parameters that are learnt from labels. `centres` and `scales` have two rows: the second
+    is for texts in Chinese script, and the first for all others."""
 
     centres: np.ndarray  # the average text, which says nothing of a topic
     weights: np.ndarray  # a row for each of `TOPICS`
     biases: np.ndarray
-    # They put the score that 97% of on-topic texts reach at the default threshold. The columns are
-    # for a user's own category and for a built-in one.
+    # Factors that scale the scores so that 97% of on-topic texts reach the default threshold. The
+    # first column is for a user's own category, and the second for a built-in one.
     scales: np.ndarray
 
     def save(self, path: Path) -> None:
@@ -57,7 +59,7 @@ def excerpt(text: str) -> str:
 
 
 def read(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's direction, and its script: 1 for Chinese, else 0."""
+    """Each text's unit vector, and its script: 1 for Chinese, else 0."""
     excerpts = pl.Series([excerpt(text or "") for text in texts], dtype=pl.String)
     han = excerpts.str.len_chars() - excerpts.str.replace_all(r"\p{Han}+", "").str.len_chars()
     return word_vectors().of(excerpts), (5 * han > excerpts.str.len_chars()).to_numpy().astype(int)
@@ -68,7 +70,7 @@ def centred(vectors: np.ndarray, scripts: np.ndarray, centres: np.ndarray) -> np
 
 
 def similarities(vectors: np.ndarray, categories: list[Category]) -> np.ndarray:
-    """A column for each category."""
+    """The similarity of each vector to each category, with a column for each category."""
     phrases = phrases_of(categories)
     found = (similarity(vectors, _phrase_vectors(tuple(phrases[c.name]))) for c in categories)
     return np.column_stack(list(found))
@@ -101,15 +103,16 @@ def _fits(texts: pl.Series, categories: list[Category]) -> tuple[np.ndarray, np.
 
 
 def score(texts: pl.Series, category: Category) -> tuple[np.ndarray, list[str]]:
-    """Each text's fit to the category less that to its best rival, and the name of the best fit."""
+    """Each text's fit to the category minus its fit to the best rival, and the name of the topic
+    that fits best."""
     categories = with_rivals([category])
     _, fits = _fits(texts, categories)
     return fits[:, 0] - fits[:, 1:].max(axis=1), [categories[at].name for at in fits.argmax(axis=1)]
 
 
 def nearest(texts: pl.Series, categories: list[Category]) -> np.ndarray:
-    """The place of each text's category, or -1 if it is near to none, or much nearer to a
-    built-in one that is not among them."""
+    """For each text, the index of its category in `categories`. It is -1 if the text is near none
+    of them, or much nearer to a built-in category that is not among them."""
     near, fits = _fits(texts, with_rivals(categories))
     best, rows = fits[:, : len(categories)].argmax(axis=1), np.arange(len(texts))
     return np.where((near[rows, best] >= NEAR) & (fits.max(1) - fits[rows, best] <= LEAD), best, -1)

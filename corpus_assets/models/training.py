@@ -14,9 +14,10 @@ from corpus_assets.models.quality import Classifier, QualityModel
 from corpus_assets.models.windows import windows_of
 
 FOLDS = 10
-# Of each class in each language: two for every fold.
+# Each language needs this many texts to keep and as many to drop: two of each for every fold.
 MIN_EXAMPLES = 2 * FOLDS
-# The aim is 95% on unseen texts. The extra point is for sampling error.
+# The threshold keeps this share of good texts. The aim is 95% of unseen ones, and the extra point
+# allows for sampling error.
 GOOD_KEPT = 0.96
 OPTIONAL = ("quality", "source")
 
@@ -67,7 +68,7 @@ def fit(rows: pl.DataFrame, seed: int = 0) -> Classifier:
 
 
 def weighted(texts: pl.Series, rarity: float) -> tuple[np.ndarray, csr_matrix]:
-    """Each bucket's weight by these texts, and their features. A `rarity` under 1 leaves more
+    """Each bucket's IDF in these texts, and the texts' features. A `rarity` under 1 leaves more
     weight on punctuation and common words."""
     seen = ngrams.features(texts, np.ones(ngrams.BUCKETS)).buckets
     frequencies = np.bincount(seen, minlength=ngrams.BUCKETS)
@@ -136,8 +137,9 @@ def out_of_fold(rows: pl.DataFrame, seed: int) -> np.ndarray:
 
 
 def _folds(rows: pl.DataFrame, seed: int) -> np.ndarray:
-    """A text without a source shares its fold with its copies, or the model would be tested on what
-    it had learnt by heart. The largest groups go first, each to the smallest fold."""
+    """Each text's fold. Texts from one source share a fold, as do copies of a text without a
+    source, or the model would be tested on what it had learnt by heart. The largest groups are
+    placed first, each in the smallest fold."""
     groups = rows["source"].fill_null(rows["letters"])
     sizes = (
         groups.value_counts(name="size").sort("source").sample(fraction=1, shuffle=True, seed=seed)
@@ -150,7 +152,8 @@ def _folds(rows: pl.DataFrame, seed: int) -> np.ndarray:
 
 
 def high_bound(kept_scores: np.ndarray, grades: pl.Series) -> float:
-    """The bound that grades as large a share high as the labels do, or half if they do not say."""
+    """The score that grades the same share of kept texts high as the labels do. If the labels have
+    no grades, that share is half."""
     graded = grades.filter(grades.is_in(["high", "medium"]))
     medium = np.mean((graded == "medium").to_numpy()) if len(graded) else 0.5
     return float(np.quantile(kept_scores, medium))

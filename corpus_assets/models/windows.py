@@ -10,14 +10,15 @@ from corpus_assets.models.ngrams import EXCERPT_CHARS
 from corpus_assets.text.folding import folded
 
 MOST_WINDOWS = 12
-# Letters of scripts that the judge was not taught. It has no opinion of a window that is mostly so.
+# Letters of scripts that the model was not trained on. It cannot judge a window that is mostly such
+# letters, so that window's logit is raised to at least `NO_OPINION`.
 UNTAUGHT = r"[\p{L}\p{M}--\p{Latin}--\p{Han}]+"
 NO_OPINION = 3.0
 # A link's words read like prose, so n-grams do not tell a list of links from a good text.
 LINK = r"\[[^\[\]\n]*\]\([^()\s]*\)|https?://\S+"
 MOSTLY_LINKS, ONLY_LINKS = 0.6, -2.0
-# A question with its answer, or a dialogue. A company's own speak of prices and accounts, as
-# advertisements and login pages do.
+# A question with its answer, or a dialogue. These get a bonus, because a company's own FAQs and
+# chats speak of prices and accounts, just as advertisements and login pages do.
 EXCHANGE = re.compile(
     r"[^\n]{4,200}[?？][ \t]*\r?\n\s*[^\n]{2}"
     r"|(?i:q|question|user|system|问|問|问题|問題|用户|系统) ?[:：].{2,1000}?"
@@ -28,9 +29,9 @@ EXCHANGE = re.compile(
 
 class Windows(NamedTuple):
     texts: pl.Series
-    counts: np.ndarray  # how many each document has
-    lengths: np.ndarray  # of each document
-    exchanges: np.ndarray  # whether it opens as an `EXCHANGE`
+    counts: np.ndarray  # each document's number of windows
+    lengths: np.ndarray  # each document's length in characters
+    exchanges: np.ndarray  # whether each document opens with an `EXCHANGE`
 
     @property
     def owners(self) -> np.ndarray:
@@ -71,7 +72,8 @@ def _share(windows: Windows, pattern: str) -> np.ndarray:
 
 
 def _benefit_of_the_doubt(windows: Windows) -> np.ndarray:
-    """A few words are too little to condemn. Otherwise, to drop a longer text is to risk more."""
+    """A bonus to the logit of a dialogue, or of a text too brief to judge. It also grows with
+    length, since dropping a long text by mistake loses more."""
     brief = np.clip((90 - windows.lengths) / 30, 0, 1)
     long = np.log(np.clip(windows.lengths, 100, 20_000) / 400)
     return 2 * np.maximum(brief, windows.exchanges) + 0.15 * long

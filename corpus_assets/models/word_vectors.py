@@ -1,4 +1,4 @@
-"""Texts as the weighted sum of their tokens' vectors: a transformer's first layer, and no more."""
+"""Embeds a text as the weighted sum of its tokens' vectors, from a transformer's first layer."""
 
 from contextlib import suppress
 from functools import cache
@@ -17,7 +17,7 @@ from corpus_assets.text.folding import folded
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TENSOR = "embeddings.word_embeddings.weight"
-# A token of this probability counts half. Commoner ones say little of a topic.
+# A token with this probability gets half weight. Commoner ones say little about a topic.
 COMMON = 3e-5
 _ROWS_AT_ONCE = 2**13
 
@@ -28,19 +28,19 @@ class WordVectors:
         self._tokenizer = Tokenizer.from_str(content)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._tokenizer.normalizer = None  # `folded` does its work, several times faster
+        self._tokenizer.normalizer = None  # `folded` normalises, several times faster
         chances = np.exp([score for _, score in from_json(content)["model"]["vocab"]])
         self._weights = (COMMON / (COMMON + chances)).astype(np.float32)
         self._file = safe_open(_fetched("model.safetensors"), framework="numpy")
         self._table = self._file.get_slice(TENSOR)
         starts = range(0, len(chances) - _ROWS_AT_ONCE, 8 * _ROWS_AT_ONCE)
         self._centre = np.mean([self._table[at : at + _ROWS_AT_ONCE].mean(0) for at in starts], 0)
-        # Filled as tokens turn up. Pages of zeros take no memory, and most are never needed.
+        # Rows are filled as their tokens turn up. Most never do, and unused rows take no memory.
         self._vectors = np.zeros((len(chances), len(self._centre)), np.float32)
         self._filled = np.zeros(len(chances), bool)
 
     def of(self, texts: pl.Series) -> np.ndarray:
-        """Each text's direction, or zeros for one without tokens."""
+        """Each text's unit vector, or zeros for a text without tokens."""
         plain = folded(texts).str.replace_all(r"\s+", " ").str.strip_chars().to_list()
         encoded = self._tokenizer.encode_batch_fast(plain, add_special_tokens=False)
         ids = np.concatenate([np.zeros(0, int), *(np.array(each.ids, int) for each in encoded)])
@@ -60,7 +60,7 @@ def word_vectors() -> WordVectors:
 def _fetched(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    # The cache first, or every start would ask the hub for a newer version.
+    # Try the local cache first, or every start would ask the hub for a newer version.
     with suppress(FileNotFoundError):
         return Path(hf_hub_download(MODEL, name, local_files_only=True))
     try:

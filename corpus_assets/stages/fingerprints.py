@@ -1,7 +1,8 @@
 """What `dedup` and `split` share: each document's digest and signature, and their buckets.
 
-A channel is one way to share a bucket, such as the digest or a band of the signature. For each
-channel, `earlier[channel, d]` is the document before d in its bucket, or -1.
+Documents that may be alike fall into the same bucket. A channel is one way of forming buckets, such
+as by the digest or by one band of the signature. For each channel, `earlier[channel, d]` is the
+document before d in its bucket, or -1.
 """
 
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ QUALITIES = {"high": 0, "medium": 1, "low": 2}
 
 
 def signatures_of(texts: pl.Series) -> pl.Series:
-    """Null for a text shorter than a shingle."""
+    """Each text's MinHash signature, one byte for each value. Null if it has no whole shingle."""
     from corpus_assets.text.minhash import one_byte_each, signatures
 
     full, shingles = signatures(texts)
@@ -45,10 +46,10 @@ def on_disk(measurements: Measurements, name: str, dtype: Any, *shape: int) -> n
 
 @dataclass(frozen=True)
 class Gathered:
-    """Every array is in priority order: by the judge's quality, then by source order."""
+    """Every document's fingerprint, in priority order: by the judge's grade, then source order."""
 
     measurements: Measurements
-    places: np.ndarray  # of each scanned document
+    places: np.ndarray  # where each document, in the order of scanning, is in the arrays
     keys: np.ndarray
     digests: np.ndarray
     signatures: np.ndarray
@@ -56,7 +57,7 @@ class Gathered:
     signed: np.ndarray
 
     def scan(self, columns: list[str]) -> Iterator[tuple[np.ndarray, Any, pl.DataFrame]]:
-        """Each shard's places, settings and columns."""
+        """Yields each shard's positions in the arrays, its settings, and the named columns."""
         start = 0
         for scope, part in self.measurements.scan(columns):
             yield self.places[start : start + len(part)], self.measurements.settings[scope], part
@@ -107,7 +108,8 @@ Channel = tuple[np.ndarray, np.ndarray]
 
 
 def bands(signatures: np.ndarray, taking_part: np.ndarray, threshold: float) -> list[Channel]:
-    """16 bands of 8 values find 95% of pairs at 0.8. Lower thresholds need 32 bands of 4."""
+    """Cuts the signatures into bands, each a channel. 16 bands of 8 values find 95% of the pairs
+    with a similarity of 0.8. Lower thresholds need 32 bands of 4."""
     values = signatures.view(np.uint64 if threshold >= 0.8 else np.uint32)
     return [(band[:, None], taking_part) for band in values.T] if taking_part.any() else []
 
@@ -137,7 +139,8 @@ def _neighbours(channel: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.
 
 
 def rows_for(keys: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
-    """The rows of a table sorted by key, for these keys. A shard costs only its own size."""
+    """Looks these keys up in a table that is sorted by key. Searching first keeps the cost
+    proportional to the keys, not to the table."""
     places = table["key"].search_sorted(keys).unique()
     found = table[places.filter(places < len(table))]
     return keys.to_frame().join(found, on="key", how="left", maintain_order="left").drop("key")

@@ -23,7 +23,7 @@ from corpus_assets.text.numbers import in_words
 
 GPT2 = "openai-community/gpt2"
 HEAD_CHARS = 50_000
-# With fewer, the 2.5th percentile lies between the two lowest scores, and so means nothing.
+# With fewer documents, the 2.5th percentile lies between the two lowest scores, and means nothing.
 FEWEST_DOCUMENTS = 40
 Percentile = Annotated[float, Field(ge=0, le=100)]
 
@@ -54,7 +54,8 @@ class LogPrior(CorpusStage):
         "log_prior": Column(pl.Float64, "The mean prior of its tokens", nullable=True),
     }
 
-    # `depends_on` has its files, without the weights that may lie beside them.
+    # Left out of the cache key here, because `depends_on` covers the tokenizer's own files, and not
+    # the model weights that may lie beside them.
     tokenizer: Annotated[str | None, Affects.NOTHING] = None
     low: Annotated[Percentile, Affects.DECISIONS] = 2.5
     high: Annotated[Percentile, Affects.DECISIONS] = 97.5
@@ -180,7 +181,7 @@ def _ids_and_counts(counted: bytes) -> np.ndarray:
 
 
 def _scores(measured: pl.DataFrame, table: pl.DataFrame) -> pl.Series:
-    """Null for a document without tokens."""
+    """Each document's mean log-prior, or null if it has no tokens."""
     if measured.is_empty():
         return pl.Series(dtype=pl.Float64)
     seen, unseen = table.drop_nulls("token"), table.filter(pl.col("token").is_null())["prior"][0]

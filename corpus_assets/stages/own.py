@@ -31,7 +31,7 @@ LONGEST_REASON = 60
 
 
 class Function(Settings):
-    """The recipe gives it as FILE.py:NAME."""
+    """A function in a user's file. The recipe names it as FILE.py:NAME."""
 
     file: Path
     name: str
@@ -39,7 +39,7 @@ class Function(Settings):
     @model_validator(mode="before")
     @classmethod
     def _is_defined(cls, given: Any, info: ValidationInfo) -> Any:
-        """Reads the file, and runs nothing of it."""
+        """Checks that the file defines the function, by parsing the file without running it."""
         file, _, name = str(given).rpartition(":")
         path = (info.context or {}).get("folder", Path()) / Path(file).expanduser()
         if not path.is_file():
@@ -110,7 +110,8 @@ def _takes_columns(function: Callable) -> bool:
 
 @cache
 def _module(path: Path, checksum: str) -> Any:
-    """From the source itself: cached bytecode can miss an edit made within the second."""
+    """Runs the user's file as a module. It is compiled from source, since cached bytecode can miss
+    an edit made within the same second."""
     module = ModuleType(f"own_{checksum}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
@@ -128,7 +129,7 @@ class Filter(_OwnFunction):
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         verdicts = self._each(documents, _verdict)
-        # A reason is shown and exported wherever documents are counted.
+        # Reasons are shown and exported with the counts, so personal details in them are masked.
         return verdicts.with_columns(masked_quotes(verdicts["own_reason"]))
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -23,7 +23,8 @@ WORDS: dict[Kind, str] = {
 
 class Redact(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
-    # No audit: it is exported, and could tell nothing that the placeholders do not.
+    # This stage keeps no audit: audits are exported, so one could safely say no more than the
+    # placeholders do.
     columns: ClassVar[Columns] = {
         **EDITED,
         **{f"masked_{kind}": tally(f"Masked {words}") for kind, words in WORDS.items()},

@@ -28,7 +28,7 @@ class Rules(Stage):
         "no_dominant_rule": "Warns if one rule removes over 30% of a partition."
     }
 
-    # A null bound lets an override lift one.
+    # An override can remove a bound by setting it to null.
     min: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
     max: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
     on_null: Annotated[Literal["drop", "keep"], Affects.DECISIONS] = "drop"
@@ -41,7 +41,8 @@ class Rules(Stage):
         return self
 
     def bounds(self) -> list[tuple[str, str, float]]:
-        """(column, min or max, bound), lengths first: a document gets the first reason."""
+        """Each bound as (column, min or max, value). Lengths come first, because a document is
+        dropped for the first bound that it breaks."""
         sides = {"min": self.min, "max": self.max} if self.min or self.max else LOOSE
         found = [
             (name, side, bound)
@@ -71,7 +72,7 @@ class Rules(Stage):
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.text.statistics import statistics
 
-        # The source's own figures stand, unless they describe a text that has been edited since.
+        # Statistics that came with the source are used, unless a stage has edited the text since.
         figures = {name: number(pl.col(carried(name))) for name in STATISTICS}
         given = documents.select(
             pl.when(~pl.col("edited") & (figure >= 0)).then(figure).alias(name)

@@ -11,11 +11,11 @@ from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import AuditEntry, measured_rows
 
-# A notice runs to the end of its sentence, which is what counts towards covering a long line.
+# A match runs on to the end of its sentence, so that the whole sentence counts towards `min_cover`.
 REST = r"[^.]*\.?"
 OPENING = r"^[^\p{L}\d]*"
-# Formulas of notices, never single words: a paragraph of an old book may say "reprinted" or
-# "rights" and be as short as a footer.
+# These match set phrases, never single words, since a paragraph of an old book may say "reprinted"
+# or "rights" and be as short as a footer.
 PATTERNS = {
     "isbn": r"(?-u:\b)(?:e-?)?is[bs]n(?:-1[03])?:? ?[0-9][0-9 -]{6,16}[0-9x]",
     "url": (
@@ -64,7 +64,7 @@ PATTERNS = {
     ),
 }
 ANY = "(?i)" + "|".join(PATTERNS.values())
-# Each pattern holds one of these, and plain words are far quicker to look for.
+# A quick first test: every match of `PATTERNS` holds one of these, which are far faster to find.
 CUES = (
     r"(?i-u)is[bs]n|//|www\.|doi:? ?1|@|\.(?:com|org|net|edu|gov)/|gutenberg"
     r"|internet a|hathi|google"
@@ -98,7 +98,7 @@ class StripFooters(Stage):
         )
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        # As lines, never as Python strings, which can take four bytes a character.
+        # Passed as a Series of lines, since a Python string can take four bytes a character.
         return measured_rows(documents["text"].str.split("\n"), self._strip, self.columns)
 
     def _strip(self, lines: pl.Series) -> dict[str, Any]:
@@ -131,7 +131,7 @@ class StripFooters(Stage):
 
 
 def _stays(table: pl.DataFrame, places: pl.Series) -> pl.Series:
-    """A footer that stood as a paragraph takes one of its two blank lines with it."""
+    """Marks the lines to keep. If a footer stood between two blank lines, one of them goes too."""
     gone, blank = pl.col("place").is_in(places.implode()), pl.col("line") == ""
     opened = pl.when(~gone).then(blank).forward_fill().shift(fill_value=True).fill_null(True)
     spare = blank & gone.shift(fill_value=False) & opened

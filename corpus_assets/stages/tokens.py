@@ -1,4 +1,4 @@
-"""Tokenizes the kept documents, once for each tokenizer. Recipes get it where they need tokens."""
+"""Tokenizes the kept documents. This stage is added to any recipe that needs tokens."""
 
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from corpus_assets.core.stage import Stage
 from corpus_assets.models.tokenizer import Tokenizer, TokenizerName
 from corpus_assets.text.markers import pages_of
 
-# Audit entries of these kinds are still in the text.
+# Audit entries of these kinds report something that was found but not removed.
 FOUND_ONLY = r"^(tier_[123]|date|flagged)"
 REMOVED = pl.List(pl.Struct({"kind": pl.String, "tokens": pl.Int64}))
 
@@ -75,7 +75,8 @@ class Tokens(Stage):
 
 
 def _removed(documents: pl.DataFrame, tokenizer: Tokenizer) -> pl.Series:
-    """Each kind's removed lines are tokenized on their own."""
+    """For each document, the tokens removed of each kind. A kind's lines are tokenized together,
+    apart from the rest of the text."""
     rows = pl.DataFrame({"row": pl.int_range(len(documents), eager=True)})
     if "audit" not in documents:
         return rows.with_columns(removed=pl.lit(None, REMOVED))["removed"]

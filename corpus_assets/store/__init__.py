@@ -1,1 +1,1 @@
-"""Shards, manifests and the ledger."""
+"""The store: its tables, manifests and locks, on a disk or on S3."""

@@ -14,7 +14,7 @@ DTYPES: dict[str, Any] = {
     "integer": pl.Int64,
     "float": pl.Float64,
     "boolean": pl.Boolean,
-    "null": pl.String,  # it has had no value yet
+    "null": pl.String,  # a column that has had no value yet
 }
 
 
@@ -35,13 +35,13 @@ def carried_types(shards: Iterable[Shard]) -> dict[str, str]:
 
 
 def typed_name(name: str) -> str:
-    """The column with its type. `carried(name)` is the same as text."""
+    """The name of a carried column with its original type. `carried(name)` names its text form."""
     return f"column.{name}"
 
 
 def with_typed(table: pl.DataFrame, shard: Shard, types: Mapping[str, str]) -> pl.DataFrame:
-    """Adds each column under its `typed_name`. It is null where the shard's source does not list
-    it, even if that has a column of this name."""
+    """Adds each carried column with its original type, under its `typed_name`. The column is null
+    if the shard's source does not list it in `columns`, even if the source's files have it."""
 
     def typed(name: str, type: str) -> pl.Expr:
         column = pl.col(carried(name)) if name in shard.carried else pl.lit(None, pl.String)
@@ -52,7 +52,7 @@ def with_typed(table: pl.DataFrame, shard: Shard, types: Mapping[str, str]) -> p
 
 
 def outward_names(types: Mapping[str, str], taken: Collection[str]) -> dict[str, str]:
-    """Each column's name beside ours: `source_` goes before one that is taken."""
+    """Each carried column's name in an export. A name that is `taken` gets the prefix `source_`."""
     names: dict[str, str] = {}
     for name in types:
         names[name] = name

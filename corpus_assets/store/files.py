@@ -31,7 +31,7 @@ class DamagedFileError(CorpusError):
 @dataclass(frozen=True)
 class Store:
     output: AnyPath
-    # The recipe has `redact`, so all that is shown or exported beside the text is masked too.
+    # True if the recipe has `redact`. All that is shown or exported beside the text is then masked.
     masks: bool = False
 
     def _to_write(self, name: str) -> AnyPath:
@@ -108,7 +108,8 @@ class Store:
         rows: int | None = None,
         of_type: Callable[[Any], bool] = lambda _: True,
     ) -> pl.DataFrame:
-        """The table or its first `rows`, with those of `columns` that it has and are `of_type`."""
+        """Reads a table, or its first `rows`. If `columns` is given, it reads only those that the
+        table has and whose type passes `of_type`."""
         path = self._to_read(file.path)
         try:
             content = path.read_bytes()
@@ -142,7 +143,8 @@ class Store:
         return None if content is None or self.damaged(name, files(content)) else content
 
     def table_stats(self) -> dict[str, Stat]:
-        """For `damaged`: on S3, one listing saves a request for each file."""
+        """The size and time of every table on S3, to pass to `damaged`: one listing saves a request
+        for each file. Empty on a disk."""
         tables = files_below(self.root / "tables") if isinstance(self.output, S3Path) else {}
         return {f"store/tables/{name}": stat for name, stat in tables.items()}
 
@@ -157,14 +159,14 @@ class Store:
                 found = stat_of(path)
             if not (found and written) or found.st_size != file.size:
                 return file
-            # It was written after its files, so only a newer file needs reading.
+            # The manifest was written after its files, so only a newer file can have changed.
             if found.st_mtime_ns > written.st_mtime_ns and checksum_of(path) != file.checksum:
                 return file
         return None
 
     @property
     def local(self) -> Path:
-        """For what has to be on a disk. The store's own is best: /tmp is often small."""
+        """A folder on a local disk: the store itself if possible, since /tmp is often small."""
         if isinstance(root := self._to_write("store"), Path):
             return root
         return Path(tempfile.gettempdir())

@@ -1,4 +1,4 @@
-"""Locks that a killed holder does not keep: the system's on a disk, and a lease on S3."""
+"""Locks that are freed if their holder is killed: file locks on a disk, and leases on S3."""
 
 import threading
 import time
@@ -52,13 +52,14 @@ def _lease(path: S3Path, on_wait: Callable[[], None]) -> Iterator[None]:
     finally:
         released.set()
         renewing.join()
-        with suppress(S3Error, FileNotFoundError):  # then it lapses by itself
+        with suppress(S3Error, FileNotFoundError):  # if this fails, the lease will lapse
             if path.stat().tag == tag:
                 path.unlink()
 
 
 def _take(path: S3Path, on_wait: Callable[[], None]) -> str:
-    """Times the holder by this machine's clock alone, so that clocks need not agree."""
+    """Waits for the lease, takes it and returns its tag. The holder's silence is timed on this
+    machine's clock alone, so clocks need not agree."""
     seen, since, condition = None, 0.0, {"IfNoneMatch": "*"}
     while True:
         with suppress(LostRaceError, FileNotFoundError):
@@ -76,7 +77,7 @@ def _take(path: S3Path, on_wait: Callable[[], None]) -> str:
 
 @contextmanager
 def in_use(root: AnyPath) -> Iterator[None]:
-    """Held by any number of running steps at once, and never together with `alone`."""
+    """A shared lock, which any number of running steps can hold at once. It excludes `alone`."""
     name = f"users/{uuid.uuid4().hex}"
     with ExitStack() as held:
         with locked(root, "gate"):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 
-# The one check that depends on history, which the exports therefore leave out.
+# The only check that depends on earlier builds. The exports leave it out for that reason.
 STEADY = "steady_keep_rate"
 
 
@@ -32,12 +32,12 @@ class Layer(BaseModel):
     """What one stage wrote beside one shard."""
 
     stage: str
-    measuring: str  # the cache key of the measurements, which may cover more documents
+    measuring: str  # the measurements' cache key; their table may hold extra documents
     measurements: File
     columns: list[str]
     decisions: File | None = None
     decided: list[str] = []  # the decisions' columns besides `reason` and `detail`
-    bounds: list[Bound] = []  # as they stood when it decided
+    bounds: list[Bound] = []  # the bounds in force when the stage decided
     charted: list[str] = []  # measurements worth a histogram even without a bound
 
     @property
@@ -49,10 +49,10 @@ class Shard(BaseModel):
     """A table of documents, and the layers of the stages that it has been through."""
 
     documents: File
-    texts: File  # apart from the other columns, which are read far more often
+    texts: File  # stored apart from the other columns, which are read far more often
     layers: list[Layer] = []
-    counts: Counts  # of the last stage
-    dataset: str | None = None  # all its documents are of one
+    counts: Counts  # the counts of the last stage
+    dataset: str | None = None  # the data set that all its documents belong to
     carried: dict[str, str] = {}  # the source's `columns`, each with the type of its values
 
     @property
@@ -67,7 +67,7 @@ class Shard(BaseModel):
         return self.model_copy(update={"layers": [*self.layers, layer], "counts": counts})
 
     def since_last_edit(self) -> "Shard":
-        """With only the last edit's layer and those after it."""
+        """A copy without the layers before the last one that edits text."""
         edits = [index for index, layer in enumerate(self.layers) if "text" in layer.columns]
         return self.model_copy(update={"layers": self.layers[max(edits, default=0) :]})
 
@@ -76,13 +76,13 @@ class Shard(BaseModel):
 
     @property
     def version(self) -> str:
-        """Changes when the documents, their measurements or their fates do."""
+        """A cache key that changes when the documents, their measurements or the decisions do."""
         layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
         return cache_key(self.documents, self.texts, layers, self.dataset, self.carried)
 
     @property
     def text_version(self) -> str:
-        """Changes when a text may have."""
+        """A cache key that changes whenever a document's text may have changed."""
         edits = [layer.measuring for layer in self.layers if "text" in layer.columns]
         return cache_key(self.documents, self.texts, edits)
 
@@ -104,7 +104,7 @@ class Sample(BaseModel):
 class Manifest(BaseModel):
     """The result of one step, for one partition or for the whole corpus."""
 
-    # The cache key of each thing that the result depends on, under the words that name it.
+    # The cache key of each thing that the result depends on, by a description of that thing.
     made_from: dict[str, str] = {}
     shards: list[Shard] = []
     files: list[File] = []

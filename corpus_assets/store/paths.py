@@ -43,7 +43,7 @@ def stat_of(path: AnyPath) -> Stat | None:
 
 
 def files_below(folder: AnyPath) -> dict[str, Stat]:
-    """Every file, by its name from the folder, in order."""
+    """Every file below the folder, by its relative path, sorted."""
     if isinstance(folder, S3Path):
         return dict(sorted(folder.listing().items()))
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
@@ -52,7 +52,7 @@ def files_below(folder: AnyPath) -> dict[str, Stat]:
 
 
 def remove(folder: AnyPath, names: list[str]) -> None:
-    """With the folders below `folder` that this empties."""
+    """Removes the named files, and any folders below `folder` that this leaves empty."""
     for name in names:
         (path := folder / name).unlink(missing_ok=True)
         with suppress(OSError):

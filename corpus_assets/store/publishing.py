@@ -19,14 +19,14 @@ AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
 
 def exported_name(path: str) -> str:
-    """Where a staged file stands in `export/`."""
+    """A staged file's path relative to `export/`."""
     return path.split("/", 3)[3]
 
 
 def store_folder(
     store: Store, folder: str, write: Callable[[Path], None], each: Callable = map
 ) -> list[File]:
-    """Writes a folder of the export into the store, under a name that its content gives it."""
+    """Writes one folder of the export to `store/staged/`, under a cache key of its content."""
     with store.scratch() as scratch:
         write(scratch)
         sizes = {name: stat.st_size for name, stat in files_below(scratch).items()}
@@ -44,7 +44,8 @@ def store_folder(
 
 
 def publish(store: Store, files: Mapping[str, File], documents: Mapping[str, str]) -> list[File]:
-    """Replaces `export/` with these stored files and these texts, each under its name there."""
+    """Replaces `export/` with the stored `files` and the texts in `documents`. Both are keyed by
+    their paths in `export/`."""
     contents = {name: text.encode() for name, text in documents.items()}
     published = [file.model_copy(update={"path": f"export/{name}"}) for name, file in files.items()]
     if isinstance(store.output, S3Path):
@@ -65,7 +66,8 @@ def publish(store: Store, files: Mapping[str, File], documents: Mapping[str, str
 
 
 def _by_marker(output: S3Path, files: Mapping[str, File], contents: Mapping[str, bytes]) -> None:
-    """S3 cannot rename, so the export is whole only while it has its marker."""
+    """Publishes to S3, which cannot rename. `_SUCCESS` is removed first and written last, so the
+    export is whole whenever that file exists."""
     export = output / "export"
     (export / SUCCESS).unlink()
     for name, file in files.items():
@@ -95,7 +97,8 @@ def _by_rename(
 
 
 def _exchanged(first: Path, second: Path) -> bool:
-    """Linux swaps two folders in one step, so that there is no moment without an export."""
+    """Swaps two folders in one step, so that there is no moment without an export. Returns False
+    where the system cannot, since only Linux has the call."""
     if not (exchange := getattr(ctypes.CDLL(None), "renameat2", None)):
         return False
     return exchange(AT_FDCWD, bytes(first), AT_FDCWD, bytes(second), RENAME_EXCHANGE) == 0

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from corpus_assets.core.errors import CorpusError
 
 READ_AHEAD = 8 * 2**20
-# With botocore's backoff, these ride out about a minute without S3.
+# With botocore's backoff, this many attempts outlast an outage of about a minute.
 ATTEMPTS = 10
 BODY_ATTEMPTS = 3
 
@@ -28,7 +28,7 @@ class S3Error(CorpusError):
 
 
 class LostRaceError(S3Error):
-    """A conditional write found the object otherwise than it expected."""
+    """A conditional request failed, because the object was not in the state that it expected."""
 
 
 def client() -> Any:
@@ -37,7 +37,8 @@ def client() -> Any:
 
 @lru_cache(maxsize=1)
 def _client(environment: tuple) -> Any:
-    """Keys, region and endpoint come from the environment."""
+    """Keys, region and endpoint come from the environment. The argument is only there so that a
+    change to them makes a new client."""
     import boto3
     from botocore.config import Config
 
@@ -50,7 +51,7 @@ def _client(environment: tuple) -> Any:
 class S3Path:
     bucket: str
     key: str
-    # From the listing that found it. A read fails if the object has changed since.
+    # The object's state when it was listed. Reading through `open` fails if it has changed since.
     listed: Stat | None = field(default=None, compare=False)
 
     @classmethod
@@ -81,7 +82,7 @@ class S3Path:
         try:
             yield
         except ClientError as error:
-            # Only the code: a server's message may quote the access key.
+            # Only the error's code is shown, since a server's message may quote the access key.
             code = error.response["Error"].get("Code")
             if code in ("404", "NoSuchKey"):
                 raise FileNotFoundError(2, "No such object", str(self)) from None
@@ -137,7 +138,7 @@ class S3Path:
             client().delete_object(**self._where)
 
     def listing(self) -> dict[str, Stat]:
-        """Every object below, by its name from here."""
+        """Every object below this path, by its relative name."""
         prefix = f"{self.key}/".lstrip("/")
         with self._errors():
             pages = (

@@ -11,13 +11,14 @@ DERIVED = ("edited", "original", "audit")
 
 
 def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
-    """`key` and the named columns, in source order. A column that no table has is left out.
+    """The documents still kept, in source order, with `key` and the named columns. A column that no
+    table has is left out.
 
-    `edited` may be named too: whether a stage has changed the document's text. So may `original`,
-    the text before any did. `audit` has the entries of every stage.
+    Three derived columns can be named too. `edited` says whether any stage changed the text,
+    `original` is the text before any change, and `audit` has the entries of every stage.
     """
     decided = [layer.decisions for layer in shard.layers if layer.decisions]
-    # A stage decides only on what the earlier ones kept, so the last one says it all.
+    # A stage decides only on what earlier ones kept, so the last decisions name the survivors.
     fates = store.read_table([shard.documents, *decided][-1], ["key", "reason"])
     keys = fates.filter(pl.col("reason").is_null()).select("key")
 
@@ -28,7 +29,7 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
         return table.drop("key")
 
     found: dict[str, pl.Series] = {"key": keys["key"]}
-    # Newest first, so that a text which every document has had replaced is never read.
+    # Newest first, so that an older column is read only if some document still lacks a value.
     for file, has in _tables(shard):
         lacking = [name for name in columns if name not in found or found[name].has_nulls()]
         if names := [name for name in lacking if name not in DERIVED and (not has or name in has)]:
@@ -49,7 +50,7 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
 
 
 def texts_at(store: Store, shard: Shard, keys: pl.Series) -> pl.Series:
-    """The latest texts of a few documents. It decodes no further than the last of them."""
+    """The latest texts of a few documents. Each table is decoded only up to the last of them."""
     found = keys.to_frame().with_columns(text=pl.lit(None, pl.String))
     edits = [layer.measurements for layer in shard.layers if "text" in layer.columns]
     for file in [shard.texts, *edits]:
@@ -61,7 +62,7 @@ def texts_at(store: Store, shard: Shard, keys: pl.Series) -> pl.Series:
 
 
 def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None]]:
-    """Newest first, each with its columns where the manifest knows them."""
+    """The shard's tables, newest first, each with its columns, or None if they are not known."""
     for layer in reversed(shard.layers):
         if layer.decisions and layer.decided:
             yield layer.decisions, layer.decided

@@ -10,15 +10,16 @@ from corpus_assets.store.locks import alone, locked
 from corpus_assets.store.manifest import File, Manifest
 from corpus_assets.store.paths import checksum_of, files_below, remove, stat_of
 
-# Verdicts, downloads and tokenizers cannot be made again for nothing, so they are not here.
+# The folders that `collect` cleans. Verdicts, downloads and tokenizers are left alone, since they
+# are costly to get again.
 COLLECTED = ("tables", "staged", "scratch", "logs")
 
 
 def _manifests(
     store: Store, steps: Collection[str]
 ) -> tuple[dict[str, Manifest | None], list[str]]:
-    """Those in use, by name; and the names of those for steps or partitions that are gone.
-    What mixtures keep in this store stays."""
+    """The manifests in use, by name, and the names of those whose step or partition is gone. A
+    mixture's manifests always count as in use."""
     names = [name for name in files_below(store.root / "manifests") if name.endswith(".json")]
     bare = {name: f"manifests/{name.removesuffix('.json')}" for name in names}
     gone = [n for n in names if bare[n] not in steps and not n.split("/")[0].endswith(".mixture")]
@@ -30,7 +31,7 @@ def _files(manifests: Collection[Manifest | None]) -> dict[str, File]:
 
 
 def verify(store: Store, in_use: Collection[str]) -> tuple[int, list[str]]:
-    """The number of files read, and what is wrong. The next build mends it."""
+    """Returns the number of files checked, and the faults found, which the next build repairs."""
     manifests, _ = _manifests(store, in_use)
     faults = [f"store/{name}.json is damaged" for name, found in manifests.items() if not found]
     files = _files(manifests.values())
@@ -40,12 +41,12 @@ def verify(store: Store, in_use: Collection[str]) -> tuple[int, list[str]]:
         elif checksum_of(path) != file.checksum:
             faults.append(f"{name} is damaged")
             if isinstance(path, Path):
-                os.utime(path)  # a build reads only files that are newer than their manifest
+                os.utime(path)  # a build checks only files that are newer than their manifest
     return len(files), faults
 
 
 def collect(store: Store, in_use: Collection[str], on_wait: Callable[[], None]) -> tuple[int, int]:
-    """Waits until nothing runs on the store. Returns the files and the bytes freed."""
+    """Removes unneeded files once nothing runs on the store. Returns their number and size."""
     with locked(store.root, "build", on_wait), alone(store.root, on_wait):
         manifests, gone = _manifests(store, in_use)
         needed = _files(manifests.values())

@@ -15,9 +15,9 @@ class SchemaError(CorpusError):
 
 @cache
 def pandera() -> Any:
-    """Loaded on first use: it takes a second, and a build with nothing to do validates nothing.
+    """Imports pandera on first use: that takes a second, and an idle build validates nothing.
 
-    Call it before starting threads, which could see one another's imports half done.
+    Call this before starting threads, which could otherwise see one another's imports half done.
     """
     import pandera.polars as pa
 

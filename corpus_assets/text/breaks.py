@@ -20,7 +20,7 @@ CHINESE_STOPS, CHINESE_CLOSERS, COMMAS = (
     tuple(map(ord, s)) for s in ("。！？", "”’」』）", "，；、")
 )
 LATIN_STOPS, LATIN_CLOSERS = (tuple(map(ord, s)) for s in (".!?", "\"'”’)"))
-# What the characters so far are the start of.
+# The states of `_sentence_end`: which kind of sentence end, if any, was just read.
 NOTHING, CHINESE_END, LATIN_END, LATIN_SPACE = range(4)
 
 
@@ -63,7 +63,7 @@ def _cuts(
 
 @njit(cache=True)
 def _ahead(data: np.ndarray, at: int, stop: int, chars: int) -> int:
-    """The byte position so many characters on, or `stop`."""
+    """The byte position that is `chars` characters after `at`, or `stop` if that comes first."""
     while chars and at < stop:
         run = data[at : min(at + chars, stop)]
         for i in range(len(run)):
@@ -76,7 +76,7 @@ def _ahead(data: np.ndarray, at: int, stop: int, chars: int) -> int:
 
 @njit(cache=True)
 def _line_end(text: np.ndarray, table: np.ndarray) -> int:
-    """After the last blank line, else after the last line, else 0."""
+    """The position after the last blank line, or else after the last line end, or else 0."""
     last = following = 0
     for end in range(len(text), 0, -1):
         if text[np.uint64(end - 1)] != NEWLINE:
@@ -93,7 +93,7 @@ def _line_end(text: np.ndarray, table: np.ndarray) -> int:
 
 @njit(cache=True)
 def _sentence_end(text: np.ndarray, table: np.ndarray) -> int:
-    """After the last sentence, else after the last word, else 0."""
+    """The position after the last sentence, or else after the last word, or else 0."""
     at = sentence = word = 0
     state = NOTHING
     while at < len(text):

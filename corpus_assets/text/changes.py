@@ -1,4 +1,4 @@
-"""An edit as a short diff."""
+"""Shows an edit as a short diff."""
 
 import difflib
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ AROUND, LONGEST_LINE = 60, 300
 
 
 def changed_lines(before: str, after: str, most: int) -> list[tuple[str, str]]:
-    """Lines marked `-`, `+` or `…`, the last for what is left out."""
+    """The changed lines, each marked `-` or `+`. A last one marked `…` says that there are more."""
     old, new = before.split("\n"), after.split("\n")
     same = Prefix.similarity(old, new)
     old, new = old[same:], new[same:]
@@ -22,7 +22,7 @@ def changed_lines(before: str, after: str, most: int) -> list[tuple[str, str]]:
 
 def _marked(old: list[str], new: list[str], partial: bool) -> Iterator[tuple[str, str]]:
     changes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    # Where both were cut, their ends differ for that reason alone.
+    # If the texts were cut short, the last difference may come only from the cut, so it is skipped.
     for tag, a, b, c, d in changes[:-1] if partial and len(changes) > 1 else changes:
         if tag == "equal":
             continue

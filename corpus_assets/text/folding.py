@@ -1,20 +1,21 @@
-"""Writes the forms of one text alike: traditional as simplified, and wide marks as narrow."""
+"""Folds variant spellings together: traditional Chinese to simplified, wide marks to narrow."""
 
 from functools import cache
 
 import opencc
 import polars as pl
 
-# Besides what OpenCC and NFKC do. Simplified text has both 著 and 着 where traditional has 著.
+# Replacements that OpenCC and NFKC do not make. 著 is folded to 着 because simplified text has
+# both where traditional text has only 著.
 ALIKE = dict(zip("著「」『』“”‘’。、【】", '着""""""\'\'.,[]', strict=True))
 
 
 @cache
 def _table() -> dict[str, str]:
-    """Character by character, so that a text is folded the same wherever it is cut."""
+    """A table of single characters, so that a text is folded the same way wherever it is cut."""
     han = [chr(point) for point in range(0x3400, 0xA000)]
     simplified = han
-    # Taiwan's variants too. Twice, since a few results are traditional forms themselves.
+    # `tw2s` covers Taiwan's variants too. `t2s` follows, as a few results are still traditional.
     for standard in ("tw2s", "t2s"):
         simplified = opencc.OpenCC(standard).convert("\n".join(simplified)).split("\n")
     return {old: new for old, new in zip(han, simplified, strict=True) if old != new} | ALIKE

@@ -22,7 +22,8 @@ def keys(path_hashes: pl.Series, positions: pl.Series) -> pl.Series:
 
 
 def ranks(keys: pl.Series, seed: int, purpose: str) -> pl.Series:
-    """A seeded order. Each purpose has its own, or a sample would sit at the shuffle's start."""
+    """Ranks that put the keys in a seeded random order. Each purpose gets a different order, or a
+    sample would consist of the first documents of the shuffle."""
     return pl.Series("rank", _mixed(keys.to_numpy() ^ np.uint64(hash_of(f"{purpose} {seed}"))))
 
 

@@ -16,7 +16,7 @@ KANA = r"[\p{Hiragana}\p{Katakana}]"
 
 # A long text is judged on this many excerpts, spread evenly from its start to its end.
 SAMPLES, SAMPLE_CHARS = 12, 500
-# With less, in Latin letters or their worth in Han characters, detectors guess.
+# Detectors only guess on fewer letters than this. A Han character counts as `HAN_WEIGHT` letters.
 FEWEST_LETTERS = 40
 
 
@@ -53,7 +53,7 @@ def _language(excerpt: str, script: str) -> str:
         return by_han
     found = _by_cld2(excerpt)
     likeliest = next(iter(found), None)
-    # CLD2 names Han's language for a text that only quotes some of it.
+    # CLD2 may answer Chinese for a text that only quotes some Han characters.
     if script == "Latin" and (likeliest in (None, by_han) or found.get(PRESUMED, 0) >= 0.2):
         return PRESUMED
     row = LANGUAGES.get(likeliest or "")
@@ -78,9 +78,10 @@ def _by_cld2(excerpt: str) -> dict[str, float]:
 
 
 def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
-    """Each text's languages, with their shares of what can be told. Empty if that is too little.
+    """Each text's languages, with their shares of the part that can be identified. Empty if that
+    part is too short.
 
-    Chinese, Japanese and Korean are told by script, and CLD2 gets the rest.
+    Chinese, Japanese and Korean are identified by their scripts, and other languages by CLD2.
     """
     text, rest = pl.col("text"), pl.col("rest")
     scripts = {"han": r"\p{Han}", "kana": KANA, "hangul": r"\p{Hangul}"}
@@ -108,7 +109,7 @@ def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
 
 
 def _letters(text: pl.Expr, script: str) -> pl.Expr:
-    # By runs, which takes far fewer matches than counting each letter.
+    # Removing whole runs takes far fewer matches than counting each letter.
     return text.str.len_chars() - text.str.replace_all(f"{script}+", "").str.len_chars()
 
 

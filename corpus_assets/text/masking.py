@@ -2,26 +2,27 @@
 
 import polars as pl
 
-# Cut from its surroundings, a number has lost the cue that `redact` knew it by, and an address
-# may have lost its end. So all that could be part of one goes.
+# In a short quotation, a number may lack the cue by which `redact` knows it, and an address may be
+# cut short. So anything that could be part of either is masked.
 MAY_BE_PERSONAL = (
     r"[A-Za-z0-9._%+-]*[@＠][A-Za-z0-9._-]*|\d(?:[ ()－-]{0,2}\d){6,}[Xx]?|\d+(?:\.\d+){2,}"
     r"|[0-9A-Fa-f]*(?::[0-9A-Fa-f]*){3,}"
 )
 CUT_ENDS = r"^[A-Za-z0-9._%+\d-]+|[A-Za-z0-9._%+\d-]+$"
-# A detail that gives a measurement and its bound.
+# A detail such as `chars 12 < 200`, which holds nothing personal and is left as it is.
 COMPARISON = r"^[\w-]+ [-+.\de]+ [<>] [-+.\de]+$"
 
 
 def masked_openings(texts: pl.Series, chars: int) -> pl.Series:
-    """Masked before it is cut, with room for the placeholders being shorter."""
+    """The first `chars` characters of each text, masked. A longer opening is masked and then cut,
+    so that the cut cannot split a personal detail and hide it from the masking."""
     from corpus_assets.text.personal import masked
 
     return masked(texts.str.head(8 * chars + 200)).str.head(chars)
 
 
 def masked_quotes(texts: pl.Series) -> pl.Series:
-    """For details, a judge's words and removed lines."""
+    """Masks short quotations more strictly: drop details, a judge's reasons and removed lines."""
     from corpus_assets.text.personal import masked
 
     safe = masked(texts).str.replace_all(MAY_BE_PERSONAL, "[…]")

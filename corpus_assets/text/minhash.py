@@ -45,7 +45,7 @@ def _permutations() -> tuple[np.ndarray, np.ndarray]:
 
 
 def one_byte_each(full: np.ndarray) -> np.ndarray:
-    """b-bit MinHash: a quarter of the size, and unequal values agree once in 256 times."""
+    """Reduces each value to one byte (b-bit MinHash). Unequal values then agree 1 time in 256."""
     # The low byte would not do: it depends only on the low byte of the shingle's hash.
     return (full * PRIME_1 >> U32(24)).astype(np.uint8)
 
@@ -85,7 +85,7 @@ def _signatures(
 
 @njit(cache=True)
 def _tokens(text: np.ndarray, table: np.ndarray, lower: np.ndarray) -> tuple[np.ndarray, Any]:
-    """The tokens, each followed by a space; and where each starts, then where the last ends."""
+    """The tokens, each followed by a space, and the offsets of their starts and the last end."""
     joined = np.empty(2 * len(text) + 1 + STRIPE, np.uint8)
     starts = np.empty(len(text) + 2, np.int32)
     starts[0] = at = end = count = 0
@@ -122,7 +122,7 @@ def _close(joined: np.ndarray, end: int, starts: np.ndarray, count: int) -> tupl
 
 @njit(cache=True)
 def _hashes(joined: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Of each shingle, without its last space."""
+    """The hash of each shingle, without its last space."""
     lengths = np.empty(max(0, len(starts) - SHINGLE), np.int32)
     for i in range(len(lengths)):
         lengths[i] = starts[i + SHINGLE] - starts[i] - 1

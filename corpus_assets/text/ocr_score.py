@@ -1,4 +1,5 @@
-"""Scores OCR by OCRoscope's method: misread words hide the language of a short run of words."""
+"""Scores OCR by OCRoscope's method: the share of short runs of words whose language can still be
+identified, which misread words prevent."""
 
 import re
 from collections import Counter
@@ -16,10 +17,10 @@ SEGMENT_WORDS = 7
 BLOCK_WORDS = 1000
 SEGMENTS = 1000
 LANGUAGE_PERCENT = 20
-# CLD2 reads about 20 MB a second, so it sees some blocks only: this many spread over the text,
-# and at most as many again around segments in a language that those did not show.
+# CLD2 reads only about 20 MB a second, so a text's languages are found from this many blocks,
+# spread over it. Up to as many again are read around segments that seem to be in another language.
 BLOCKS = 8
-# A run of words is cut here, so that a text with few spaces costs no more than another.
+# A run is cut at this many bytes for each word, so that a text with few spaces is no slower.
 BYTES_A_WORD = 40
 
 HYPHEN, NEWLINE, RETURN = b"-\n\r"
@@ -31,7 +32,7 @@ REFUSED = re.compile(
 )
 GOLDEN = 0.6180339887498949
 
-# CLD2's three best: name, code, percent and score.
+# CLD2's three likeliest languages, each as its name, code, percentage and score.
 Languages = tuple[tuple[str, str, int, float], ...]
 
 
@@ -89,13 +90,15 @@ def _score(data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray) -> floa
 
 
 def _usable(alphabetic: np.ndarray, words: int) -> np.ndarray:
-    """The whole runs with over 0.3 alphabetic words to each other word: two in seven."""
+    """The indexes of the runs of `words` words that have enough alphabetic ones: over 0.3 for each
+    other word, which is two in a run of seven."""
     counts = alphabetic[: len(alphabetic) // words * words].reshape(-1, words).sum(axis=1)
     return np.flatnonzero(counts > 0.3 * (words - counts))
 
 
 def _spread(runs: np.ndarray, most: int) -> list[int]:
-    """One from each of `most` equal parts, at uneven places so as not to keep step with pages."""
+    """Picks at most `most` runs, one from each equal part of the list. The places vary, so that the
+    picks do not fall on the same spot of every page."""
     if len(runs) > most:
         parts = np.arange(most + 1) * len(runs) // most
         runs = runs[parts[:-1] + (np.arange(most) * GOLDEN % 1 * np.diff(parts)).astype(np.int64)]
@@ -115,7 +118,7 @@ def _words(
     data: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, tuple[int, int, int, int]]:
     """Where each word starts, whether it is all letters, and counts of kinds of character."""
-    # Room for the most words there could be. Pages that are never written take no memory.
+    # Sized for the most words that there could be. The part that is never written takes no memory.
     starts = np.empty(len(data) // 2 + 2, np.uint32)
     alphabetic = np.empty(len(data) // 2 + 2, np.bool_)
     words = visible = alnum = letters = han = at = 0

@@ -1,7 +1,8 @@
 """Masks e-mail addresses, phone numbers, public IP addresses and Chinese identity numbers.
 
-Digits alone prove little, so each shape is either telling by itself or needs a cue just before
-it, such as 电话 or `DNS`. Every pattern has a bounded length, which keeps the time linear.
+Digits alone prove little, so a number is masked only if its form is distinctive, or if a cue such
+as 电话 or `DNS` comes just before it. Every pattern has a bounded length, which keeps the time
+linear.
 """
 
 import ipaddress
@@ -22,17 +23,17 @@ PLACEHOLDERS: dict[Kind, str] = {
     "phone": "[PHONE]",
 }
 KINDS = tuple(PLACEHOLDERS)
-# A mask can uncover a neighbour that was glued to it.
+# A line is searched up to this many times, since masking one detail can expose one that touched it.
 PASSES = 4
 
-# One character for one, so that a place in the plain text is the same place in the original.
+# Maps wide characters, dashes and spaces to ASCII, one for one, so that positions do not shift.
 PLAIN = {chr(point + 0xFEE0): chr(point) for point in range(0x21, 0x7F) if chr(point) not in ",;!?"}
 PLAIN |= dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
 PLAIN |= dict.fromkeys("\u00a0\u2009\u202f\u3000", " ")
 
 LOCAL_BACKWARDS = re.compile(r"(?:[A-Za-z0-9À-ÖØ-öø-ɏ_%+-]|[.'](?=[A-Za-z0-9_])){1,64}")
 DOMAIN = re.compile(r"@(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24})")
-# As in logo@2x.png.
+# File extensions that look like the end of an e-mail address, as in logo@2x.png.
 EXTENSIONS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "js", "css"}
 
 IDENTITY = re.compile(
@@ -134,20 +135,20 @@ def _phones(text: str) -> Iterator[Span]:
 def _is_phone(text: str, match: re.Match[str], last: int | None) -> bool:
     (start, end), written, shape = match.span(), match[0], match.lastgroup
     lead = _before(text, start)
-    # Inside a row of figures no cue can stand, and looking for one is the slow part.
+    # No cue can stand inside a row of figures, so the slow search for one is skipped there.
     cued = not lead[-2:].strip(" .-").isdigit() and bool(PHONE_CUE.search(lead))
     if shape == "cued":
-        # As in 010-55550100、55550101.
+        # A number listed after a phone number needs no cue, as in 010-55550100、55550101.
         listed = re.fullmatch("[2-9][0-9]{6,8}|0[0-9-]{9,}", written) and _continues(
             text, last, start
         )
         return bool(cued or listed) and not (NOT_A_PHONE.match(written) or UNIT.match(text, end))
-    # After a whole phone number, 万 begins a name.
+    # After a cue and a whole phone number, 万 begins a name and is not the unit "ten thousand".
     if (unit := UNIT.match(text, end)) and not (cued and unit[0].endswith("万")):
         return False
     if cued or _continues(text, last, start):
         return True
-    # Part of a decimal, a sum or a longer code.
+    # The digits are part of a decimal, an amount of money or a longer code.
     if re.search(r"[0-9][.-]\Z", lead[-2:]) or NOT_PERSONAL.search(lead):
         return False
     if shape == "telling":
@@ -220,8 +221,8 @@ def _ipv6(text: str) -> Iterator[Span]:
 
 
 DIGIT = "[0-9０-９]"
-# Each finder has a pattern that polars tests first, at several times the speed. Where two finds
-# overlap, the one that starts first is masked.
+# Each finder has a gate: a rough pattern that polars tests first, several times faster. Where two
+# matches overlap, the one that starts first is masked.
 FINDERS: list[Finder] = [
     ("email", "[@＠]", _emails),
     ("id_number", rf"{DIGIT}{{6}}[^0-9]?{DIGIT}{{4}}", _identity_numbers),
@@ -243,7 +244,7 @@ def redacted(texts: pl.Series, kinds: Collection[Kind]) -> pl.DataFrame:
     finders = [finder for finder in FINDERS if finder[0] in kinds]
     gates = {str(at): pl.col("text").str.contains(each[1]) for at, each in enumerate(finders)}
     may_hold = pl.col("text").str.contains("|".join(gate for _, gate, _ in finders))
-    # Python sees only the lines that pass a gate. No find or cue spans two.
+    # Python sees only the lines that pass a gate. No match or cue spans two lines.
     table = texts.cast(pl.String).to_frame("text").with_row_index("row").filter(may_hold)
     table = table.with_columns(pl.col("text").str.split("\n")).explode("text")
     table = table.with_columns(line=pl.int_range(pl.len()).over("row")).filter(may_hold)
@@ -263,7 +264,8 @@ def redacted(texts: pl.Series, kinds: Collection[Kind]) -> pl.DataFrame:
 
 
 def redacted_column(values: pl.Series, name: str, kinds: Collection[Kind]) -> pl.DataFrame:
-    """As `redacted`. The column's name is the cue that a bare number lacks, as in `phone: ...`."""
+    """Like `redacted`, for a source's column. Its name is put before each value, as in
+    `phone: ...`, to give a bare number its cue."""
     cue = re.sub(r"[\W\d_]+", " ", name) + ": "
     table = redacted(cue + values, kinds)
     return table.with_columns(pl.col("text").str.strip_prefix(cue))

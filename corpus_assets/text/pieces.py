@@ -6,7 +6,8 @@ from corpus_assets.text.breaks import by_chars
 
 
 def by_tokens(text: str, limit: int, count: Callable[[str], int]) -> Iterator[str]:
-    """Each piece is counted as the trainer will see it, since tokens change at a cut."""
+    """Yields pieces of at most `limit` tokens. Each piece is tokenized on its own, as the trainer
+    will do, since a cut changes the tokens around it."""
     start, chars = 0, 4 * limit
     while True:
         end = start + len(by_chars(text[start : start + chars + 1], chars)[0])

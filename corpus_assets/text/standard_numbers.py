@@ -1,4 +1,4 @@
-"""The numbers around a standard's pages, as OCR spells them: its own number, and the pages'."""
+"""Reads a standard's own number, such as `GB/T 13396-2009`, and its page numbers, from OCR text."""
 
 import re
 import unicodedata
@@ -37,7 +37,7 @@ _BARE = re.compile(r"\d[\d. ]+[-—一]+ ?(?:[5-9]\d|(?:19|20)\d\d)")
 _BANNER = re.compile(r".{0,30}(?:国家|行业|地方|企业|团体|军用|[部司会])标准")
 _BANNER_END = re.compile(r"标 {0,4}准(?![\u3000-\u9fff，])")
 _NUMBER_HINT = re.compile(r"\d\d")
-# Most lines are settled by this at once: a Han character that no number is written with.
+# A quick way to rule out most lines: a Han character that no page or standard number contains.
 _PROSE = re.compile(r"(?![第页共])[\u4e01-\u9fff]")
 _NO_STANDARD = {"ICS", "UDC", "CCS", "ISBN", "ISSN", "AC", "DC"}
 
@@ -63,14 +63,14 @@ class StandardNumber(NamedTuple):
 
     @property
     def digits(self) -> str:
-        """What identifies it, since OCR misreads the letters and loses the points."""
+        """The digits that identify the standard, since OCR misreads letters and loses points."""
         return self.serial.replace(".", "") + self.year
 
 
 class PageNumber(NamedTuple):
     value: int
     roman: bool
-    # Without dashes or words around it, it could be any number.
+    # True without dashes or words around the number, in which case it may not be a page number.
     bare: bool = True
 
 
@@ -159,7 +159,7 @@ def cover_number(page: str) -> StandardNumber | None:
 
 
 def standard_of(text: str) -> str | None:
-    """A document's own number, such as `GB/T 13396-2009`. Its cover and its headers vote."""
+    """A document's own number, such as `GB/T 13396-2009`, by a vote of its cover and headers."""
     pieces = BOUNDARY.split(text[: 2**17], 2 * VOTING_PAGES)[::2]
     pages = [page for page in pieces if page and not page.isspace()]
     if not pages:
@@ -178,7 +178,7 @@ def voted(cover: StandardNumber | None, headers: list[StandardNumber | None]) ->
 
 
 def without_year(standard: str) -> str:
-    """What the editions of a standard share."""
+    """The standard's number without its year, which is the same for all its editions."""
     return re.sub(r"-\d{4}$", "", standard)
 
 

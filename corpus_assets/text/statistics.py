@@ -1,4 +1,4 @@
-"""The statistics that rules bound, in one pass over each text. docs/stages.md defines them."""
+"""The statistics that the `rules` stage tests, in one pass. docs/stages.md defines them."""
 
 from typing import Any
 
@@ -27,7 +27,8 @@ GRAM = 10
 GRAM_BASE = np.uint64(0x9E3779B97F4A7C15)
 GRAM_BASE_POWER = np.uint64(pow(int(GRAM_BASE), GRAM, 2**64))
 WORD_BASE = np.uint64(0xC2B2AE3D27D4EB4F)
-# Beyond this many grams, sorting in place replaces a table several times the text's size.
+# Above this many grams they are counted by sorting in place, since a hash table would take several
+# times the text's size.
 LARGEST_TABLE = 1 << 20
 
 
@@ -61,7 +62,8 @@ def _statistics(
 def _read(
     text: np.ndarray, table: np.ndarray, lower: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """Code points; a hash of each word, first letter to last; counts of `alnum` and of letters."""
+    """Returns the text's code points, a hash of each word from its first letter to its last, the
+    number of letters and digits, and the number of letters."""
     points, words = np.empty(len(text), U64), np.empty(len(text) // 2 + 2, U64)
     length = count = alnum = letters = at = 0
     running = to_last_letter = U64(0)
@@ -73,7 +75,7 @@ def _read(
         letter, ends = kind & LETTER != 0, kind & (SPACE | HAN) != 0
         alnum += kind & ALNUM != 0
         letters += letter
-        # Sums and masks, since a branch would mispredict at the end of every word.
+        # Arithmetic replaces a branch here, which would be mispredicted at the end of every word.
         put(words, count, to_last_letter)
         count += ends & (to_last_letter != 0)
         if kind & HAN:
@@ -137,13 +139,13 @@ def _crowded_grams(items: np.ndarray) -> np.ndarray:
 
 @njit(cache=True)
 def _by_table(grams: np.ndarray) -> np.ndarray:
-    """Each gram's count where it first stands, and 0 elsewhere."""
+    """Counts grams in a hash table. A count is at its gram's first occurrence, and 0 elsewhere."""
     counts = np.zeros(len(grams), np.int32)
     bits = int(np.log2(len(grams) + 1)) + 4
     slots = np.full(1 << bits, len(grams), np.int32)
     for i in range(len(grams)):
         slot: Any = np.int64(grams[i] * WORD_BASE >> U64(64 - bits))
-        # A free slot reads as this gram itself, so that only a clash branches.
+        # An empty slot reads as this gram itself, so that the loop is entered only on a collision.
         while item(grams, min(item(slots, slot), i)) != grams[i]:
             slot = (slot + 1) & (len(slots) - 1)
         first = min(item(slots, slot), i)

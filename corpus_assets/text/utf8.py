@@ -87,7 +87,7 @@ def encode(point: Any, out: np.ndarray, at: int) -> int:
     if point < 0x80:
         put(out, at, point)
         return at + 1
-    if 0x800 <= point < 0x10000:  # all of Chinese, so it is spared the loop
+    if 0x800 <= point < 0x10000:  # covers common Chinese, so it skips the loop
         put(out, at, 0xE0 | point >> 12)
         put(out, at + 1, 0x80 | point >> 6 & 0x3F)
         put(out, at + 2, 0x80 | point & 0x3F)

@@ -15,14 +15,14 @@ STRIPE = 16
 
 @njit(cache=True)
 def xxh32(data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`data` has to go on for a stripe beyond each span."""
+    """The hash of each span. `data` must extend at least `STRIPE` bytes beyond every span."""
     hashes, tails = np.empty(len(starts), U32), np.empty((4, len(starts)), U32)
     for i in range(len(starts)):
         at, length = np.int64(starts[i]), np.int64(lengths[i])
         hashes[i] = _stripes(data, at, length)
         for word in range(4):
             tails[word, i] = _word(data, at + (length & -STRIPE) + 4 * word)
-    # A loop of its own and without branches, so that it runs on eight spans at a time.
+    # This loop is separate and has no branches, so that it is vectorised over eight spans.
     for i in range(len(starts)):
         tail = tails[0, i], tails[1, i], tails[2, i], tails[3, i]
         hashes[i] = _finished(hashes[i], U32(lengths[i]), tail)
@@ -44,7 +44,7 @@ def _stripes(data: np.ndarray, at: Any, length: Any) -> Any:
 
 @njit
 def _finished(value: Any, length: Any, tail: tuple) -> Any:
-    """Takes in the tail's whole words, then the bytes of the next."""
+    """Mixes in the tail's whole words, then its remaining bytes, and finishes the hash."""
     value, last = U32(value + length), tail[0]
     for word in range(3):
         mixed = U32(_rotated(value + tail[word] * PRIME_3, 17) * PRIME_4)

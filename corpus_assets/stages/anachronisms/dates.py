@@ -2,9 +2,10 @@
 
 import re
 
-# Later years are forecasts in any book.
+# A year after this one is a forecast in any book, so it is not evidence.
 LATEST = 2030
-# Points: a citation or a bare mention, a dated event, and a date of publication.
+# The points that a date earns: for a citation or a bare mention, for a dated event, and for a date
+# of publication.
 WEAK, FIRM, IMPRINT = 1, 2, 3
 SHORT_TEXT = 3000
 TITLE_PAGES = 10_000
@@ -79,12 +80,14 @@ def spellings(year: int) -> list[str]:
 
 
 def needed(chars: int, old_years: int) -> float:
-    """The points that drop a text. More text, and more old dates, give OCR more to misread."""
+    """The points needed to drop a text. A longer text, or one with more old dates, needs more,
+    since OCR has had more to misread."""
     return FIRM if chars < SHORT_TEXT else 2 * FIRM + chars / 500_000 + old_years / 100
 
 
 def weigh(text: str, start: int, end: int, year: int, cutoff: int) -> int | None:
-    """None for what is not a date, and 0 for a forecast or a likely misreading."""
+    """The points that a late year earns: 0 for a forecast or a likely misreading, and None if the
+    number is not a date."""
     # Most candidates are figures, which the nearest words rule out.
     before, after = _squeezed(text[max(0, start - 60) : start]), _squeezed(text[end : end + 60])
     if text[end - 1] == "年":
@@ -142,10 +145,11 @@ def _is_row(text: str, start: int, end: int) -> bool:
 
 
 def _misread(year: int, nearby: list[int], cutoff: int) -> bool:
-    """Whether it is the only late year here, and one digit away from fitting its neighbours."""
+    """Whether OCR probably misread the year: no other late year is nearby, and changing one digit
+    would bring it close to an old year that is."""
     if any(cutoff < other <= LATEST and other != year for other in nearby):
         return False
-    # OCR takes 8 for 9; and in the tens, 0 for 3, 6, 8 or 9, and 1 for 4 or 7.
+    # OCR reads the hundreds digit 8 as 9. In the tens, it reads 0 as 3, 6, 8 or 9, and 1 as 4 or 7.
     readings = [(year - 100, 40)] if year // 100 == 19 else []
     if tens := {3: 30, 6: 60, 8: 80, 9: 90, 4: 30, 7: 60}.get(year // 10 % 10):
         readings.append((year - tens, 5))
@@ -154,5 +158,5 @@ def _misread(year: int, nearby: list[int], cutoff: int) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    """With single spaces, and without the marks of italics."""
+    """The text with single spaces, and without the `_` and `*` that mark italics."""
     return " ".join(f"<{text}>".replace("_", "").replace("*", "").split())[1:-1]

@@ -13,10 +13,11 @@ from corpus_assets.stages.anachronisms.notes import Span
 from corpus_assets.stages.anachronisms.search import PIECE, Search, Target
 
 CONTEXT = 60
-# Bounds the memory that one text can take. The tallies count every hit.
+# Bounds the memory that one text's audit can take. The tallies still count every hit.
 MOST_AUDITED_HITS = 200_000
 MOST_NAMED = 12
-# For each year. A figure that only looks like a date is often repeated.
+# The most points that weak mentions of one year can earn, since a figure that only looks like a
+# date is often repeated.
 MOST_WEAK_POINTS = 2
 
 
@@ -33,8 +34,10 @@ class Evidence:
 
 
 def examine(text: str, search: Search) -> dict[str, Any]:
-    """A row of the stage's columns, but `edit` holds any new text, as UTF-8, and its length."""
-    # Which matches count is known only once the notes are, and a licence is known by its end.
+    """One document's row of the stage's columns. In place of `text` and `chars` it has `edit`: the
+    new text as UTF-8 and its length, or two Nones if nothing was stripped."""
+    # Matches are collected first and weighed later. Those inside a note do not count, and a note
+    # such as a licence may not be recognised until its end.
     starts, ends, targets = array("I"), array("I"), list[Target]()
     signs, spans, hidden_to = list[tuple[int, str]](), list[Span](), 0
     for start, end, target in search.matches(text):
@@ -125,9 +128,9 @@ def _weigh(
 
 
 def _verdict(evidence: Evidence, chars: int) -> str | None:
-    """The terms and years, if together they drop the text."""
+    """The terms and years found, in words, if they are enough to drop the text. Otherwise None."""
     tiers = evidence.terms
-    # "nuclear" adds nothing to "nuclear power", wherever it stands.
+    # If the text has "nuclear power", then "nuclear" anywhere in it is not a second term.
     firsts = {term.lower().split()[0] for term, tier in tiers.items() if " " in term and tier == 2}
     distinct = sum(term.lower() not in firsts for term in tiers)
     years = evidence.years + Counter(
@@ -135,7 +138,8 @@ def _verdict(evidence: Evidence, chars: int) -> str | None:
     )
     points, needed = years.total(), dates.needed(chars, evidence.old_years)
     if evidence.late_title_page:
-        # It may be misread, so it needs one more sign, however long the book.
+        # A late date on a title page may be misread, so it needs one more sign, but only one,
+        # however long the book is.
         needed = min(needed, dates.IMPRINT + dates.WEAK)
     corroborated = distinct > 1 or 2 * points >= needed
     if not (1 in tiers.values() or (2 in tiers.values() and corroborated) or points >= needed):
@@ -149,7 +153,8 @@ def _verdict(evidence: Evidence, chars: int) -> str | None:
 
 
 def _strip(text: str, spans: list[Span]) -> tuple[bytes, int, list[AuditEntry]]:
-    # In UTF-8 and by pieces, since a `str` can take four bytes a character and joining copies it.
+    # Written piece by piece as UTF-8, since a `str` can take four bytes a character, and joining
+    # the pieces would copy them again.
     kept = io.BytesIO()
 
     def keep(start: int, end: int) -> None:
@@ -160,7 +165,7 @@ def _strip(text: str, spans: list[Span]) -> tuple[bytes, int, list[AuditEntry]]:
     for start, end, kind in spans:
         first, last = notes.line_at(text, start)[0], notes.line_at(text, end)[1]
         before, after = text[first:start], text[end:last]
-        # Lines that go whole take their line end with them.
+        # A line that is removed whole loses its line end too.
         if not (before + after).strip() and last - first < end - start + notes.LONGEST_LINE:
             start, end = first, min(len(text), last + 1)
             before = text[max(0, start - CONTEXT) : start]

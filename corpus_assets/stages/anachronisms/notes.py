@@ -1,4 +1,5 @@
-"""Finds what a transcriber or a scanner added, by `clean_book`'s rules, and tier 4's lines."""
+"""Finds the spans to strip: what a transcriber or a scanner added, by `clean_book`'s rules, and the
+lines that hold a term of tier 4."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,12 +8,13 @@ from itertools import accumulate
 from corpus_assets.stages.clean_book import gutenberg, notes, scanners
 from corpus_assets.stages.clean_book.lines import Lines
 
-# Where it starts, where it ends, and the audit's name for it.
+# A span's start and end, and the kind of removal that the audit lists it under.
 Span = tuple[int, int, str]
 Rule = Callable[[Lines], None]
 
-# Those rules are too slow for a whole book. Each runs only where one of its signs occurs, and sees
-# the book's top and the text around the signs, to this many characters each way.
+# `clean_book`'s rules are too slow for a whole book. So a rule runs only if one of its signs, the
+# words below, occurs. It then sees only the top of the book and the text around the signs. Each
+# sign's number is how many characters it sees on either side.
 RULES: dict[Rule, dict[str, int]] = {
     notes.remove_modern_header: dict.fromkeys(
         ["release date", "posting date", "identifier", "url", "doi", "oclc", "ocr", "markup"], 150
@@ -33,9 +35,10 @@ RULES: dict[Rule, dict[str, int]] = {
 }
 SIGNS = {sign: reach for signs in RULES.values() for sign, reach in signs.items()}
 TOP = 6000
-# Project Gutenberg's rules count lines from the top, and take all above a marker that is near it.
+# The Project Gutenberg rule counts lines from the top, and removes everything above a start marker
+# near the top. So it may need to see this many characters of the top.
 GUTENBERG_TOP = 30_000
-# The most that they see at once, which bounds their memory.
+# The most characters that the rules see at once, which bounds their memory.
 BATCH = 2_000_000
 LONGEST_LINE = 200
 
@@ -46,7 +49,7 @@ SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z\"“])|[。！？]|(?=\n)")
 def note_spans(text: str, signs: list[tuple[int, str]]) -> Iterator[Span]:
     if not (seen := {sign for _, sign in signs}):
         return
-    # A header of fields is cheap to look for, and may have no sign of its own.
+    # The rule for modern headers always runs: it is cheap, and a header may hold none of its signs.
     rules = [
         rule
         for rule, own in RULES.items()
@@ -81,7 +84,7 @@ def _removed(text: str, pieces: list[tuple[int, int]], rules: list[Rule]) -> Ite
     for start, end in pieces:
         piece = text[start:end]
         rows = piece.split("\n" if "\n" in piece else "\r")
-        # The offset past the last row goes to a blank line, which parts the pieces.
+        # A blank line separates the pieces, and takes the one extra offset that this adds.
         starts += accumulate((len(row) + 1 for row in rows), initial=start)
         excerpt += [*rows, ""]
     lines = Lines("\n".join(excerpt), (gutenberg.CUES, notes.CUES, scanners.CUES))
@@ -93,7 +96,7 @@ def _removed(text: str, pieces: list[tuple[int, int]], rules: list[Rule]) -> Ite
         if gone == row.rstrip():
             yield start, start + len(row), kind
             continue
-        # Part of a line, with its spaces squeezed.
+        # Only part of the line was removed. The audit has it with single spaces, so match loosely.
         pattern = re.compile(r"\s+".join(map(re.escape, gone.split())))
         if cut := pattern.search(row, done if number == last else 0) or pattern.search(row):
             last, done = number, cut.end()
@@ -101,7 +104,7 @@ def _removed(text: str, pieces: list[tuple[int, int]], rules: list[Rule]) -> Ite
 
 
 def marked(text: str, start: int, end: int) -> tuple[int, int]:
-    """The line of a tier 4 term. Where the line is a whole paragraph, only the sentence."""
+    """The span to strip for a term of tier 4: its line, or its sentence if the line is long."""
     first, last = line_at(text, start)[0], line_at(text, end - 1)[1]
     if last - first <= LONGEST_LINE:
         return first, last
@@ -115,7 +118,7 @@ def marked(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def line_at(text: str, at: int) -> tuple[int, int]:
-    """The line around a place, as far as `LONGEST_LINE` each way."""
+    """The start and end of the line around `at`, looking at most `LONGEST_LINE` each way."""
     least, most = max(0, at - LONGEST_LINE), min(len(text), at + LONGEST_LINE + 1)
     end = text.find("\n", at, most)
     return max(least, text.rfind("\n", least, at) + 1), most if end < 0 else end

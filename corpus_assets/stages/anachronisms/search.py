@@ -15,10 +15,10 @@ from corpus_assets.text.utf8 import ALNUM, HAN, SPACE, classes, encode, lower_ca
 
 # Text is folded a piece at a time, so that memory does not grow with the book.
 PIECE = 1 << 18
-# Pieces overlap by more than any match is long.
+# Pieces overlap by more than the longest match, so that none is lost at a cut.
 OVERLAP = 1000
 
-# What a character folds to, where that is not a letter or digit.
+# What a character folds to if it is not a letter or a digit.
 GAP, WHITE, LINE_END, HYPHEN = 0, 1, 2, 3
 SPACED = 1 << 24
 
@@ -30,7 +30,7 @@ class Target:
     kind: str  # term, allowed, year, old_year or note
     term: str = ""
     tier: int = 0
-    # How the text has to write it, and whether its capitals have to be there too.
+    # The spelling that the text must have, and whether its capitals must match too.
     spelling: str = ""
     capitals: bool = False
 
@@ -45,7 +45,7 @@ class Search:
     targets: list[list[Target]]
 
     def matches(self, text: str) -> Iterator[Match]:
-        """By start, and the longest first."""
+        """Yields the matches by start. Of two that start together, the longer comes first."""
         for first in range(0, len(text), PIECE):
             base = max(0, first - OVERLAP)
             folded, places = fold(text[base : first + PIECE + OVERLAP])
@@ -53,7 +53,7 @@ class Search:
             if not found:
                 continue
             patterns, starts, ends = np.array(found).T
-            # A pattern has a space at each end.
+            # Every pattern has a space at each end, which is not part of the match.
             starts, ends = places[starts + 1] + base, places[ends - 2] + base + 1
             order = np.lexsort((patterns, -ends, starts))
             order = order[(starts[order] >= first) & (starts[order] < first + PIECE)]
@@ -93,9 +93,10 @@ def searcher(cutoff: int, add: tuple[Term, ...], allow: tuple[str, ...]) -> Sear
 
 
 def _forms(spelling: str) -> list[bytes]:
-    """Singular and plural. A possessive needs no form, as its apostrophe ends the word."""
+    """The folded patterns for a spelling, singular and plural. A possessive needs no pattern, since
+    its apostrophe ends the word."""
     words = fold(spelling)[0].split()
-    # A hyphen at a line's end is folded away, even where it stood between two words.
+    # Folding removes a hyphen at a line's end, even between two words, so joined forms are needed.
     stems = [b" ".join(words), b"".join(words)]
     stems += [b" ".join(words[:at]) + b" ".join(words[at:]) for at in range(1, len(words))]
     if is_acronym(spelling) and len(spelling) > 3:
@@ -113,7 +114,8 @@ def _forms(spelling: str) -> list[bytes]:
 
 
 def fold(text: str) -> tuple[bytes, np.ndarray]:
-    """Lower-case words with one space around each, and the place in `text` of each byte.
+    """Folds a text to lower-case words with one space around each. Returns them as UTF-8, with the
+    position in `text` that each byte came from.
 
     Each Han character is a word, and a word hyphenated over a line end is joined.
     """

@@ -30,7 +30,7 @@ Words = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) i
 
 class Term(Settings):
     term: Annotated[Words, AfterValidator(searchable)]
-    # When it became current. Without a year, it is after any cutoff.
+    # The year in which the term came into use. A term without one counts as after any cutoff.
     year: Year | None = None
     tier: Literal[1, 2, 3, 4] = 1
     # Other ways to write it, which count as the same term.
@@ -59,5 +59,6 @@ def list_digest() -> str:
 
 
 def is_acronym(spelling: str) -> bool:
-    """Short enough for OCR noise, or a figure's lettering, to spell it by chance."""
+    """Whether a term is in capitals, and so short that OCR noise or the letters on a diagram could
+    spell it by chance."""
     return len(spelling) <= 5 and spelling.isalnum() and spelling.isupper()

@@ -6,7 +6,7 @@ import unicodedata
 from corpus_assets.stages.anachronisms.terms import is_acronym
 
 NOT_ALNUM = re.compile(r"[\W_]+")
-# Anything else between two words, such as a comma, parts them.
+# What may stand between the words of a term. Anything else, such as a comma, breaks the term.
 JOINERS = re.compile(r"[\w\s\-‐‑–¬\xad'’*/]+")
 HAN = re.compile(r"[\u3400-\u9fff]")
 PUNCTUATION = ".,;:!?()[]\"'“”‘’*_-–—"
@@ -30,7 +30,7 @@ def is_written(found: str, spelling: str, capitals: bool) -> bool:
     found = unicodedata.normalize("NFKC", found)
     marks = set(JOINERS.sub("", found))
     if is_acronym(spelling):
-        # Whole, or with a stop after each letter.
+        # An acronym is written either whole or with a full stop between its letters.
         return found.removesuffix("s") in (spelling, ".".join(spelling))
     if "--" in found or not marks <= set(unicodedata.normalize("NFKC", spelling)):
         return False
@@ -42,7 +42,7 @@ def is_written(found: str, spelling: str, capitals: bool) -> bool:
 
 
 def is_noise(text: str, start: int, end: int, spelling: str) -> bool:
-    """Whether a short term stands among OCR's debris, or letters a figure, and not in prose."""
+    """Whether a short term stands among OCR noise, or labels a diagram, instead of being prose."""
     if len(spelling) > 5 or not spelling.isascii():
         return False
     before, after = text[max(0, start - NEAR) : start], text[end : end + NEAR]

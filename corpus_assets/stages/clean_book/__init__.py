@@ -1,4 +1,5 @@
-"""Takes the furniture out of a scanned or transcribed book, and reflows its paragraphs."""
+"""Removes page furniture, such as running heads, page numbers and stamps, from a scanned or
+transcribed book, and reflows its paragraphs."""
 
 from typing import Annotated, ClassVar
 

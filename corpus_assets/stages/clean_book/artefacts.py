@@ -7,7 +7,7 @@ from corpus_assets.stages.clean_book.lines import Lines
 SAMPLE_LINES = 300
 SAMPLE_CHARS = 40_000
 
-# Rows of tables, LaTeX, tidy equations and unspaced scripts are sound as they stand.
+# Rows of tables, LaTeX, tidy equations and scripts without spaces never count as noise.
 SOUND_LINE = (
     r"^\|.*\|$|^\+[-=+]+$|\\[a-z]{3,}[{_^ (]|^\$.*\$$|</?t[dr]>|[\p{Han}\p{Hiragana}\p{Thai}]{4}"
     r"|^[\w\s.,;'′()\[\]{}+\-−–*/^×÷·√∫∑∂∞±<>≤≥²³½!|]+"
@@ -26,12 +26,12 @@ SOUND_WORD = (
 UNSPEAKABLE = (
     r"(?i)[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]{4,}$|[il]{5}|[aeiou]{5}|q[b-df-hj-np-tv-z]"
 )
-# Leaders, rules and symbols on their own say nothing either way.
+# Dot leaders, ruled lines and lone symbols count as neither noise nor sound text.
 NEUTRAL = r"^(?:[\p{L}\d+\-−=×<>|&*/.,;:!?—–]|[-=_.*·—]+)$"
 
 
 def artefact_share(lines: Lines) -> float:
-    """Of the characters in a sample of lines, the share in what is no word, number or formula."""
+    """The share of characters, in a sample of lines, that belong to no word, number or formula."""
     left = lines.left()
     if not len(left):
         return 0.0

@@ -1,4 +1,4 @@
-"""The order of the cleaning of one book."""
+"""Cleans one book, by running the rules in order."""
 
 from collections import Counter
 from typing import Any
@@ -27,7 +27,7 @@ TALLIES = {
 
 
 def clean(text: str, *, front_matter: bool, reflow: bool) -> dict[str, Any]:
-    """A row of the stage's columns."""
+    """Cleans a book, and returns its row of the stage's columns."""
     lines = Lines(text, CUES)
     pages.remove_page_markers(lines)
     # Whole blocks go first, so that a rule for single lines does not break one up.
@@ -53,6 +53,6 @@ def clean(text: str, *, front_matter: bool, reflow: bool) -> dict[str, Any]:
     # Frees the columns of a long book before its text is copied once more.
     del lines
     cleaned = pl.concat(parts).str.join("")[0] if parts else ""
-    # A last line end is not worth a new copy of the text.
+    # If only the final line ends differ, the text counts as unchanged, which saves storing a copy.
     unchanged = cleaned and len(text) - len(cleaned) < 3 and text.rstrip("\n") == cleaned
     return row | {"text": text if unchanged else cleaned}

@@ -1,4 +1,4 @@
-"""Covers, title pages and tables of contents. Where in doubt, it is body."""
+"""Removes covers, title pages and tables of contents. A doubtful line is kept as body text."""
 
 import re
 
@@ -24,7 +24,8 @@ LABEL = re.compile(r"\W*(?:chapter|part|book|lecture) \w+\W*$", re.I)
 TITLE_LINES = 150
 CONTENTS_WITHIN = 600
 CONTENTS_LINES = 2000
-# With the running heads, this keeps a book's loss well under 5%.
+# The most of a book that front matter may take. Even with the running heads, this keeps a book's
+# loss well under 5%.
 MOST_SHARE = 0.02
 MOST_CHARS_OF_EXCERPT = 500
 
@@ -35,7 +36,7 @@ def remove_front_matter(lines: Lines) -> None:
     prose = lines.prose[top] & (lines.length[top] > 30)
     if not prose.any():
         return
-    # Three lines of prose, or one as long as three.
+    # The body starts at three lines of prose in a row, or at one line as long as three.
     body = prose & ((shifted(prose, 1) & shifted(prose, 2)) | (lines.length[top] > 150))
     opening = int(np.argmax(body if body.any() else prose))
     allowance = max(MOST_SHARE * lines.length[left].sum(), MOST_CHARS_OF_EXCERPT)
@@ -47,21 +48,22 @@ def remove_front_matter(lines: Lines) -> None:
 
 
 def _title_pages(lines: Lines, top: Places) -> Places:
-    """Everything up to the last line of an imprint, before the body opens."""
+    """The title pages: all lines up to the last line of the publisher's imprint before the body."""
     imprints = []
     for count, line in enumerate(lines.read(top).values(), 1):
         if BODY.match(line):
             break
         if IMPRINT.match(line) and len(line) < 120:
             imprints.append((count, line))
-    # A year alone may head a diary or stand in a table.
+    # A year alone is not an imprint, since it may head a diary or stand in a table.
     if not any(re.search("[abefghn-u]", line, re.I) for _, line in imprints):
         return top[:0]
     return top[: imprints[-1][0]]
 
 
 def _contents(lines: Lines, top: Places) -> list[Places]:
-    """From each heading to the last of the lines after it that end in page numbers."""
+    """The tables of contents. Each runs from its heading to the last of the following lines that
+    end in a page number."""
     short = np.flatnonzero(lines.length[top[:CONTENTS_WITHIN]] < 50)
     texts = zip(short.tolist(), lines.read(top[short]).values(), strict=True)
     headings = [place for place, line in texts if CONTENTS.match(line)]

@@ -24,7 +24,8 @@ CREDIT = re.compile(
     r"(?: and \w+)? (?:by|from|at|with|for)\b|credits?:|note: project gutenberg",
     re.I,
 )
-# Words of the header and the licence. Some are innocent alone, so only a crowd of them counts.
+# Words of the header and the licence. Some also occur in old books, so they count only in a crowd:
+# at least `CROWD` lines close together.
 LICENCE = (
     r"gutenberg|small print|(?-u:\b)e-?(?:text|book)|electronic (?:work|path|text)|donations?"
     r"|copyright (?:law|notice|holder)|public domain|trademark|refund|disclaim|this (?:file|header)"
@@ -49,7 +50,7 @@ def remove_gutenberg(lines: Lines) -> None:
     named = [place for place in marks if not lines.kind[place] and _names_it(lines, place)]
     if not named:
         return
-    # In an excerpt, the whole of the body may lie between two crowds.
+    # A short text gets a short reach, or its header and licence could merge and take the body too.
     reach = 20 if len(lines) > 2 * LONGEST_HEADER else 3
     worded = np.flatnonzero(lines.matching(f"(?i){LICENCE}") & (lines.kind == 0))
     for crowd in clusters(worded.tolist(), reach):
@@ -61,7 +62,7 @@ def remove_gutenberg(lines: Lines) -> None:
     )
     for place in left:
         if lines.length[place] <= LONG // 2 and _names_it(lines, place):
-            # The rest of its sentence goes too, if it opens the paragraph.
+            # If the line opens a paragraph and its sentence runs on, the rest is removed too.
             runs_on = lines.after_blank[place] and not lines.ended[place]
             runs_on = runs_on and lines.lower[place + 1 : place + 2].any()
             stop = lines.paragraph_end(place, 4) if runs_on else place + 1
@@ -69,13 +70,15 @@ def remove_gutenberg(lines: Lines) -> None:
 
 
 def _names_it(lines: Lines, place: int) -> bool:
-    """The name may be split over two lines. Gutenberg alone is the printer."""
+    """Whether the line names Project Gutenberg, perhaps starting on the line before. "Gutenberg"
+    alone does not count, since it may mean the printer."""
     before = lines[place - 1][-10:] if place else ""
     return bool(MENTION.search(f"{before} {lines.text[place]}"))
 
 
 def _remove_outside_markers(lines: Lines, marks: dict[int, str]) -> list[int]:
-    """Returns the places where books open: a file may hold several."""
+    """Removes what lies outside the start and end markers. Returns the line at which each book
+    opens, since a file may hold several."""
     openings: list[int] = []
     outside: int | None = 0
     ended = False

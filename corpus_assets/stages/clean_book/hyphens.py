@@ -12,7 +12,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# For words that the book has nowhere else.
+# These lists decide for a word that occurs nowhere else in the book.
 ENDINGS = _words(
     "ing ings ed er ers est ly ness less ment ments tion tions sion able ably ible ful ish ism ist "
     "ity ive ize ous al ance ence ant ent ate age ure ward wards wise hood ship teen ty ties tieth "
@@ -32,7 +32,7 @@ COMPOUND_TAILS = _words(
     "shaped known called made sized coloured colored covered looking fashioned minded iron engine "
     "engines pressure power wheel wheels tight five six seven eight nine third thirds fourths"
 )
-# "two- and three-phase"
+# Words whose hyphen may be left hanging, as in "two- and three-phase".
 SUSPENDING = COMPOUND_HEADS | _words("ten eleven twelve right left over under hot cold")
 BEFORE_AND = _words(
     "thous comm dem rem err brig oper multiplic integr radic vi husb isl exp reprim lig garl"

@@ -39,7 +39,7 @@ OWNER = re.compile(
 )
 NOT_A_STAMP = re.compile(r"^\W*(?:chapter|fig|plate|[IVX]+\.|\d+\.)|[\[|=;\"“]|\d$|^#", re.I)
 SMALL_WORDS = {"of", "the", "at", "and", "from", "in"}
-# What else a bookplate or a stamp says, on lines of their own.
+# The other words that a bookplate or a stamp has on lines of their own.
 PLATE = re.compile(
     r"\W*(?:(?:the|of|library|libraries|university|college|general|received|accessions?|class"
     r"|shelf|no|book|withdrawn|discarded)\b\W*)+\d*\W*$|\W*(?:the )?(?:gift|bequest) of\b.{0,40}$"
@@ -86,7 +86,7 @@ def _is_plate(lines: Lines, place: int) -> bool:
 
 
 def _is_stamp(lines: Lines, place: int, line: str) -> bool:
-    """A library's name and nothing else, where no sentence leads up to it."""
+    """Whether the line is only a library's name, with no sentence leading up to it."""
     if len(line) > 70 or not (LIBRARY.search(line) and OWNER.search(line)):
         return False
     if NOT_A_STAMP.search(line) or (place and re.match(r"\W*chapter", lines[place - 1], re.I)):
@@ -100,7 +100,8 @@ def _is_stamp(lines: Lines, place: int, line: str) -> bool:
 
 
 def _remove_back_leaves(lines: Lines, last: dict[int, str], slips: set[int]) -> None:
-    """Around a slip at the back are date stamps and shelf marks, which no pattern could list."""
+    """Removes the end of the book from its due-date slip on. The slip is surrounded by date stamps
+    and shelf marks that no pattern could list."""
     start = None
     for place in reversed(last):
         if place in slips:

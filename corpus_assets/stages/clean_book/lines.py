@@ -1,4 +1,4 @@
-"""A book as columns over its non-blank lines, with the record of what was removed."""
+"""A book as arrays with an entry for each non-blank line, which also track what was removed."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ Places = NDArray[Any]
 
 
 class Kind(IntEnum):
-    """Why a line went. The names are the audit's."""
+    """Why a line was removed. The audit uses these names."""
 
     gutenberg = 1
     digitiser = 2
@@ -42,10 +42,11 @@ ENDED = r"""[.!?:。！？][\s"'”’)\]_*]*$"""
 
 
 class Lines:
-    """Rules find their few lines with a regex over the column, then read those in Python.
+    """A book's non-blank lines. A "place" is an index into them.
 
-    polars keeps its last 32 patterns compiled, and this package uses nearly that many. One too
-    many has them all compiled again for each book, so `found` goes through Arrow's engine.
+    Each rule has cues: a regex that finds its few candidate lines, which it then reads in Python.
+    polars keeps its last 32 patterns compiled, and this package uses nearly that many. With one too
+    many, all are compiled again for each book, so `found` uses Arrow's regex engine instead.
     """
 
     def __init__(self, text: str, cues: Iterable[str]) -> None:
@@ -55,7 +56,8 @@ class Lines:
         single, double = (len(re.findall(f"[a-z]{gap}[a-z]", sample)) for gap in (" ", "  "))
         table = pl.concat(_split(text, double > single + 2), rechunk=True)
         self.number, self.indented = table["number"].to_numpy(), table["indented"].to_numpy()
-        # As it came, as it is written out if it is not reflowed, and as the rules read it.
+        # Each line in three forms: as in the source, as it is written out unless it is reflowed,
+        # and as the rules read it.
         self.source, self.laid_out, self.text = table["source"], table["laid_out"], table["text"]
         self.length = self.text.str.len_chars().to_numpy().astype(np.int32)
         self.after_blank = np.diff(self.number, prepend=-1) > 1
@@ -63,7 +65,7 @@ class Lines:
         self.ended = self.matching(ENDED)
         self.lower = self.matching(r"^\p{Ll}")
         self.kind = np.zeros(len(self), np.uint8)
-        # One pass finds the lines that any rule asks for.
+        # One pass finds the lines that match any rule's cues.
         self._cued = np.flatnonzero(self.matching("|".join(f"(?:{cue})" for cue in (FENCE, *cues))))
         self.fenced = self._fenced()
         self._cuts: list[AuditEntry] = []
@@ -78,7 +80,8 @@ class Lines:
         return self.text.str.contains(pattern).to_numpy()
 
     def found(self, cue: str) -> dict[int, str]:
-        """The lines still there that match one of the cues, by place."""
+        """The lines not yet removed that match `cue`, by place. `cue` must be one of the patterns
+        that the constructor searched for."""
         places = self._cued[self.kind[self._cued] == 0]
         if not len(places):
             return {}
@@ -95,7 +98,8 @@ class Lines:
         return np.flatnonzero(self.kind == 0)
 
     def paragraph_end(self, place: int, most: int = 15) -> int:
-        """One past the paragraph's last line; without blank lines to go by, the sentence's."""
+        """The place after the paragraph's last line. If no blank line follows within `most` lines,
+        the place after the sentence's last line."""
         breaks = np.flatnonzero(self.after_blank[place + 1 : place + most + 1])
         if len(breaks):
             return place + 1 + int(breaks[0])
@@ -103,12 +107,12 @@ class Lines:
         return place + 1 + (int(ends[0]) if len(ends) else 0)
 
     def remove(self, places: Places | slice | int | list[int], kind: Kind) -> None:
-        """A line keeps the first kind that it is given."""
+        """Marks lines as removed. A line that is already removed keeps its first kind."""
         before = self.kind[places]
         self.kind[places] = np.where(before == 0, kind, before)
 
     def cut(self, places: list[int], pattern: re.Pattern[str], kind: Kind) -> None:
-        """Takes furniture out of lines that also hold body text."""
+        """Removes only the matches of `pattern` from these lines, which also hold body text."""
         rests = {}
         for place in sorted(set(places)):
             line = self.text[place]
@@ -148,7 +152,7 @@ class Lines:
         return sorted([*entries, *self._cuts], key=lambda entry: entry[1])
 
     def _fenced(self) -> Mask:
-        """Code and displayed mathematics. A fence that is never closed protects nothing."""
+        """Marks the lines of code and displayed mathematics. An unclosed fence marks none."""
         fenced = np.zeros(len(self), np.bool_)
         opened = None
         for place, line in self.found(FENCE).items():
@@ -163,7 +167,7 @@ class Lines:
 
 
 def _split(text: str, double_spaced: bool) -> Iterator[pl.DataFrame]:
-    """Part by part, so that the working copies of a long book stay small."""
+    """Splits the text into lines a part at a time, so that a long book's copies stay small."""
     ending = "\n" if "\n" in text else "\r"
     start, first = 0, 1
     while start <= len(text):
@@ -198,7 +202,7 @@ def among(texts: pl.Series, places: Places, pattern: str) -> Mask:
 
 
 def clusters(places: list[int], reach: int) -> list[list[int]]:
-    """Sorted places, in runs whose members are at most `reach` apart."""
+    """Groups sorted places into runs in which neighbours are at most `reach` apart."""
     runs: list[list[int]] = []
     for place in places:
         if runs and place - runs[-1][-1] <= reach:
@@ -216,7 +220,8 @@ def shifted(values: NDArray[Any], by: int) -> NDArray[Any]:
 
 
 def sentences_with(pattern: str) -> re.Pattern[str]:
-    """For `Lines.cut`. It starts only where a sentence does, so the time is linear."""
+    """A regex for `Lines.cut` that matches the whole sentence around `pattern`. It tries only at
+    the start of a sentence, which keeps the time linear."""
     return re.compile(
         rf"(?:^|(?<=[.!?] ))(?:(?![.!?] ).){{0,300}}?(?:{pattern})(?:(?![.!?] ).){{0,300}}+[.!?]? ?"
         rf"|{pattern}",

@@ -51,7 +51,7 @@ def remove_notes(lines: Lines) -> None:
         elif OPENS.match(line) and lines.length[place] <= 2 * LONG:
             lines.remove(slice(place, _note_end(lines, place)), Kind.transcriber_note)
         elif bracket and (stop := _closing(lines, place, 8)) and stop > place + 1:
-            # It opens in one line of the body and closes in another.
+            # The note opens in one line of the body and closes in another.
             lines.remove(slice(place + 1, stop - 1), Kind.transcriber_note)
             inline += [place, stop - 1]
     if inline:
@@ -77,7 +77,7 @@ def _note_end(lines: Lines, place: int) -> int:
             break
         if LAST.match(line[:LONG]):
             return each
-    # Elsewhere it is one paragraph, and those that go on talking of the transcription.
+    # Any other note is one paragraph, and the next ones while they speak of the transcription.
     first = place + 1 if HEADING.match(lines[place]) else place
     if first == len(lines) or SECTION.match(lines[first]):
         return first
@@ -91,9 +91,9 @@ def _note_end(lines: Lines, place: int) -> int:
 
 
 def remove_modern_header(lines: Lines) -> None:
-    """A run of `Field: value` lines near the top, of which one could only be modern."""
+    """Removes a run of `Field: value` lines near the top, if one field is clearly modern."""
     top = lines.read(np.arange(min(HEADER_LINES, len(lines))))
-    # Project Gutenberg's own header goes under its own name, and moves the top down.
+    # Project Gutenberg's header is left to its own rule, so the search starts below that header.
     for place, line in top.items():
         if re.match(r"\W*start of .{0,20}project gutenberg", line, re.I):
             top = lines.read(np.arange(place + 1, min(place + HEADER_LINES, len(lines))))

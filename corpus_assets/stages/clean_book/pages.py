@@ -21,7 +21,7 @@ INLINE_MARKER = re.compile(r" ?\[Pg\.? ?[\divxlc]+\]")
 NUMBER = r"^(?:(?:[Pp]age |PAGE )?(?:[0-9]{1,4}|[ivx]{2,7})|[-—–\[] ?[0-9]{1,4} ?[-—–\]])$"
 # A page number as OCR spoils it: "lO", "aij", "1 7", "xiv".
 SPOILT_NUMBER = r"^(?:#+ )?(?:\S{0,2}\d\S?|[ivxl]{2,6}) | (?:\S?\d\S{0,2}|[ivxl]{2,6})$"
-# Numbered like pages, but body.
+# Labels such as "Fig. 3" are numbered like pages, but belong to the body.
 LABEL = (
     r"(?i)^[^a-z]*(?:fig\w*|f[il1]\w|table|plate|chapter|section|sec|art|article|part|book|lecture"
     r"|experiment|exp|example|problem|exercise|question|case|rule|note|lesson|series|letter|step|act"
@@ -47,7 +47,7 @@ def remove_page_markers(lines: Lines) -> None:
 def remove_heads_and_numbers(lines: Lines) -> None:
     left = lines.left()
     short = left[(lines.length[left] <= LONGEST_HEAD) & ~lines.fenced[left]]
-    # The first line of a paragraph, which runs on into the second, is no head.
+    # A paragraph's first line, which runs on into its second, is not a running head.
     opens = (
         lines.prose & lines.after_blank & ~shifted(lines.after_blank, 1) & shifted(lines.lower, 1)
     )
@@ -58,7 +58,7 @@ def remove_heads_and_numbers(lines: Lines) -> None:
     numbers = short[alone]
     is_number = np.zeros(len(lines), np.bool_)
     is_number[numbers] = True
-    # Of a column of figures, none is a page number.
+    # A number between two others is in a column of figures, and is not a page number.
     numbers = numbers[~(shifted(is_number, -1) & shifted(is_number, 1))[numbers]]
 
     heads = _candidates(lines, short[~alone], texts.filter(pl.Series(~alone)))
@@ -86,7 +86,7 @@ def remove_heads_and_numbers(lines: Lines) -> None:
         (own > 0) & (own < 1500), own, np.maximum(shifted(page, -1), shifted(page, 1))[places]
     )
     gone = _repeated(lines, heads, numbered | by_number, pages, interrupts, by_prose)
-    # A head that changes with each page is known by its number, and by breaking into sentences.
+    # A head whose words change on each page is known by its number, and by interrupting sentences.
     breaks = interrupts[head_in_order].sum() >= max(2, 0.15 * head_in_order.sum())
     gone |= (head_in_order & breaks) | (capitals & interrupts & (numbered | by_page))
     lines.remove(places[gone], Kind.running_head)
@@ -114,10 +114,10 @@ def _values(digits: pl.Series) -> Places:
 
 
 def _candidates(lines: Lines, places: Places, texts: pl.Series) -> pl.DataFrame:
-    """The short lines that could be heads, each with the letters that it is compared by."""
+    """The short lines that could be running heads. `key` is a line's letters, for comparing it."""
     text, key = pl.col("text"), pl.col("key")
     table = pl.DataFrame({"place": places, "text": texts})
-    # A line in the flow of a paragraph is no head, and most short lines are such.
+    # Most short lines are part of a paragraph, and so cannot be running heads.
     table = table.filter(pl.Series(~lines.prose[places] | lines.after_blank[places]))
     table = table.filter(text.str.contains(r"\p{Lu}.*\p{L}{2}"))
     table = table.filter(~text.str.contains(NOT_A_HEAD))
@@ -137,7 +137,8 @@ def _candidates(lines: Lines, places: Places, texts: pl.Series) -> pl.DataFrame:
 
 
 def _surroundings(lines: Lines, rest: Places, places: Places) -> tuple[Mask, Mask, Mask]:
-    """Whether each place is inside a sentence, has prose on both sides, and has it on either."""
+    """Three masks: whether each place interrupts a sentence, has prose on both sides, and has prose
+    on at least one side."""
     if not len(rest):
         nowhere = np.zeros(len(places), np.bool_)
         return nowhere, nowhere, nowhere
@@ -156,10 +157,12 @@ def _surroundings(lines: Lines, rest: Places, places: Places) -> tuple[Mask, Mas
 
 
 def _in_page_order(places: Places, values: Places) -> Mask:
-    """Whether two other numbers, a page or a few away, agree with each. Zero is no number."""
+    """Whether each number is in page order with at least two others, up to four pages away. A value
+    of 0 means that the line has no number."""
     known = values > 0
     span = int(places.max(initial=0)) + 10 * PAGE_LINES[1]
-    # One sorted key, so that "this value between these lines" is a range of it.
+    # Value and line are packed into one key, so that a binary search can tell whether a value
+    # occurs between two lines.
     keys = values.astype(np.int64) * span + places
     ordered = np.sort(keys[known])
     support = np.zeros(len(places), np.int64)
@@ -177,7 +180,8 @@ def _repeated(
     interrupts: Mask,
     by_prose: Mask,
 ) -> Mask:
-    """Lines that recur, however spelt, and mostly beside a page number or inside a sentence."""
+    """Marks the candidates that recur, allowing for OCR errors, and that mostly stand beside a page
+    number or interrupt a sentence."""
     places, capitals = heads["place"].to_numpy(), heads["capitals"].to_numpy()
     apart = (lines.after_blank & shifted(lines.after_blank, 1))[places]
     # A line that recurs within a paragraph is a refrain, or a repeated advertisement.
@@ -201,7 +205,7 @@ def _repeated(
         many = standing[members].sum() >= 20 and len(seeds[seed]) > 12
         if crowded or not (many or told >= max(2, 0.4 * len(members))):
             continue
-        # So do captions and citations, but their numbers do not rise, and they break no sentence.
+        # Captions and citations recur too, but have no rising numbers and interrupt no sentence.
         steps = np.diff(pages[members][pages[members] > 0])
         rising = len(steps) >= 2 and (steps > 0).mean() >= 0.7
         breaks = interrupts[members].sum() >= max(2, 0.15 * len(members))
@@ -209,7 +213,8 @@ def _repeated(
             rising or breaks or many or (capitals[members].all() and interrupts[members].any())
         ):
             continue
-        # The chapter's own heading has the same words, but comes first or follows its number.
+        # The chapter's own heading has the same words and must stay. It is the first of them, or it
+        # follows the chapter's number.
         for member in members.tolist():
             gone[member] = (
                 own_number[member]
@@ -224,7 +229,8 @@ def _repeated(
 
 
 def _nearest(seeds: list[str], keys: list[str]) -> Places:
-    """For each key the commonest seed that is like it, or -1."""
+    """For each key, the index of the first seed that resembles it, or -1. The seeds are ordered
+    from the commonest down."""
     like = process.cdist(seeds, keys, scorer=fuzz.ratio, score_cutoff=80, dtype=np.uint8) > 0
     return np.where(like.any(axis=0), like.argmax(axis=0), -1)
 

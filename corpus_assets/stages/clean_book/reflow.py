@@ -38,7 +38,7 @@ def joined(lines: Lines, reflow: bool) -> tuple[list[pl.Series], int]:
     left = lines.left()
     if not len(left):
         return [], 0
-    # Each array from here on is about a line and the one after it.
+    # In the arrays below, entry i describes the break between line i and the next.
     blanks = np.cumsum(lines.after_blank, dtype=np.int32)[left]
     gap = shifted(blanks, 1) > blanks
     joints = np.where(gap, PARAGRAPH, LINE).astype(np.uint8)
@@ -55,7 +55,7 @@ def joined(lines: Lines, reflow: bool) -> tuple[list[pl.Series], int]:
         split = _split_words(lines, left, texts, gap, apart, hyphenated)
         joints[split] = _hyphen_joints(texts, split)
         hyphens = int((joints[split] == NOTHING).sum())
-        # Print is hyphenated, so a scan of many pages with hardly a hyphen has lost them.
+        # Printed books hyphenate often. If a scan of many pages has hardly any, OCR has lost them.
         if (lines.kind == Kind.running_head).sum() >= 10 and len(split) < 0.025 * flows.sum():
             mended = _lost_hyphens(texts, flows & shifted(lines.lower[left], 1))
             joints[mended] = NOTHING
@@ -66,7 +66,7 @@ def joined(lines: Lines, reflow: bool) -> tuple[list[pl.Series], int]:
         if len(split):
             pieces = pieces.scatter(split, texts.gather(split).str.head(-1))
     joints[-1] = NOTHING
-    # In parts, or a long book would be in memory three times more.
+    # Joined in parts, or memory would hold three more copies of a long book.
     between = pl.Series(JOINTS)
     return [
         (pieces.slice(start, PART) + between.gather(joints[start : start + PART])).str.join("")
@@ -87,7 +87,7 @@ def _set_apart(lines: Lines, left: Places, texts: pl.Series, laid_out: pl.Series
 
 
 def _where(texts: pl.Series, wanted: Mask, pattern: str) -> Mask:
-    """Matches only the lines for which the answer matters."""
+    """Whether each line matches. Only the `wanted` lines are tested, and the rest give False."""
     found = np.zeros(len(wanted), np.bool_)
     found[wanted] = among(texts, np.flatnonzero(wanted), pattern)
     return found
@@ -110,7 +110,8 @@ def _flows(lines: Lines, left: Places, texts: pl.Series, gap: Mask, apart: Mask)
     free[-1] = False
     next_lower, next_prose = shifted(lower, 1), shifted(prose, 1)
 
-    # Verse starts each line with a capital, so a capital is joined only near a line without one.
+    # Verse starts every line with a capital. So a line that starts with one is joined to the line
+    # before only if a line nearby starts in lower case.
     block = np.cumsum(shifted(gap, -1), dtype=np.int32)
     lower_near = np.logical_or.reduce(
         [shifted(lower, by) & (shifted(block, by) == block) for by in (-1, 0, 2, 3)]
@@ -137,7 +138,7 @@ def _flows(lines: Lines, left: Places, texts: pl.Series, gap: Mask, apart: Mask)
 
 
 def _pair(gap: Mask) -> Mask:
-    """The first line of each paragraph of two."""
+    """Marks the first line of each paragraph that has two lines."""
     starts, stops = shifted(gap, -1), gap.copy()
     starts[0] = stops[-1] = True
     return starts & shifted(stops, 1)

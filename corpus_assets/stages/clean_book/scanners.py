@@ -10,7 +10,7 @@ from corpus_assets.stages.clean_book.lines import LONG, Kind, Lines, clusters, s
 # OCR reads the watermark's G as Vj, Lj or Cj, or the whole of it as digits.
 GOOGLE = r"(?:[GC(]|[VLCK][jJ^r])[oO0]{2} ?[gQq8^] ?[lI1it] ?[eEcC6]|6008[1l]6"
 DIGITIZED = r"D[i1l!]g[i1l!][tl][i1l!][zs][ec]d ?[bh][yv]"
-# No old book says these. "Google" alone is also an old spelling, so it needs company.
+# No old book has these names. "Google" is also an old spelling, so it counts only in a phrase.
 NAMES = (
     r"[il1]nt[ec]r?n[ec]t ?arch[il1]v[ec]|archive ?\. ?org|hathi ?trust|hdl\.handle\.net|jstor"
     r"|google(?:['’]s| book| print|-digiti| ?\. ?com)|(?:by|books ?\.) ?google"
@@ -39,7 +39,7 @@ INLINE = re.compile(
 MENTION = re.compile(NAMES, re.I)
 SENTENCE = sentences_with(NAMES)
 
-# Whole lines, compared loosely.
+# Stamps that fill a whole line. They are matched approximately, to allow for OCR errors.
 STAMPS = (
     "digitized by google",
     "hosted by google",
@@ -133,7 +133,7 @@ def _mangled_stamps(lines: Lines) -> set[int]:
 
 
 def _carried_over(lines: Lines, place: int) -> bool:
-    """Whether the next line is the name that a stamp stops short of."""
+    """Whether the next line finishes this stamp, as "Google" does after "Digitized by"."""
     if place + 1 == len(lines) or lines.length[place + 1] > 70:
         return False
     last, name = lines[place].lower().split()[-1:], lines[place + 1]
@@ -145,7 +145,8 @@ def _carried_over(lines: Lines, place: int) -> bool:
 
 
 def _remove_notices(lines: Lines, cued: list[int]) -> None:
-    """Spreads from each cue, and from the top, for as long as lines read like a notice."""
+    """Removes scanners' notices. The search starts at each cued line and at the top of the book,
+    and spreads for as long as lines resemble a phrase of `NOTICE`."""
     waiting = [*cued, *lines.left()[:TOP].tolist()]
     seen: set[int] = set()
     hits = []
@@ -158,7 +159,7 @@ def _remove_notices(lines: Lines, cued: list[int]) -> None:
             hits.append(place)
             waiting += range(place - NOTICE_REACH, place + NOTICE_REACH + 1)
     for run in clusters(sorted(hits), NOTICE_REACH):
-        # An old book may come near one phrase, but not near several, nor near the first.
+        # An old book may resemble one phrase by chance, but not several, nor the notice's opening.
         if len(run) >= 3:
             stop = run[-1] + 1
             while stop < min(len(lines), run[-1] + 3) and _runs_on(lines, stop):

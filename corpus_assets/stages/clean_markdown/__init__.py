@@ -1,4 +1,5 @@
-"""Takes the furniture and the markup out of OCR Markdown, and proves that the content stays."""
+"""Removes markup and page furniture, such as headers and page numbers, from OCR Markdown, and
+checks that the content is unchanged."""
 
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ from corpus_assets.core.tables import measured_rows
 from corpus_assets.stages.clean_markdown.cleaning import clean
 from corpus_assets.stages.clean_markdown.proof import compared, without_furniture
 
-# Each is also a kind of audit entry.
+# Each of these names is also a kind of audit entry.
 REMOVED = {
     "page_comments": tally("Page comments removed"),
     "picture_comments": tally("Comments around picture text removed"),

@@ -65,7 +65,7 @@ def _entries(text: str, furniture: list[Furniture]) -> list[AuditEntry]:
 
 
 def _cut(text: str, furniture: list[Furniture]) -> str:
-    """Furniture alone on a line takes the line with it."""
+    """Removes the furniture from the text. If it stood alone on a line, the line goes too."""
     kept: list[str] = []
     done = 0
     for start, end, _ in furniture:
@@ -89,7 +89,8 @@ def _cut(text: str, furniture: list[Furniture]) -> str:
 
 
 def _without_blanks(text: str) -> tuple[str, str]:
-    """Keeps the first blank line of a run, and none at the start."""
+    """Keeps only the first blank line of each run, and none at the start. Returns the new text, and
+    what was removed."""
     leading = _LEADING_BLANKS.match(text)
     start = leading.end() if leading else 0
     parts = _SURPLUS_BLANKS.split(text[start:])

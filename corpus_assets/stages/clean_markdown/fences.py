@@ -11,7 +11,7 @@ _FENCE = re.compile(r"^[ \t]*+((?:`{3,}+|~{3,}+)[ \t]*+([A-Za-z][\w+-]*+)?)[ \t\
 
 
 def blocks(text: str) -> Iterator[tuple[re.Match[str], re.Match[str] | None]]:
-    """Each opening fence, with the one that closes it on the same page."""
+    """Each opening fence with its closing fence, or with None if it is not closed on its page."""
     if "```" not in text and "~~~" not in text:
         return
     opening = None

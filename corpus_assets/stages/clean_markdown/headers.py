@@ -7,7 +7,8 @@ from functools import lru_cache
 from corpus_assets.stages.clean_markdown.layout import Line, Page
 from corpus_assets.text import standard_numbers as numbers
 
-# Captions, clauses, list items and data may well recur at the top of a page.
+# Lines that are never headers, though they may recur at the top of a page: captions, clauses, list
+# items and data.
 _CONTENT = re.compile(
     r"^(?:[-+!\[(]|附录|[表图注例式] ?[\dA-Z中:]|示例|单位|[A-Z]?\.?\d+[.) ]|[a-z]\)"
     r"|(?:table|fig|figure|note|step|example)\b)"
@@ -25,7 +26,8 @@ _SUPERSEDES = re.compile(r"[*#\s]*代替")
 
 
 def headers(text: str, pages: list[Page]) -> set[Line]:
-    """Peels each page from its edges. The first page's top stays, since it is the cover."""
+    """Finds the headers and footers, working inwards from each page's edges. The top of the first
+    page is left alone, since it is the cover."""
     if len(pages) < 2:
         return set()
     standards = _repeated_standards(text, pages)
@@ -53,14 +55,15 @@ def _joined_to_caption(text: str, page: Page, standards: list[str]) -> Line | No
 def _peeled(
     edge: list[Line], standards: list[str], titles: dict[str, Line | None], top: bool, cover: bool
 ) -> list[Line]:
-    """At most one standard number and one title: a second is the body's."""
+    """The header lines at one edge of a page: at most one standard number and one title. A second
+    of either belongs to the body."""
     standard: list[Line] = []
     title: list[Line] = []
     for depth, line in enumerate(edge):
         words = line[1]
         if number := numbers.header_number(words):
             digits = number.digits
-            # A misread number passes only in the very place of a header.
+            # A misread number is accepted only on the page's very first line.
             misread = top and not depth
             if digits not in standards and not (
                 misread and any(numbers.one_edit_apart(digits, each) for each in standards)
@@ -82,17 +85,17 @@ def _peeled(
 def _repeated_standards(text: str, pages: list[Page]) -> list[str]:
     seen: Counter[str] = Counter()
     for page in pages[1:]:
-        # Only the outermost of a page, so that a list of references does not count.
+        # Only a page's outermost number counts, so that a list of references is ignored.
         for _, words in page.top + page.bottom:
             if number := numbers.header_number(words):
                 seen[number.digits] += 1
                 break
-    # Beside a running header, a number seen twice is a citation.
+    # If some number occurs three times or more, one that occurs only twice is a citation.
     if repeated := [digits for digits, count in seen.most_common(32) if count > 2]:
         return repeated
     if not seen:
         return []
-    # In a short document, the cover is one more place where the number stands.
+    # A short document has few headers, so the number on its cover counts as evidence too.
     own = numbers.header_number(numbers.standard_of(text) or "")
     if own and own.digits in seen:
         return [own.digits]
@@ -122,7 +125,7 @@ def _runs(key: str, places: list[int], pages: int) -> bool:
     count = len(places)
     if count == 2:
         return (pages <= 3 and places[0] >= pages - 2) or "www" in key or "http" in key
-    # On every other page, on many pages, or all through one chapter.
+    # A running title is on about every other page, on many pages, or all through one chapter.
     chapter = any(last - first <= 6 for first, last in zip(places, places[3:], strict=False))
     return count >= 0.3 * pages or count >= max(8, 0.1 * pages) or chapter
 
@@ -139,7 +142,8 @@ def _title_key(line: str) -> str | None:
 
 
 def _misread(key: str, titles: dict[str, Line | None]) -> bool:
-    """Another digit makes another title. The bound on titles keeps the time linear."""
+    """Whether the key is a known title with one character misread. A different digit means a
+    different title. Limiting the number of titles keeps the time linear."""
     return (
         len(key) > 5
         and len(titles) <= 32

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corpus_assets.text.standard_numbers import LONGEST_LINE, PAGE_COMMENT
 
-# How many lines from a page's edge furniture may stand.
+# Headers and page numbers are looked for in this many lines from a page's edge.
 DEPTH = 3
 _FOUND = re.compile(
     rf"<(?:\|endoftext\|>|{PAGE_COMMENT}"
@@ -27,17 +27,17 @@ Line = tuple[int, str]
 
 
 class Page(NamedTuple):
-    # Counts blank pages too, and those that the comments skip.
+    # The page's position in the document, counting blank pages and any that page comments skip.
     place: int
     comment: int | None
     start: int
-    # From the edge inwards.
+    # The short lines at each edge, the outermost first.
     top: list[Line]
     bottom: list[Line]
 
 
 def layout(text: str) -> tuple[list[Page], list[Furniture]]:
-    """The pages that hold text, and the comments."""
+    """The pages that hold text, and the page and picture comments."""
     pages: list[Page] = []
     comments = []
     start = markers = turns = 0
@@ -93,7 +93,8 @@ def _bottom(text: str, start: int, end: int) -> list[Line]:
 
 
 def _takes(found: list[Line], start: int, line: str) -> bool:
-    """False for a sentence, or a part of a table or picture: no furniture lies beyond one."""
+    """Adds the line to `found`, unless it is a fence or a comment. Returns False, without adding
+    it, for a sentence or part of a table or picture, since no furniture lies beyond those."""
     if line[-1] in "。；，：" or "|" in line:
         return False
     if line[0] in "`~<" and _PASSED_OVER.fullmatch(line):

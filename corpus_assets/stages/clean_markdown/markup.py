@@ -26,7 +26,7 @@ _BETWEEN_DIGITS = re.compile(r"`(?<=[0-9０-９]`)`*+(?=[0-9０-９])")
 _MARK = _compile(r"</?mark>")
 _BREAK = _compile(rf"<{_BR}")
 _BREAKS = re.compile(r"<br>(?:<br>)++")
-# Beside a space, a cell's edge or a line's, a break needs no space in its place.
+# A `<br>` next to a space, or at the edge of a cell or a line, needs no space in its place.
 _IDLE_BREAK = re.compile(r"<br>(?:(?<![^ \n|]<br>)|(?![^ \n|]))")
 _EMPTY = _compile(r"<su[bp]> *+</su[bp]>")
 _SEAM = _compile(r"</su(?:p><sup|b><sub)>")
@@ -47,7 +47,7 @@ class Stripped(NamedTuple):
 
 
 def without_markup(text: str) -> Stripped:
-    """A code block keeps its fences, and the backticks inside it."""
+    """Removes backticks and tags, but a code block keeps its fences and the backticks inside it."""
     parts, start = [], 0
     for opening, closing in blocks(text):
         if closing:
@@ -64,7 +64,7 @@ def _joined(parts: list[Stripped], between: str) -> Stripped:
 
 
 def _safely(text: str, code: bool) -> Stripped:
-    """A line stays as it is if a removal would spell a new marker or tag in it."""
+    """Strips the markup, but leaves a line as it is if a removal would form a new marker or tag."""
     stripped = _stripped(text, code)
     if stripped.text == text or (
         stripped.text.count(MARKER) == text.count(MARKER) and not _LEFT_OVER.search(stripped.text)
@@ -86,7 +86,7 @@ def _stripped(text: str, code: bool) -> Stripped:
     if "mark" in names:
         text = _MARK.sub("", text)
     if "br" in names:
-        # Plain replacements take the usual spelling, several times faster than a pattern.
+        # Plain replacements handle the usual `<br>`, several times faster than a pattern would.
         text = _BREAK.sub("<br>", text) if kinds - {"<br>"} else text
         text = _BREAKS.sub("<br>", text) if "<br><br>" in text else text
         text = _IDLE_BREAK.sub("", text).replace("<br>", " ")
@@ -112,7 +112,8 @@ def _less(tags: list[str], kept: list[str]) -> list[str]:
 
 
 def _script(match: re.Match[str], innermost: bool) -> str:
-    """Unicode's own characters where it has them all, else TeX's `^{…}` and `_{…}`."""
+    """Rewrites a superscript or subscript in Unicode's raised or lowered characters if they all
+    exist, and otherwise as TeX's `^{…}` or `_{…}`."""
     raised, content = match[1] in "pP", match[2].strip(" ")
     if emphasis := _EMPHASIS.fullmatch(content):
         content = emphasis[2]
@@ -122,7 +123,8 @@ def _script(match: re.Match[str], innermost: bool) -> str:
         return " " * (before[-1:] not in " \n") + content + " " * (after[:1] not in " \n")
     space = " " * (match[2].endswith(" ") and after[:1] not in " \n")
     forms = RAISED if raised else LOWERED
-    # It would run into a neighbour of its own kind, or look unlike the other half of a tolerance.
+    # Unicode is not used if it would merge with a neighbouring superscript or subscript, or look
+    # unlike the other half of a tolerance.
     touches = before[-1:] in forms.values() or after[:1] in forms.values()
     touches |= after.lower().startswith(match[0][:5].lower())
     paired = (before.endswith(">") and _TOLERANCE.search(before)) or _TOLERANCE.match(after)
@@ -132,7 +134,8 @@ def _script(match: re.Match[str], innermost: bool) -> str:
 
 
 def _is_ordinary(content: str, before: str) -> bool:
-    """PDF converters take a wavering baseline for a superscript: `GB/T<sup>788</sup>`."""
+    """Whether a superscript is really ordinary text. PDF converters take an uneven baseline for a
+    superscript, as in `GB/T<sup>788</sup>`."""
     if _DESIGNATION.search(before):
         return bool(re.match(r"\d ?\d\d", content))
     after_word = re.search(r"[A-Za-z][a-z]{3}\Z", before)

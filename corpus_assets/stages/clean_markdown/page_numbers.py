@@ -14,22 +14,23 @@ class Candidate(NamedTuple):
     page: Page
     line: Line
     number: PageNumber
-    # Nothing but headers lies between it and the edge.
+    # Whether only headers lie between this line and the page's edge.
     outermost: bool
 
 
 def page_numbers(pages: list[Page], headers: set[Line]) -> list[Line]:
-    """At most one a page. A document numbers its pages at the foot or at the head."""
+    """The lines that are page numbers, at most one for each page. A document has them at the foot
+    or at the head, so the edge that has more is preferred."""
     feet, heads = (_confirmed(pages, headers, top) for top in (False, True))
     if len(heads) > len(feet):
         feet, heads = heads, feet
-    # The other edge counts only for what cannot be a clause's number.
+    # At the other edge a bare number may be a clause's, so only forms such as `— 5 —` count there.
     chosen = {place: each for place, each in heads.items() if not each.number.bare} | feet
     return [each.line for each in chosen.values()]
 
 
 def _confirmed(pages: list[Page], headers: set[Line], top: bool) -> dict[int, Candidate]:
-    # The numbers of one sequence are all equally far from their pages' places.
+    # Within one sequence, every printed number differs from its page's position by the same amount.
     sequences: defaultdict[tuple[bool, int], list[list[Candidate]]] = defaultdict(list)
     for page in pages:
         outermost = True
@@ -52,7 +53,7 @@ def _confirmed(pages: list[Page], headers: set[Line], top: bool) -> dict[int, Ca
         before_body = lone.page.place + 1 in firsts and lone.number.value <= lone.page.place
         if not others and lone.outermost and lone.number.roman and before_body:
             sure.append([lone])
-    # The longest sequence comes last, and so wins a page.
+    # Longer sequences come later, and so overwrite shorter ones that claim the same page.
     return {each.page.place: each for run in sorted(sure, key=len) for each in run}
 
 
@@ -61,7 +62,7 @@ def _is_sequence(run: list[Candidate], top: bool, pages: int) -> bool:
     if not outermost:
         return False
     page, _, number, _ = outermost[0]
-    # A comment that agrees is one more witness, and so are dashes or words around the number.
+    # A page comment with the same number is more evidence, and so are dashes or words around it.
     agrees = pages > 1 and number.value == (page.comment or page.place)
     if len(outermost) == 1:
         return agrees and (not number.bare or (not top and page.comment is not None))

@@ -40,7 +40,7 @@ SEPARATOR = r"(?m)\n[ \t]*\|[ \t|:]*-[ \t|:-]*\r?$"
 
 
 def without_furniture(text: str, spans: list[tuple[int, int]]) -> tuple[str, str]:
-    """The body, and the furniture's lines."""
+    """Splits a text into its body and its furniture, with each piece of furniture on a line."""
     starts = [0, *(end for _, end in spans)]
     ends = [*(start for start, _ in spans), len(text)]
     body = " ".join(text[start:end] for start, end in zip(starts, ends, strict=True))
@@ -49,7 +49,8 @@ def without_furniture(text: str, spans: list[tuple[int, int]]) -> tuple[str, str
 
 def compared(bodies: list[str], furniture: list[str], cleaned: pl.Series) -> pl.DataFrame:
     before, after = _content(pl.Series(bodies, dtype=pl.String)), _content(cleaned)
-    # A marker or a row does not become furniture by being called so.
+    # Markers and table rows are counted in the furniture too, so that removing one as furniture
+    # shows as damage.
     lost = _content(pl.Series(furniture, dtype=pl.String))
     columns: dict[str, pl.Series] = {}
     damaged = before["sequence"] != after["sequence"]

@@ -48,7 +48,7 @@ class Decontaminate(Stage):
         return best_matches(documents["text"], index_of(self._files()))
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
-        # The bound itself is the first value to be dropped.
+        # An overlap equal to `min_overlap` is dropped, so the limit is just below it.
         return [("overlap", "max", self.min_overlap - 1e-9)]
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from corpus_assets.core.settings import Encoding, OneOrMore, RecipePath, Setting
 from corpus_assets.readers.patterns import Pattern
 from corpus_assets.readers.registry import Format, extensions, format_of
 
-# What a download holds besides its items.
+# Files that come with a downloaded test set but hold no items.
 NOT_ITEMS = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.IGNORECASE)
 
 
@@ -23,7 +23,7 @@ NOT_ITEMS = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.
 class ItemFile:
     path: Path
     benchmark: str
-    label: str  # for the ledger, so never absolute
+    label: str  # shown in the ledger, so never an absolute path
     format: Format
     encoding: str
     columns: tuple[str, ...]
@@ -31,15 +31,15 @@ class ItemFile:
 
     @property
     def identity(self) -> list[Any]:
-        """Without the path, so that a moved project measures nothing again."""
+        """What the cache key covers. It has no path, so that moving a project costs no work."""
         return [self.benchmark, self.label, self.format, self.encoding, self.columns, self.checksum]
 
 
 class Benchmark(Settings):
-    # The stage's `depends_on` has the files that it matches.
+    # Left out of the cache key here, because the stage's `depends_on` covers the matching files.
     path: Annotated[RecipePath, Affects.NOTHING]
     name: Words | None = None
-    # Names, or numbers from 1 for a file without a header row.
+    # The columns to read: their names, or numbers from 1 for a file without a header row.
     text: OneOrMore[Words] = Field([])
     encoding: Encoding = "utf-8"
     format: Format | None = None
@@ -103,5 +103,5 @@ class Benchmark(Settings):
 
 
 def _text(name: str) -> str:
-    """A file's name need not be UTF-8."""
+    """Escapes the bytes of a file's name that are not valid UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")

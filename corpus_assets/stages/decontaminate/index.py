@@ -1,8 +1,9 @@
 """Chooses what to look for in each test item, and finds the item that a text holds most of.
 
 A piece is a normalised text that stands for an item: its question, a further column, or the
-question with its choices. Every piece is found whole, by way of its rarest window. A long one is
-also found in part, by the n-grams that few other pieces have.
+question with its choices. To find a whole piece, its rarest window of bytes is looked up, and the
+rest is then compared. A long piece can also be found in part, by the n-grams that few other pieces
+have.
 """
 
 from dataclasses import dataclass
@@ -21,9 +22,10 @@ from corpus_assets.text.language import HAN_WEIGHT
 from corpus_assets.text.utf8 import buffers
 
 FEWEST_HAN = 6
-# In bytes: about 14 words or 22 Han characters. A law's title or a stock phrase is shorter.
+# The shortest partial match that counts, in bytes: about 14 words or 22 Han characters. A law's
+# title or a stock phrase is shorter.
 LEAST_OVERLAP = 64
-# Wording that more items share is a template, an instruction or a quoted passage.
+# Wording that more than this many items share is a template, an instruction or a quoted passage.
 MOST_SHARING = 3
 
 STEM_WORDS = """
@@ -43,7 +45,8 @@ PIECE, TEXT = pl.col("piece"), pl.col("text")
 @dataclass(frozen=True)
 class Index:
     pieces: pl.DataFrame  # `text`, `label`, and `findable`: the bytes that its n-grams cover
-    # For each width of window: `hash`, `piece`, `offset` and `whole`, and `kernels.scan`'s arrays.
+    # For each width of window: a table of `hash`, `piece`, `offset` and `whole`, and the arrays
+    # that `kernels.scan` takes.
     postings: dict[int, tuple[pl.DataFrame, tuple[Any, Any, Any]]]
 
 
@@ -65,7 +68,7 @@ def build_index(items: pl.DataFrame) -> Index:
     others = others.with_columns(text=normalised(others["text"]))
     pieces = [
         items.filter("alone").select("label", "text"),
-        # A short answer or choice is a common phrase.
+        # A short answer or choice is a common phrase, so only long ones become pieces.
         others.filter(TEXT.str.len_bytes() >= LEAST_OVERLAP),
         _with_choices(items.filter(~pl.col("alone"))).filter(_telling(TEXT)),
     ]
@@ -83,7 +86,7 @@ def _stems(items: pl.DataFrame) -> pl.Series:
     asked_again = short.filter(pl.col("choices").n_unique().over("text") > MOST_SHARING)
     index = _indexed(short.select("label", "text"))
     holders = _hits(items["text"].unique(), index).group_by("piece").len()
-    # Each holds itself.
+    # One is added because every question contains itself.
     inside = index.pieces["text"].gather(holders.filter(pl.col("len") > MOST_SHARING + 1)["piece"])
     return pl.concat([asked_again["text"], inside])
 
@@ -130,7 +133,7 @@ def _rarest(windows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _windows(texts: pl.Series, width: int = SHORT_WINDOW) -> pl.DataFrame:
-    """Each piece's distinct windows, and `by` how many pieces each is held."""
+    """Each piece's distinct windows. The column `by` counts the pieces that have the window."""
     found = kernels.windows(*buffers(texts), width)
     table = pl.DataFrame(dict(zip(("hash", "piece", "offset"), found, strict=True)))
     table = table.unique(["hash", "piece"], keep="first", maintain_order=True)
@@ -138,7 +141,7 @@ def _windows(texts: pl.Series, width: int = SHORT_WINDOW) -> pl.DataFrame:
 
 
 def _covered(grams: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """How many bytes of a piece lie in some of these n-grams."""
+    """How many bytes of each piece these n-grams cover."""
     steps = pl.col("offset").sort().diff().fill_null(GRAM).clip(upper_bound=GRAM)
     return grams.group_by(keys).agg(covered=steps.sum())
 

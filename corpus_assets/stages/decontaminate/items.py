@@ -21,7 +21,7 @@ from corpus_assets.readers.frames import column_names, read_frames
 from corpus_assets.readers.framing import BROKEN
 from corpus_assets.stages.decontaminate.files import ItemFile
 
-# The first group that a file has a column of decides.
+# Names for the question's column, best group first. The first group that a file has is used.
 QUESTIONS = (
     ("question.stem", "question_stem"),
     ("question", "problem", "问题", "题目", "题干"),
@@ -38,7 +38,7 @@ ITEMS: dict[str, Any] = {
     "others": pl.List(pl.String),  # the further columns of `text`
     "choices": pl.List(pl.String),
 }
-# Its line, its question, and the cells that follow that.
+# An item's line number, its question, and its further cells.
 Row = tuple[int, str, list[str]]
 
 
@@ -81,7 +81,7 @@ def _by_name(file: ItemFile) -> Iterator[Row]:
     first, *rest = ["text"] if file.format in ("text", "pages") else _columns(file)
     wanted = Wanted(first, ("id",), tuple(rest), text_may_be_number=bool(file.columns))
     for frame in read_frames(file.path, file.label, file.format, file.encoding, wanted):
-        # An item that was passed over would stay in the corpus unnoticed.
+        # A bad row is an error, since copies of a skipped item would stay in the corpus unnoticed.
         for line, detail in frame.drop_nulls("reason").select("line", "detail").iter_rows():
             raise _fault(file, f"line {line}: {detail}")
         for line, question, *cells in frame.select("line", "text", *map(carried, rest)).iter_rows():
@@ -89,10 +89,11 @@ def _by_name(file: ItemFile) -> Iterator[Row]:
 
 
 def _columns(file: ItemFile) -> list[str]:
-    """The question's column, then the others of `text`, or else those of the choices."""
+    """The columns to read, the question's first. They are those that `text` names, or else the
+    question's and the choices', recognised by their names."""
     wanted = Wanted(file.columns[0] if file.columns else "question", ("id",), ())
     names = column_names(file.path, file.format, file.encoding, wanted, ROWS_SEEN)
-    if names is None:  # empty or broken, which reading it tells apart
+    if names is None:  # the file is empty or broken, and reading it will tell which
         return [wanted.text]
     spelt = {name.strip().lower(): name for name in names}
     for column in file.columns:
@@ -112,7 +113,7 @@ def _columns(file: ItemFile) -> list[str]:
 
 
 def _without_header(file: ItemFile) -> list[Row] | None:
-    """None if the table has a header."""
+    """The rows of a CSV or TSV file that has no header row. None if it has one."""
     with streams.open_text(file.path, file.encoding) as stream:
         content = stream.read()
         if problem := streams.undecodable(content, stream):
@@ -121,7 +122,7 @@ def _without_header(file: ItemFile) -> list[Row] | None:
     separator, head = _head(content, "\t" * (file.format == "tsv") + SEPARATORS)
     if not head or not (places := _places(file, head)):
         return None
-    # The sources' reader wants a header, so it gets one.
+    # `csv_records` needs a header row, so one is made up.
     names = [f"#column {place}" for place in range(len(head[0]))]
     headed = io.StringIO(f"{separator.join(names)}\n{content}")
     rows = []
@@ -134,7 +135,8 @@ def _without_header(file: ItemFile) -> list[Row] | None:
 
 
 def _head(content: str, separators: str) -> tuple[str, list[list[str]]]:
-    """The first rows, by the separator that makes them all equally wide."""
+    """Guesses the separator, preferring one that makes the first rows equally wide. Returns it with
+    those rows."""
     heads = {
         by: list(islice(filter(any, csv.reader(io.StringIO(content), delimiter=by)), ROWS_SEEN))
         for by in separators
@@ -146,7 +148,7 @@ def _head(content: str, separators: str) -> tuple[str, list[list[str]]]:
 
 
 def _places(file: ItemFile, head: list[list[str]]) -> list[int]:
-    """The wanted columns, from 0, if the first row is an item."""
+    """The indexes of the columns to read. Empty if the first row seems to be a header."""
     first = [cell.strip().lower() for cell in head[0]]
     if file.columns:
         if not all(column.isdecimal() for column in file.columns):
@@ -166,7 +168,7 @@ def _places(file: ItemFile, head: list[list[str]]) -> list[int]:
 
 
 def _listed(cell: str) -> list[str]:
-    """The readers give a list as its JSON."""
+    """The values in a cell. The readers give a list as JSON, and any other cell is one value."""
     value: Any = None
     if cell.startswith("["):
         with suppress(json.JSONDecodeError):

@@ -19,13 +19,14 @@ SHORT_WINDOW, GRAM = 18, 32
 U64 = np.uint64
 BASE = U64(0x9E3779B97F4A7C15)
 BLOCK = 2048
-# The blocks that have case or compatibility forms.
+# The ranges of Unicode that have case or compatibility forms.
 FOLDING = [(0, 0x3400), (0xA640, 0xD7A4), (0xF900, 0x12000), (0x16E40, 0x20000), (0x2F800, 0x2FA20)]
 
 
 @cache
 def _folding() -> tuple[np.ndarray, np.ndarray]:
-    """What each code point becomes: nothing (0), another, or the run that starts at runs[-n]."""
+    """A table of what each code point folds to: 0 for nothing, a positive code point, or -n for
+    several code points, which start at runs[n] and end at a 0."""
     table = np.arange(sys.maxunicode + 1, dtype=np.int32) * (classes() & ALNUM > 0)
     runs = [0]
     for point in (point for block in FOLDING for point in range(*block)):
@@ -49,7 +50,7 @@ def normalised(texts: pl.Series) -> pl.Series:
 def _normalised(
     offsets: np.ndarray, data: np.ndarray, table: np.ndarray, runs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    # A few forms grow, so the size is counted first.
+    # A few characters fold to more bytes than they had, so the output's size is counted first.
     size, at = 0, offsets[0]
     while at < offsets[-1]:
         point, at = decode(data, at)
@@ -75,7 +76,7 @@ def _normalised(
 def windows(
     offsets: np.ndarray, data: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The hash, text and offset of each window that starts with a character."""
+    """The hash, row and offset of each window of `width` bytes that starts on a whole character."""
     most = offsets[-1] - offsets[0]
     hashes, rows, starts = np.empty(most, U64), np.empty(most, np.int32), np.empty(most, np.int32)
     count = 0
@@ -89,9 +90,10 @@ def windows(
 
 @njit(cache=True)
 def directory(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    """For sorted hashes: where each bucket starts, its Bloom filter, and the shift to a bucket.
+    """Divides sorted hashes into buckets. Returns where each bucket starts, each bucket's Bloom
+    filter, and the shift that turns a hash into its bucket.
 
-    The filter turns most windows away with one read, whatever the number of items.
+    The filter rejects most windows with one read of memory, however many items there are.
     """
     bits = 12
     while 4 << bits < len(hashes):
@@ -120,7 +122,8 @@ def scan(
     buckets: tuple[np.ndarray, np.ndarray, int],
     width: int,
 ) -> np.ndarray:
-    """Pairs of a text and a posting that it holds. A `whole` posting needs all of its piece."""
+    """The (row, posting) pairs for which the text holds the posting's window. For a `whole`
+    posting, the text must hold its entire piece."""
     (offsets, data), (piece_offsets, piece_data) = texts, pieces
     hashes, piece_of, offset_of, whole = postings
     starts, filters, shift = buckets
@@ -162,7 +165,8 @@ def _hashed(text: np.ndarray, width: int, values: np.ndarray, places: np.ndarray
 
 @njit(cache=True)
 def _filtered(values: np.ndarray, places: np.ndarray, filters: np.ndarray, shift: int) -> int:
-    """Moves the windows that pass to the front. Without a branch, the reads of memory overlap."""
+    """Moves the windows that pass the Bloom filter to the front, and counts them. The first loop
+    has no branch, so that its reads of memory can overlap."""
     count = 0
     passed = np.empty(len(values), np.bool_)
     for n in range(len(values)):

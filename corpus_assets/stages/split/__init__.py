@@ -1,4 +1,4 @@
-"""Holds out whole documents for validation, with all that is related to them."""
+"""Holds out whole documents for validation, keeping related documents on the same side."""
 
 from typing import Annotated, ClassVar
 
@@ -28,7 +28,7 @@ class Split(CorpusStage):
         "both_sides": "Warns if training or validation has no document.",
     }
 
-    # A share, or from 1 a number of documents.
+    # Below 1, the share of documents to hold out. From 1 up, their number.
     validation: Annotated[float, Field(ge=0), Affects.DECISIONS] = 0.01
     group: Annotated[str | None, Affects.DECISIONS] = None
     threshold: Annotated[float, Field(ge=0.5, le=1), Affects.DECISIONS] = 0.7

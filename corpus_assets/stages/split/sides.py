@@ -12,7 +12,8 @@ from corpus_assets.text.hashes import hash_of, ranks
 from corpus_assets.text.minhash import similarity
 
 EXACT_CHANNELS = 2
-# Documents compared in one bucket. It bounds the work where boilerplate fills a bucket.
+# How many earlier documents in its bucket each one is compared with. This bounds the work where
+# boilerplate fills a bucket.
 TRIES = 256
 
 
@@ -48,7 +49,8 @@ def choose_sides(measurements: Measurements) -> Fit:
 
 
 def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each document's group, or 0; its share to hold out; and the lowest threshold."""
+    """Each document's group as a hash, or 0 without one; each document's `validation` setting; and
+    the lowest threshold of any scope."""
     settings = list(prints.measurements.settings.values())
     groups, amounts = np.zeros(len(prints.keys), np.uint64), np.zeros(len(prints.keys))
     for at, stage, part in prints.scan([carried(each.group) for each in settings if each.group]):
@@ -65,7 +67,8 @@ def _held_out(
     if not len(family):
         return np.zeros(0, bool)
     seed = prints.measurements.context(next(iter(prints.measurements.settings))).seed
-    # A group's name speaks for its family, so that a new edition does not move the others.
+    # A family is ranked by its group where it has one, so that adding a document to the group, such
+    # as a new edition, does not move the family to the other side.
     table = pl.DataFrame({"family": family, "group": groups, "key": prints.keys, "amount": amounts})
     name = pl.col("group").filter(pl.col("group") > 0).min().fill_null(pl.col("key").min())
     table = table.group_by("family").agg(pl.col("amount").max(), name=name, size=pl.len())
@@ -95,7 +98,8 @@ def _root(parent: np.ndarray, row: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> np.ndarray:
-    """Connected components. Unlike in `dedup`, joining too much loses nothing."""
+    """Each document's family: its connected component. Chains of similar documents may join unlike
+    ones, which is harmless here because, unlike in `dedup`, nothing is dropped."""
     channels, rows = earlier.shape
     parent = np.arange(rows)
     for channel in range(channels):
@@ -120,7 +124,8 @@ def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> 
 def _leaks(
     earlier: np.ndarray, signatures: np.ndarray, threshold: float, held_out: np.ndarray
 ) -> int:
-    """Looks at the sides alone, and knows nothing of families."""
+    """Counts the related pairs that lie on different sides. It does not use the families, so that
+    it checks them independently."""
     leaks = 0
     for channel in range(len(earlier)):
         for row in range(len(held_out)):
