@@ -25,7 +25,7 @@ import sys, time
 from pathlib import Path
 from corpus_assets.cli import main, resources
 resources.limit_resources(1)
-from corpus_assets.steps.pipeline import Pipeline
+from corpus_assets.build.pipeline import Pipeline
 
 spent, materialize = [], Pipeline.materialize
 def timed(*arguments):

@@ -154,7 +154,10 @@ def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
         if len(broken) > (given or 0) * sum(len(reading.files) for reading in readings):
             more = f" So are {len(broken) - 3:,} more." if len(broken) > 3 else ""
             listed = " ".join(f"Cannot read {file.rstrip('.')}." for file in broken[:3])
-            faults.append(f"{listed}{more} Mend such a file, or `exclude` it.")
+            faults.append(
+                f"{listed}{more} Mend such a file, or `exclude` it. If it only has other columns "
+                "or another encoding, give it an entry of its own, with `text` or `encoding`."
+            )
         elif bad > (MAX_UNREADABLE if given is None else given) * records:
             first = next(r.first_unreadable for r in receipts if r.first_unreadable).rstrip(".")
             faults.append(

@@ -45,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILES",
         help="your files, folders or patterns, in place of the sample text",
     )
+    init.add_argument("--encoding", help="of those files that are not UTF-8, such as gb18030")
 
     build = command("build", "Materialize what is out of date, and show the funnel.")
     build.add_argument("recipe", type=Path, metavar="RECIPE")

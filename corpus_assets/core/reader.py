@@ -40,16 +40,20 @@ class ReaderInput(Protocol):
 
     @property
     def name(self) -> str:
-        """Its path below the fixed part of the source's pattern."""
+        """The file's path, relative to the part of the source's pattern that has no wildcard."""
 
     @property
     def text_field(self) -> str:
         """The field that the source's `text` names."""
 
+    @property
+    def text_fields(self) -> tuple[str, ...]:
+        """All of them, where `text` is a list or a template. `text_field` is the first."""
+
     def open_bytes(self) -> BinaryIO: ...
 
     def open_text(self) -> TextIO:
-        """In the source's `encoding`."""
+        """Opens the file as text, in the source's `encoding`."""
 
 
 class Reader:
@@ -57,9 +61,9 @@ class Reader:
 
     # Files with these endings are read without a `format` in the recipe.
     extensions: ClassVar[tuple[str, ...]] = ()
-    # Raise it when the same file comes to give other records.
+    # Raise this when a change to the code makes the same file give different records.
     version: ClassVar[int] = 1
-    # Each file is one document, whose id is its path and which `metadata` can describe.
+    # Whether each file is one document. Its id is then its path, and `metadata` can describe it.
     whole_file: ClassVar[bool] = False
 
     def records(self, file: ReaderInput) -> Records:

@@ -28,6 +28,15 @@ CONTROL = re.compile(
 )
 
 
+def is_turn(value: Any) -> bool:
+    """Whether this is one turn of a chat: a known role, such as `user`, and what it said."""
+    if not isinstance(value, dict):
+        return False
+    fields = {key.lower(): each for key, each in value.items()}
+    has_role = any(str(fields.get(key)).lower() in ROLES for key in SPEAKER_KEYS)
+    return has_role and bool(fields.keys() & {*CONTENT_KEYS, "tool_calls"})
+
+
 def dialogue(turns: list[Any]) -> str | None:
     """None if the items are neither turns nor strings."""
     spoken: list[tuple[str | None, str]] = []

@@ -44,12 +44,13 @@ class Parquet(ArrowReader, SelfDescribing):
 
 class JsonLines(ArrowReader):
     extensions: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson")
-    # What a file is taken for where its start could be either layout.
+    version: ClassVar = 2
+    # Whether to read it line by line, when its start could be either layout.
     expects_lines: ClassVar = True
 
     def records(self, file: ReaderInput) -> Records:
         by_lines = has_lines(file.open_text, self.expects_lines)
-        return json_records(file.open_text, file.text_field, by_lines)
+        return json_records(file.open_text, file.text_fields, by_lines)
 
     def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
         line, by_lines = 0, has_lines(file.open_text, self.expects_lines)
@@ -62,7 +63,7 @@ class JsonLines(ArrowReader):
                     yield frame
                 else:
                     return
-        yield from framed(json_records(file.open_text, file.text_field, by_lines, line), wanted)
+        yield from framed(json_records(file.open_text, file.text_fields, by_lines, line), wanted)
 
 
 class Json(JsonLines):

@@ -49,7 +49,7 @@ def read_frames(
 def _input(path: Readable, name: str, format: str, encoding: str, wanted: Wanted) -> InputFile:
     # In a template, `{text}` is a whole file's content.
     whole = READERS[format].whole_file and wanted.parts
-    return InputFile(path, name, encoding, "text" if whole else wanted.text_fields[0])
+    return InputFile(path, name, encoding, ("text",) if whole else tuple(wanted.text_fields))
 
 
 def _lazily(reader: Reader, file: InputFile) -> Records:

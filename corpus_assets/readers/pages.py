@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TextIO
 from corpus_assets.core.reader import Problem, Records
 from corpus_assets.readers import streams
 from corpus_assets.text import standard_numbers as numbers
-from corpus_assets.text.standard_numbers import MARKER, PageNumber, StandardNumber
+from corpus_assets.text.markers import MARKER
+from corpus_assets.text.standard_numbers import PageNumber, StandardNumber
 
 CHUNK = 2**18
 # A page ends after a marker and the blank lines below it, or before a comment.

@@ -14,6 +14,7 @@ from corpus_assets.core.reader import BrokenFileError, Problem, Readable, unread
 
 LARGEST_DOCUMENT = 64 * 2**20
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+SET_ENCODING = "Set the source's `encoding`"
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -54,7 +55,7 @@ def undecodable(text: str, stream: TextIO) -> Problem | None:
         return None
     return unreadable(
         f"byte 0x{ord(match[0]) - 0xDC00:02X} is not {stream.encoding}. "
-        "Set the source's `encoding`, such as gb18030 or windows-1252."
+        f"{SET_ENCODING}, such as gb18030 or windows-1252."
     )
 
 
@@ -82,7 +83,11 @@ class InputFile:
     path: Readable
     name: str
     encoding: str
-    text_field: str
+    text_fields: tuple[str, ...]  # several, if the source's `text` is a template
+
+    @property
+    def text_field(self) -> str:
+        return self.text_fields[0]
 
     def open_bytes(self) -> io.BufferedReader:
         return open_bytes(self.path)

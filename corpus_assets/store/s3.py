@@ -43,7 +43,7 @@ def _client(environment: tuple) -> Any:
     from botocore.config import Config
 
     attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", ATTEMPTS))
-    config = Config(retries={"max_attempts": attempts, "mode": "standard"})
+    config = Config(retries={"total_max_attempts": attempts, "mode": "standard"})
     return boto3.session.Session().client("s3", config=config)
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-MARKER = "<|endoftext|>"
 # Each pattern that scans whole texts starts with one literal, which `re` finds fastest.
 PAGE_COMMENT = (
     r"!--[ \t]{0,4}(?:第|[Pp]age|PAGE)[ \t]{0,4}"

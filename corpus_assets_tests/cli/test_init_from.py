@@ -16,10 +16,10 @@ CODE = (SAMPLES / "code" / "flow.sql").read_text()
 QUESTION, ANSWER = "Why does it hum?", "The rotor is stuck after a long rest, so turn it by hand."
 
 
-def fitted(project, *names):
+def fitted(project, *names, options=()):
     new = Project(project.folder / "new")
     paths = [str(project.folder / name) for name in names or ["files"]]
-    assert main(["init", str(new.folder), "--from", *paths]) == 0
+    assert main(["init", str(new.folder), "--from", *paths, *options]) == 0
     new.settings = yaml.safe_load(new.path.read_text())
     new.export = new.folder / new.settings["output"] / "export"
     return new
@@ -112,7 +112,12 @@ def test_every_file_left_out_is_named_with_its_cause(project):
     causes = {
         "a/photo.png": (b"\x89PNG", "not a format that is read"),
         "a/scan.pdf": (b"%PDF", "convert it"),
-        "a/index.md": (RULES.encode("gb18030"), "`encoding`"),
+        "a/index.md": (RULES.encode("gb18030"), "`--encoding`"),
+        "a/config.json": (json.dumps({"about": ANSWER, "db_password": "x"}), "settings"),
+        "a/package.json": (json.dumps({"about": MANUAL, "scripts": {"a": "b"}}), "settings"),
+        "a/pairs.json": (json.dumps({QUESTION: MANUAL}), "its keys are text"),
+        "a/replies.csv": (f'id,answer\n1,"{ANSWER}"\n', "no questions"),
+        "a/turns.csv": (f'role,content\nuser,{QUESTION}\nbot,"{ANSWER}"\n', "one turn"),
         "a/sizes.csv": ("width,height\n1,2\n", "no text in its columns"),
         "a/bare.csv": (f'"{ANSWER}",1\n"{ANSWER}",2\n', "no header"),
         "a/.env": ("KEY=1", "hidden"),
@@ -149,7 +154,13 @@ PAIR = f"{QUESTION}\n{ANSWER}"
         ({"用户问题": "退货", "标准答案": "七天内可退", "回答人": "客服"}, "退货\n七天内可退"),
         ({"qa": {"q": QUESTION, "a": ANSWER}}, PAIR),
         ({"question": QUESTION, "answer": ANSWER, "text": f"## {PAIR}"}, f"## {PAIR}"),
-        ({"title": "Pumps", "content": ANSWER}, ANSWER),
+        ({"title": "Pumps", "content": ANSWER}, f"Pumps\n{ANSWER}"),
+        ({"title": "The rotor", "content": ANSWER}, ANSWER),
+        ({"title": "Pumps", "text": ANSWER}, ANSWER),
+        ({"title": "怎么退货", "text": "七天内可退"}, "怎么退货\n七天内可退"),
+        ({"Symptom": "It hums", "sku": "P-200", "Remedy": ANSWER}, f"It hums\n{ANSWER}"),
+        ({"Topic": "Humming", "Response": ANSWER}, f"Humming\n{ANSWER}"),
+        ({"问题1": "甲", "回答1": "乙", "问题2": "丙", "回答2": "丁"}, "甲\n乙\n丙\n丁"),
         ({"question": "2+2?", "A": 3, "B": 4, "C": 5, "answer": "B"}, "2+2?\nA. 3\nB. 4\nC. 5\nB"),
         ({"messages": TURNS}, f"User: {QUESTION}\nAssistant: {ANSWER}"),
         ({"conversations": TURNS[:1], "chosen": ANSWER}, f"User: {PAIR}"),
@@ -158,6 +169,79 @@ PAIR = f"{QUESTION}\n{ANSWER}"
 def test_an_answer_comes_with_its_question(project, row, text):
     project.write("files/a.jsonl", [row])
     assert as_read(fitted(project))["text"].to_list() == [text]
+
+
+CHAT = f"User: {QUESTION}\nAssistant: {ANSWER}"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.json", json.dumps([{"messages": TURNS}] * 2), [CHAT] * 2),
+        ("a.json", json.dumps({"id": 1, "messages": TURNS}), [CHAT]),
+        ("a.json", json.dumps(TURNS, indent=1), [CHAT]),
+        ("a.json", json.dumps({"code": 0, "data": {"list": [{"messages": TURNS}]}}), [CHAT]),
+        ("a.jsonl", f"{json.dumps(TURNS)}\n" * 2, [CHAT] * 2),
+        ("a.json", json.dumps([{"question": QUESTION, "answers": [{"text": ANSWER}]}]), [PAIR]),
+        (
+            "a.json",
+            json.dumps({"title": "FAQ", "all": [{"title": QUESTION, "body": ANSWER}]}),
+            [PAIR],
+        ),
+        ("a.json", json.dumps({"text": MANUAL, "comments": [{"text": ANSWER}]}), [MANUAL]),
+        ("a.json", json.dumps({"全文": RULES}), [RULES]),
+    ],
+    ids=range(9),
+)
+def test_a_list_inside_a_record_is_not_taken_for_the_records(project, name, content, texts):
+    project.write(f"files/{name}", content)
+    assert as_read(fitted(project))["text"].to_list() == texts
+
+
+def test_chats_that_share_a_long_system_prompt_are_no_copies(project):
+    system = {"role": "system", "content": MANUAL * 2}
+    chats = [[system, {"role": "user", "content": f"And pump {n}?"}, TURNS[1]] for n in (1, 2, 2)]
+    project.write("files/chats/a.jsonl", [{"messages": turns} for turns in chats])
+    project.write("files/notes/a.jsonl", [RULES, f"{RULES}完。"])
+    new = fitted(project).build()
+    assert sorted(row["source"] for row in new.rows("raw_text")) == ["chats", "chats", "notes"]
+
+
+def test_merged_cells_are_named(project, capsys):
+    project.write("files/faq.csv", f'question,answer\n{QUESTION},"{ANSWER}"\n,Then start it.\n')
+    assert len(as_read(fitted(project))) == 2
+    assert "faq.csv, 1 of the first rows have an answer and no question" in capsys.readouterr().out
+
+
+def test_an_encoding_is_given_only_to_the_files_that_need_it(project):
+    project.write("files/old.txt", RULES.encode("gb18030"))
+    project.write("files/faq.csv", "问题,答案\n退货？,七天内可退。\n".encode("gb18030"))
+    project.write("files/new.txt", f"新{RULES}")
+    new = fitted(project, options=["--encoding", "gb18030"])
+    assert set(as_read(new)["text"]) == {RULES, f"新{RULES}", "退货？\n七天内可退。"}
+
+
+def test_scripts_are_read_and_installed_packages_are_not(project):
+    for name in ("app/a.js", "app/node_modules/b/b.js", "app/node_modules/b/README.md"):
+        project.write(f"files/{name}", CODE)
+    project.write("files/app/run", "#!/bin/sh\nnode a.js\n")
+    new = fitted(project)
+    project.write("files/app/node_modules/c/c.js", CODE)
+    assert sorted(datasets(new)) == ["app/a.js", "app/run"]
+    assert "#   ../files/app/node_modules\n" in new.path.read_text()
+
+
+def test_columns_that_are_private_by_name_reach_no_export(project):
+    private = {
+        "客户姓名": "甲乙丙",
+        "收货地址": "某某路某某号院",
+        "apiKey": english(1),
+        "pwd": "zq",
+    }
+    plain = {"product_name": "P-200", "token_count": 7, "网页地址": "a/b"}
+    project.write("files/a.jsonl", [{"Frage": QUESTION, "Antwort": ANSWER} | private | plain])
+    new = fitted(project).build()
+    assert new.kept.drop("id", "category", "language").to_dicts() == [{"text": PAIR} | plain]
 
 
 def test_columns_are_listed_unless_they_are_personal_or_long(project):

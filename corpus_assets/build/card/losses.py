@@ -40,7 +40,8 @@ class DatasetFunnel:
     @property
     def losses_in_words(self) -> str:
         whole = max(1, self.selected_chars)
-        return ", ".join(f"{stage} {chars / whole:.1%}" for stage, chars in self.losses.items())
+        named = (("reading" if s == "documents" else s, chars) for s, chars in self.losses.items())
+        return ", ".join(f"{stage} {chars / whole:.1%}" for stage, chars in named)
 
     @property
     def is_heavy(self) -> bool:

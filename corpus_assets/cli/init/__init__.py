@@ -9,13 +9,13 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 
 
-def run(folder: Path, template: str | None, files: list[str] | None) -> int:
+def run(folder: Path, template: str | None, files: list[str] | None, encoding: str | None) -> int:
     folder = folder.absolute()
     if files:
         from corpus_assets.cli.init.fitting import fitted_recipe
 
         _require_free(folder, ["recipe.yaml"])
-        recipe, copies = fitted_recipe(template, files, folder), {}
+        recipe, copies = fitted_recipe(template, files, folder, encoding), {}
     else:
         origin = TEMPLATES / (template or "industry")
         recipe = (origin / "recipe.yaml").read_text(encoding="utf-8")

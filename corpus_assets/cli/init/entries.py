@@ -20,11 +20,18 @@ from corpus_assets.readers.streams import COMPRESSIONS, suffix_of
 MEANINGS = {"category": {slug: slug for slug in BUILT_IN}, "language": language_spellings()}
 # An entry carries the columns of its first tables.
 FIRST_TABLES = 5
+INSTALLED = ("node_modules", "site-packages", "__pycache__", "venv", "bower_components")
 
 
 def reached(path: Path, home: Path) -> str:
     """The path as the recipe in `home` gives it."""
     return os.path.relpath(path, home) if path.is_relative_to(home.parent) else str(path)
+
+
+def installed_folder(path: Path, top: Path) -> Path | None:
+    """The folder of other people's packages that the file is in, if there is one below `top`."""
+    below = reversed(path.parents[: len(path.parts) - len(top.parts) - 1])
+    return next((folder for folder in below if folder.name in INSTALLED), None)
 
 
 def entries_of(
@@ -81,6 +88,9 @@ def _groups(
     found: list[tuple[str, list[Path]]] = []
     for files in sorted(usual.values(), key=len, reverse=True):
         extensions = sorted({kinds[path] for path in files})
+        if {"md", "txt"} & {*extensions} and "format" not in taken[files[0]].settings:
+            # Next week's note may be saved as the other of the two.
+            extensions = sorted({*extensions, *({"md", "txt"} - votes.keys())})
         pattern = f"*.{extensions[0]}" if len(extensions) == 1 else f"*.{{{','.join(extensions)}}}"
         # These two keys would be wrong for a file of another format.
         if widest and not taken[files[0]].settings.keys() & {"format", "metadata"}:
@@ -114,7 +124,9 @@ def _excluded(text: str, fine: set[Path], home: Path) -> list[str]:
     # Without `..`, since the recipe's folder may not exist yet.
     pattern, rules = Pattern.parse(os.path.normpath(home / text), Path(), MEANINGS), []
     for match in pattern.matches(Path(), avoid=home / "build"):
-        if match.path not in fine:
+        if installed := installed_folder(match.path, Path(pattern.fixed)):
+            rules.append(installed.name)
+        elif match.path not in fine:
             whole_kind = match.path.suffix and suffix_of(match.path) not in in_use
             # A table that cannot be read says nothing of the next one.
             if whole_kind and not format_of(match.path):

@@ -1,5 +1,6 @@
 """Looks into one file: the settings that read it, and the languages in it."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,12 +9,14 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.cli.init.columns import Head, carried_of, text_of
+from corpus_assets.cli.init import columns
+from corpus_assets.cli.init.columns import Head, NoTextError
 from corpus_assets.core.categories import BUILT_IN
 from corpus_assets.core.columns import carried
 from corpus_assets.core.languages import language_named
 from corpus_assets.core.reader import Problem
 from corpus_assets.readers import streams
+from corpus_assets.readers.chats import CONTENT_KEYS, SPEAKER_KEYS
 from corpus_assets.readers.fields import Wanted
 from corpus_assets.readers.frames import column_names, read_frames
 from corpus_assets.readers.framing import BROKEN
@@ -26,10 +29,10 @@ from corpus_assets.text.language import EXCERPT, detect
 
 # Source code and markup that people write. Settings and keys are not here: they can hold secrets.
 CODE = """
-    adoc asciidoc asm bash bat c cc cjs clj cmake cob cpp cs css cu cuh cxx dart el elm erl ex exs
-    f f90 f95 fs go gradle groovy h hh hpp hs hxx java jl js jsx kt kts lean less lisp lua m mdx mjs
-    ml mm nim org pas php pl pm pod proto ps1 py pyi pyx qmd r rb rmd rs rst s sass scala scm scss
-    sh sol sql sv svelte swift tcl tex texi ts tsx typ v vb vhd vhdl vue zig zsh
+    adoc asciidoc asm bash bat bats c cc cjs clj cmake cob cpp cs css cu cuh cxx dart el elm erl ex
+    exs f f90 f95 fish fs go gradle groovy h hh hpp hs hxx java jl js jsx kt kts lean less lisp lua
+    m mdx mjs ml mm nim org pas php pl pm pod proto ps1 py pyi pyx qmd r rb rmd rs rst s sass scala
+    scm scss sh sol sql sv svelte swift tcl tex texi ts tsx typ v vb vhd vhdl vue zig zsh
 """.split()  # noqa: SIM905
 CODE_NAMES = ("makefile", "dockerfile", "readme", "gemfile", "rakefile", "jenkinsfile")
 TO_CONVERT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".epub", ".html", ".htm", ".ipynb", ".rtf")
@@ -41,6 +44,9 @@ SLUGS = {
 # A CSV file's header is the row with one of these names, or else its first row of several cells.
 ANCHORS = ("text", "content", "question", "instruction", "问题", "内容")
 SENTENCE = r"(\S+\s+){7}|[\u4e00-\u9fff，]{16}|[。？]$"
+KEY_OF_WORDS = r"(\S+\s+){2}|[\u4e00-\u9fff]{5}|[?？]"
+LEAST_DOCUMENT = 200
+GIVE_ENCODING = "Give `corpus init` its `--encoding`"
 BATCH = 512
 HEAD_ROWS = 200
 MOST_COLUMNS = 200
@@ -61,35 +67,58 @@ class Inspected:
     languages: Counter[str] = field(default_factory=Counter)  # `other` is among them
     categories: set[str] = field(default_factory=set)
     is_whole: bool = False  # the file is one document
+    is_exchange: bool = False  # its rows are chats, or questions with answers
+    without_question: int = 0  # how many of its first rows have an answer alone
 
 
 def is_code(path: Path) -> bool:
     plain = PurePosixPath(path.stem if suffix_of(path) in COMPRESSIONS else path.name)
-    return plain.suffix[1:].lower() in CODE or plain.name.lower() in CODE_NAMES
+    if plain.suffix[1:].lower() in CODE or plain.name.lower() in CODE_NAMES:
+        return True
+    if path.suffix or not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(2) == b"#!"
 
 
-def inspect_files(paths: list[Path]) -> tuple[dict[Path, Inspected], dict[Path, str]]:
-    """Those that can be read; and for each of the others, why not."""
+def inspect_files(
+    paths: list[Path], encoding: str | None = None
+) -> tuple[dict[Path, Inspected], dict[Path, str]]:
+    """The files that can be read; and for each of the others, why not.
+
+    `encoding` is the user's, for the files that are not UTF-8.
+    """
     taken, left_out = {}, {}
     for start in range(0, len(paths), BATCH):
         openings = {}
         for path in paths[start : start + BATCH]:
             try:
-                found = _inspected(path)
+                its_encoding = encoding if encoding and not _is_utf8(path) else "utf-8"
+                found = _inspected(path, its_encoding)
                 if found.is_whole:
-                    openings[path] = _opening(path)
+                    openings[path] = _opening(path, its_encoding)
+                if its_encoding != "utf-8":
+                    found.settings["encoding"] = its_encoding
                 taken[path] = found
-            except UnusableError as why:
-                left_out[path] = str(why)
+            except (UnusableError, NoTextError) as why:
+                left_out[path] = str(why).replace(streams.SET_ENCODING, GIVE_ENCODING)
         languages = detect(pl.Series(list(openings.values()), dtype=pl.String))
         for path, language in zip(openings, languages, strict=True):
             taken[path].languages.update([language] if language else [])
     return taken, left_out
 
 
-def _opening(path: Path) -> str:
+def _is_utf8(path: Path) -> bool:
     try:
         with streams.open_text(path, "utf-8") as stream:
+            return format_of(path) == "parquet" or not streams.UNDECODED.search(stream.read(2**20))
+    except BROKEN:
+        return True  # reading it gives the cause
+
+
+def _opening(path: Path, encoding: str) -> str:
+    try:
+        with streams.open_text(path, encoding) as stream:
             text = streams.whole_text(stream)
     except BROKEN as error:
         raise UnusableError(getattr(error, "strerror", None) or str(error)) from None
@@ -100,7 +129,7 @@ def _opening(path: Path) -> str:
     return text[:EXCERPT]
 
 
-def _inspected(path: Path) -> Inspected:
+def _inspected(path: Path, encoding: str) -> Inspected:
     known = industry_corpus.locate(path)
     if industry_corpus.is_description(path):
         raise UnusableError("it describes the data")
@@ -115,18 +144,21 @@ def _inspected(path: Path) -> Inspected:
         raise UnusableError("not a format that is read; if it is text, list it with `format: text`")
     if format == "text":
         return Inspected({"format": "text"} if is_code(path) else {}, is_whole=True)
-    found = _table(path, format)
+    found = _table(path, format, encoding)
     if known:
         found.languages[known.language], found.categories = 1, {known.category}
     else:
-        _survey(path, format, found)
+        _survey(path, format, encoding, found)
     return found
 
 
-def _table(path: Path, format: Format) -> Inspected:
-    head = _head(path, format)
-    if (text := text_of(head)) is None:
-        raise UnusableError(f"no text in its columns: {', '.join(head)}")
+def _table(path: Path, format: Format, encoding: str) -> Inspected:
+    head = _head(path, format, encoding)
+    if columns.has_turn_rows(head):
+        if format == "json" and set(head) <= {*SPEAKER_KEYS, *CONTENT_KEYS, "tool_calls"}:
+            return Inspected({"text": "messages"}, is_exchange=True)
+        raise UnusableError("each row is one turn of a chat; save each chat as a list of turns")
+    text = columns.text_of(head)
     settings: dict[str, Any] = {} if str(text).lower() == "text" else {"text": text}
     for name, values in head.items():
         words = values.str.strip_chars().str.to_lowercase().fill_null("")
@@ -135,18 +167,35 @@ def _table(path: Path, format: Format) -> Inspected:
         elif name.lower() in LANGUAGE_NAMES and any(map(language_named, words)):
             settings.setdefault("language", {"column": name})
     source = Source.model_validate({"path": "."} | settings)
-    used = [*(fields_in(source.text) or [source.text]), *source.named_columns]
-    return Inspected(settings, list(head), *carried_of(head, used))
+    parts = fields_in(source.text) or [source.text]
+    if format == "json" and len(head[parts[0]]) == 1 and not columns.names_its_text(parts):
+        _require_document(head, parts)
+    return Inspected(
+        settings,
+        list(head),
+        *columns.carried_of(head, [*parts, *source.named_columns]),
+        is_exchange=columns.is_exchange(parts, head),
+        without_question=columns.without_question(parts, head),
+    )
 
 
-def _head(path: Path, format: Format) -> Head:
-    anchor, names = _names(path, format)
+def _require_document(head: Head, parts: list[str]) -> None:
+    """A JSON file with one object is more often settings, which can hold secrets, than text."""
+    if 2 * sum(bool(re.search(KEY_OF_WORDS, name)) for name in head) > len(head):
+        raise UnusableError("its keys are text; save it as a list of records with named fields")
+    nested = any("." in name for name in head)
+    if nested or max(len(head[name][0]) for name in parts) < LEAST_DOCUMENT:
+        raise UnusableError("it seems to hold settings, and no document")
+
+
+def _head(path: Path, format: Format, encoding: str) -> Head:
+    anchor, names = _names(path, format, encoding)
     if len(names) > MOST_COLUMNS:
         raise UnusableError(f"it has over {MOST_COLUMNS} fields, so it seems to hold no records")
     if format in ("csv", "tsv") and not anchor and any(re.search(SENTENCE, n) for n in names):
         raise UnusableError("it seems to have no header; add a first row that names its columns")
     wanted = Wanted("".join(f"{{{name}}}" for name in [anchor, *names] if name) or "text", (), ())
-    frame = next(read_frames(path, path.name, format, "utf-8", wanted), None)
+    frame = next(read_frames(path, path.name, format, encoding, wanted), None)
     if frame is None:
         raise UnusableError("it is empty")
     _require_readable(frame)
@@ -154,10 +203,11 @@ def _head(path: Path, format: Format) -> Head:
     return {name: frame[part(name)] for name in names}
 
 
-def _names(path: Path, format: Format) -> tuple[str | None, list[str]]:
+def _names(path: Path, format: Format, encoding: str) -> tuple[str | None, list[str]]:
     """The one of `ANCHORS` that the file has, if any, and all of its columns."""
-    for anchor in ANCHORS if format in ("csv", "tsv") else ANCHORS[:1]:
-        found = column_names(path, format, "utf-8", Wanted(anchor, (), ()), HEAD_ROWS) or []
+    # Elsewhere no field is asked for, so that no list inside a record is taken for the records.
+    for anchor in ANCHORS if format in ("csv", "tsv") else [""]:
+        found = column_names(path, format, encoding, Wanted(anchor, (), ()), HEAD_ROWS) or []
         names = [name.strip() for name in found if name.strip() and not set(name) & set("{}\n")]
         if spelt := next((name for name in names if name.lower() == anchor), None):
             break
@@ -169,10 +219,10 @@ def _require_readable(frame: pl.DataFrame) -> None:
         raise UnusableError(frame["detail"].drop_nulls()[0])
 
 
-def _survey(path: Path, format: Format, found: Inspected) -> None:
+def _survey(path: Path, format: Format, encoding: str, found: Inspected) -> None:
     """Reads the file as a build would, for its languages and categories."""
     source, chars = Source.model_validate({"path": "."} | found.settings), 0
-    for frame in read_frames(path, path.name, format, "utf-8", source.wanted()):
+    for frame in read_frames(path, path.name, format, encoding, source.wanted()):
         if not chars:
             _require_readable(frame)
         texts = frame["text"]

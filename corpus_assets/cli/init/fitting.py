@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import webencodings
 import yaml
 
 from corpus_assets.cli import TEMPLATES
@@ -22,7 +23,11 @@ from corpus_assets.sources import industry_corpus
 MOST_PRINTED = 20
 
 
-def fitted_recipe(template: str | None, arguments: list[str], home: Path) -> str:
+def fitted_recipe(
+    template: str | None, arguments: list[str], home: Path, encoding: str | None
+) -> str:
+    if encoding and not webencodings.lookup(encoding):
+        raise CorpusError(f"`{encoding}` is no encoding. Try gb18030, big5 or windows-1252.")
     listing = Listing(arguments, home)
     template = template or ("industry" if listing.is_industry_corpus else "domain")
     recipe = (TEMPLATES / template / "recipe.yaml").read_text(encoding="utf-8")
@@ -30,7 +35,7 @@ def fitted_recipe(template: str | None, arguments: list[str], home: Path) -> str
         raise CorpusError(
             "--from fits a corpus to your files. Name them in the mixture's `components`."
         )
-    found = survey(listing, model["sources"][0], with_code=template == "domain")
+    found = survey(listing, model["sources"][0], template == "domain", encoding)
     for path, why in list(found.left_out.items())[:MOST_PRINTED]:
         print(_one_line(f"Skipped {shown(path)}: {why}"))
     if not found.sources:
@@ -43,6 +48,7 @@ def fitted_recipe(template: str | None, arguments: list[str], home: Path) -> str
             # Or a file in another language would be taken for the recipe's only one.
             if "{language}" not in source["path"]:
                 source.setdefault("language", "auto")
+        recipe = _with_exchanges(recipe, found.exchanges)
     else:
         told = (source.get("language") for source in found.sources)
         languages = [*model["languages"], *(each for each in told if isinstance(each, str))]
@@ -95,6 +101,14 @@ def _with_block(recipe: str, key: str, value: Any) -> str:
     return re.sub(rf"(?m)^{key}:.*\n(?:.+\n)*", lambda _: block, recipe)
 
 
+def _with_exchanges(recipe: str, datasets: set[str]) -> str:
+    """Gives dedup's override for chats and questions to these data sets, or takes it out."""
+    start = recipe.index("      # Chats")
+    override = recipe[start : recipe.index("\n\n", start) + 1]
+    names = json.dumps(sorted(datasets), ensure_ascii=False)
+    return recipe.replace(override, override.replace("[faq, chats]", names) if datasets else "")
+
+
 def _for_plain_files(recipe: str, found: Survey) -> str:
     """Takes out of the `industry` recipe what only IndustryCorpus2's files have."""
     if not all(map(industry_corpus.locate, found.taken)):  # ids may be no more than row numbers
@@ -116,9 +130,15 @@ def _without_overrides(recipe: str, categories: list[str]) -> str:
 def _notes(found: Survey, template: str) -> list[str]:
     refused = {n: why for file in found.taken.values() for n, why in file.not_carried.items()}
     notes = [f"The column `{name}` is not in `columns`: {why}." for name, why in refused.items()]
+    notes += [
+        f"In {path.name}, {file.without_question:,} of the first rows have an answer and no "
+        "question. If cells were merged, fill the question in on every row."
+        for path, file in found.taken.items()
+        if file.without_question
+    ][:MOST_PRINTED]
     if template == "domain" and (others := found.languages["other"]):
         notes.append(
-            f"{others:,} documents seem to be {no_known_language()}, and will be dropped. "
+            f"Documents that seem to be {no_known_language()} will be dropped: {others:,} so far. "
             "To keep them, give their source `other_languages: keep`."
         )
     return notes

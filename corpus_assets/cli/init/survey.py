@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from corpus_assets.cli.init.columns import BODY, carried_of
-from corpus_assets.cli.init.entries import MEANINGS, entries_of, reached
+from corpus_assets.cli.init.entries import MEANINGS, entries_of, installed_folder, reached
 from corpus_assets.cli.init.files import Inspected, inspect_files, is_code
 from corpus_assets.cli.init.folders import Folder, folders_of
 from corpus_assets.core.categories import GENERAL
@@ -28,6 +28,7 @@ class Survey:
     categories: set[str] = field(default_factory=set)
     taken: dict[Path, Inspected] = field(default_factory=dict)
     left_out: dict[Path, str] = field(default_factory=dict)
+    exchanges: set[str] = field(default_factory=set)  # the data sets with chats or questions
 
     @property
     def languages(self) -> Counter[str]:
@@ -45,7 +46,10 @@ class Listing:
             whole = os.path.abspath(Path(text).expanduser())  # noqa: PTH100 - links keep their names
             pattern = Pattern.parse(whole, Path(), MEANINGS)
             paths = [match.path for match in pattern.matches(Path(), avoid=home / "build")]
-            self.matched.append((pattern, paths))
+            installed = {path: installed_folder(path, Path(pattern.fixed)) for path in paths}
+            folders = filter(None, installed.values())
+            self.left_out |= dict.fromkeys(folders, "it holds installed packages or caches")
+            self.matched.append((pattern, [path for path in paths if not installed[path]]))
             if not paths:
                 self.left_out[Path(whole)] = "it matches no file"
             self.left_out |= dict.fromkeys(_hidden(Path(whole)), "hidden files are never read")
@@ -65,12 +69,15 @@ def _hidden(top: Path) -> list[Path]:
     return found
 
 
-def survey(listing: Listing, model: dict[str, Any], with_code: bool) -> Survey:
+def survey(
+    listing: Listing, model: dict[str, Any], with_code: bool, encoding: str | None
+) -> Survey:
     """Whole-file documents take their `format` and `where` from `model`, the template's source."""
     table, rows = (None, {}) if "format" in model else _catalogue(listing.paths)
     code = [path for path in listing.paths if is_code(path) and not with_code]
     refused = dict.fromkeys(code, "only the `domain` template takes source code")
-    taken, unusable = inspect_files([p for p in listing.paths if p != table and p not in refused])
+    wanted = [path for path in listing.paths if path != table and path not in refused]
+    taken, unusable = inspect_files(wanted, encoding)
     found = Survey(taken=taken, left_out=unusable | refused | listing.left_out)
     _leave_out_descriptions(found)
     seen: set[Path] = set()
@@ -81,16 +88,23 @@ def survey(listing: Listing, model: dict[str, Any], with_code: bool) -> Survey:
         for folder in folders_of(Path(pattern.fixed), taken):
             wholes = [path for path in folder.files if format_of(path) == "text"]
             for path in wholes if "format" in model else []:
-                taken[path].settings = {"format": model["format"]}
+                taken[path].settings = taken[path].settings | {"format": model["format"]}
             if table and any(str(path) in rows for path in wholes):
                 described = _described(reached(table, listing.home), rows, model.get("where", {}))
                 for path in wholes:
-                    described.languages = taken[path].languages
-                    taken[path] = found.taken[path] = Inspected(**vars(described))
+                    own = {k: v for k, v in taken[path].settings.items() if k == "encoding"}
+                    taken[path] = found.taken[path] = replace(
+                        described,
+                        settings=described.settings | own,
+                        languages=taken[path].languages,
+                    )
             shared = _naming(pattern, folder, several=len(listing.matched) > 1) | folder.told
             for entry in entries_of(pattern, folder, taken, listing.home):
                 found.sources.append({"path": entry["path"]} | shared | entry)
             found.categories |= _categories(Path(pattern.fixed), folder, taken)
+            for path in (p for p in folder.files if taken[p].is_exchange and "dataset" in shared):
+                spelt = _spelt(Path(pattern.fixed), folder, path).get("{category}", "")
+                found.exchanges.add(shared["dataset"].replace("{category}", spelt))
     return found
 
 
@@ -120,9 +134,14 @@ def _naming(pattern: Pattern, folder: Folder, several: bool) -> dict[str, str]:
 def _categories(top: Path, folder: Folder, taken: dict[Path, Inspected]) -> set[str]:
     found = set()
     for path in folder.files:
-        spelt = dict(zip(folder.shape, path.relative_to(top).parts, strict=False))
-        found |= taken[path].categories or {spelt.get("{category}", GENERAL).lower()}
+        category = _spelt(top, folder, path).get("{category}", GENERAL)
+        found |= taken[path].categories or {category.lower()}
     return found
+
+
+def _spelt(top: Path, folder: Folder, path: Path) -> dict[str, str]:
+    """How the file's path spells each of the folder's placeholders."""
+    return dict(zip(folder.shape, path.relative_to(top).parts, strict=False))
 
 
 def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str | None]]]:

@@ -10,7 +10,7 @@ from corpus_assets.stages.clean_markdown.headers import headers
 from corpus_assets.stages.clean_markdown.layout import Furniture, layout
 from corpus_assets.stages.clean_markdown.markup import without_markup
 from corpus_assets.stages.clean_markdown.page_numbers import page_numbers
-from corpus_assets.text.standard_numbers import MARKER
+from corpus_assets.text.markers import MARKER
 
 CONTEXT = 30
 _REST_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|\Z)")

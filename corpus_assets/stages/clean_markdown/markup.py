@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from corpus_assets.stages.clean_markdown.fences import blocks
-from corpus_assets.text.standard_numbers import MARKER
+from corpus_assets.text.markers import MARKER
 
 RAISED = dict(
     zip(

@@ -88,11 +88,11 @@ class Dedup(TwoPassStage):
 
     def remedy(self, reason: str | None) -> str:
         return {
-            "duplicate_id": "take `id` out of `by`",
-            "duplicate_near": "raise `threshold`, or take `near` out of `by`",
+            "duplicate_id": "take `id` out of dedup's `by`",
+            "duplicate_near": "raise dedup's `threshold`, or take `near` out of its `by`",
             "duplicate_text": "nothing is lost: the ledger names the copy that is kept",
             "empty": "see that the source's `text` names the right column",
-        }.get(reason or "", "take `paragraph` out of `by`")
+        }.get(reason or "", "take `paragraph` out of dedup's `by`")
 
     def depends_on(self, context: Context) -> Any:
         """Many choices of `by` and `report` need the same measurements."""

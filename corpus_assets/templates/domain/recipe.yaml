@@ -39,6 +39,11 @@ stages:
   # To mask e-mail addresses, phone numbers and the like, in the text and in `columns`:
   # - redact
 
-  - dedup: {by: [text, near]}
+  - dedup:
+      by: [text, near]
+      # Chats and questions that share a system prompt or a closing note only look like copies.
+      overrides:
+        - where: {dataset: [faq, chats]}
+          by: [text]
 
 exports: [parquet, raw_text, ms_swift]
