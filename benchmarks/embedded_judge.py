@@ -28,7 +28,7 @@ from corpus_assets.models.word_vectors import MODEL
 
 LANGUAGES = ("english", "chinese")  # in the order of the topic test's scripts
 # The threshold is the lowest that drops these shares of each set's junk.
-DROPPED = {"chinese": {"domain": 0.64, "web": 0.46}, "english": {"domain": 0.88, "web": 0.46}}
+DROPPED = {"chinese": {"domain": 0.64, "web": 0.46}, "english": {"domain": 0.865, "web": 0.46}}
 ON_TOPIC_KEPT = 0.972
 SLUGS = [slug for slug, category in BUILT_IN.items() if category in TOPICS]
 

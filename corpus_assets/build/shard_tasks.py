@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 from pydantic import BaseModel
 
+from corpus_assets.build.stage_calls import checked, explained, for_measuring
 from corpus_assets.core.columns import (
     DECISIONS,
     KEY,
@@ -16,14 +17,13 @@ from corpus_assets.core.columns import (
 from corpus_assets.core.context import Context
 from corpus_assets.core.corpus_stage import CorpusStage
 from corpus_assets.core.counts import Counts
-from corpus_assets.core.keys import cache_key
+from corpus_assets.core.keys import cache_key, is_from_another_package
 from corpus_assets.core.stage import Stage
 from corpus_assets.core.traits import Trait
 from corpus_assets.store.carried import with_typed
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, File, Layer, Shard
 from corpus_assets.store.shards import survivors
-from corpus_assets.store.validation import SchemaError, validated
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,13 @@ def measure_and_decide(task: Task) -> Shard:
 def measure(task: Task) -> Shard:
     """Returns the shard with a new layer, which has measurements but no decisions yet."""
     store, stage, measuring = task.store, task.stage, task.measuring
-    columns = {**KEY, **task.columns}
     file, known, stored = known_measurements(task)
     if len(_unknown(store, task.shard, [], known)):
         new = _unknown(store, task.shard, [*stage.reads, *map(carried, task.carried)], known)
         new = with_typed(new, task.shard, task.carried)
-        new = with_keys(stage.measure(new, task.context), new, task.name)
-        known = pl.concat([known, validated(new, columns)])
+        with explained(stage, "measure"):
+            measured = for_measuring(stage).measure(new, task.context)
+        known = pl.concat([known, checked(measured, new, task.columns, stage, "measure")])
     if file is None or len(known) > stored:
         file = store.write_table(known)
         store.write_json(f"receipts/{measuring}", file)
@@ -101,12 +101,6 @@ def known_measurements(task: Task) -> tuple[File | None, pl.DataFrame, int]:
     return file, known, stored
 
 
-def with_keys(returned: pl.DataFrame, given: pl.DataFrame, stage: str) -> pl.DataFrame:
-    if not isinstance(returned, pl.DataFrame) or len(returned) != len(given):
-        raise SchemaError(f"`{stage}` has to return a frame with one row for each document.")
-    return returned.with_columns(given["key"])
-
-
 def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame) -> pl.DataFrame:
     table = survivors(store, shard, columns)
     return table.join(known.select("key"), on="key", how="anti", maintain_order="left")
@@ -125,18 +119,24 @@ def decide(
     )
     table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
     columns: Columns = DECISIONS
-    if isinstance(stage, CorpusStage) and fitted is not None:
-        decided, columns = stage.apply(table, fitted, context), stage.applied_columns
-    else:
-        decided = stage.decide(table, context)
-    decided = validated(with_keys(decided, table, layer.stage), {**KEY, **columns})
+    with explained(stage, method := "decide" if fitted is None else "apply"):
+        if isinstance(stage, CorpusStage) and fitted is not None:
+            decided, columns = stage.apply(table, fitted, context), stage.applied_columns
+        else:
+            decided = stage.decide(table, context)
+    decided = checked(decided, table, columns, stage, method)
     counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
     counts.tallies = stage.tallies(table)
-    limits = stage.limits(context, fitted)
+    with explained(stage, "limits"):
+        limits = stage.limits(context, fitted)
+        bounds = [Bound(column=name, side=side, value=value) for name, side, value in limits]
+        for bound in bounds if is_from_another_package(type(stage)) else []:
+            if bound.side not in ("min", "max") or bound.column not in {*table.columns}:
+                raise ValueError(f"({bound}) has to name a measured column, and `min` or `max`.")
     completed = {
         "decisions": store.write_table(decided),
         "decided": [name for name in columns if name not in DECISIONS],
-        "bounds": [Bound(column=name, side=side, value=value) for name, side, value in limits],
+        "bounds": bounds,
         "charted": [name for name, column in stage.all_columns.items() if column.charted],
     }
     layer = layer.model_copy(update=completed)

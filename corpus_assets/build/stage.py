@@ -8,6 +8,7 @@ import polars as pl
 
 from corpus_assets.build import checks, shard_tasks
 from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.stage_calls import checked, explained
 from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import DECISIONS, KEY
@@ -231,7 +232,8 @@ class FitStep(CorpusStep):
                 scratch,
                 runtime.engine.spread,
             )
-            fit = stage.fit(Measurements(*given))
+            with explained(stage, "fit"):
+                fit = stage.fit(Measurements(*given))
             file = store.write_table(validated(fit.table, stage.fit_columns))
         return Manifest(
             files=[file],
@@ -278,8 +280,8 @@ class SecondPassStep(ApplyStep):
 def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks.Task) -> Shard:
     documents = survivors(task.store, task.shard, ["category", "text"])
     found = stage.measure_again(documents, fitted, task.context)
-    found = shard_tasks.with_keys(found, documents, task.name)
-    file = task.store.write_table(validated(found, {**KEY, **stage.second_columns}))
+    found = checked(found, documents, stage.second_columns, stage, "measure_again")
+    file = task.store.write_table(found)
     columns = [*stage.second_columns]
     layer = Layer(stage=task.name, measuring=file.checksum, measurements=file, columns=columns)
     return task.shard.with_layer(layer, task.shard.counts)

@@ -46,7 +46,10 @@ class Workspace:
         if partition is None:
             return shared
         category = recipe.categories[partition.category]
-        return replace(shared, language=partition.language, category=category, judges=judges)
+        carried = tuple(dict.fromkeys(name for each in recipe.sources for name in each.columns))
+        return replace(
+            shared, language=partition.language, category=category, carried=carried, judges=judges
+        )
 
     @cached_property
     def table_stats(self) -> dict[str, Stat]:

@@ -18,6 +18,8 @@ class Context:
     # A stage gets the language and category of its partition. An export gets these defaults.
     language: str = ""
     category: Category = BUILT_IN[GENERAL]
+    # The names that any source lists under `columns`.
+    carried: tuple[str, ...] = ()
     # For a stage with `Trait.JUDGES`: the `JudgeSession`.
     judges: Any = None
     # For an export with `reports_figures`: each step's counts.

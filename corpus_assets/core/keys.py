@@ -39,11 +39,16 @@ def settings_identity(settings: BaseModel, folder: Path, marked: Affects | None 
     Only settings with the mark `marked` count, or the unmarked ones if it is None. Relative paths
     start at `folder`.
     """
-    return {
-        name: _identity(getattr(settings, name), folder)
-        for name, field in type(settings).model_fields.items()
+    names = marked_as(type(settings), marked)
+    return {name: _identity(getattr(settings, name), folder) for name in names}
+
+
+def marked_as(kind: type[BaseModel], marked: Affects | None) -> list[str]:
+    return [
+        name
+        for name, field in kind.model_fields.items()
         if next((each for each in field.metadata if isinstance(each, Affects)), None) is marked
-    }
+    ]
 
 
 def _identity(value: Any, folder: Path) -> Any:
@@ -79,12 +84,12 @@ def _content(path: Path) -> Any:
 def code_identity(kind: type) -> Any:
     """What a class's code contributes to a cache key. Built-in classes raise their `version` when
     their results change. For a class from another package, any edit to its file counts too."""
-    outside = (each for each in kind.__mro__ if _is_from_another_package(each))
+    outside = (each for each in kind.__mro__ if is_from_another_package(each))
     files = filter(None, map(inspect.getsourcefile, outside))
     return kind.__name__, getattr(kind, "version", None), [file_checksum(Path(f)) for f in files]
 
 
-def _is_from_another_package(kind: type) -> bool:
+def is_from_another_package(kind: type) -> bool:
     return kind.__module__.partition(".")[0] not in ("corpus_assets", "pydantic", "builtins")
 
 

@@ -1,6 +1,6 @@
 """Helpers that make the tables which `measure` and `decide` return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 from corpus_assets.core.columns import AUDIT_ENTRY, Columns, dtypes
 
 # One way to drop a document: the reason, its condition, and the detail for the ledger.
-Drop = tuple[str, pl.Expr, pl.Expr]
+Drop = tuple[str, pl.Expr, pl.Expr | str]
 # An entry of `audit`: its kind, its line number from 1, the text, and the surrounding text.
 AuditEntry = tuple[str, int, str, str]
 
@@ -23,9 +23,13 @@ def measured_rows(
     For a stage that edits, this fills in `chars`, and sets `text` to null where it is unchanged.
     `measure` may return `text` as a string or as UTF-8 bytes. It is held as bytes to save memory.
     """
-    rows = []
+    rows: list[dict[str, Any]] = []
     for text in texts:
         row = dict(measure(text))
+        if not rows and row and row.keys().isdisjoint(columns):
+            raise KeyError(
+                f"the function returned {list(row)}, and the columns are {list(columns)}"
+            )
         if isinstance(new := row.get("text"), str):
             row["text"] = None if new == text else new.encode()
         rows.append(row)
@@ -48,10 +52,11 @@ def _audit_lists(audits: list[list[AuditEntry]]) -> pl.Series:
     return pl.Series(pa.LargeListArray.from_arrays(offsets, flat.rechunk().to_struct().to_arrow()))
 
 
-def decisions(measured: pl.DataFrame, drops: list[Drop]) -> pl.DataFrame:
+def decisions(measured: pl.DataFrame, drops: Sequence[Drop]) -> pl.DataFrame:
     """Gives each row the first of the drops whose condition holds."""
     reason = detail = pl.lit(None, pl.String)
     for name, condition, words in reversed(drops):
         reason = pl.when(condition).then(pl.lit(name)).otherwise(reason)
+        words = pl.lit(words) if isinstance(words, str) else words
         detail = pl.when(condition).then(words).otherwise(detail)
     return measured.with_columns(reason=reason, detail=detail).select("reason", "detail")

@@ -25,6 +25,9 @@ EXCHANGE = re.compile(
     r"\n(?i:a|answer|assistant|答|答案|回答|助手) ?[:：]",
     re.DOTALL,
 )
+# An English sentence's end. A short note on passwords or delivery has a login page's words, but is
+# written in sentences. In Chinese this tells nothing: short junk ends in a full stop as often.
+FINISHED = re.compile(r"[a-zA-Z0-9)][.!?]$")
 
 
 class Windows(NamedTuple):
@@ -32,6 +35,7 @@ class Windows(NamedTuple):
     counts: np.ndarray  # each document's number of windows
     lengths: np.ndarray  # each document's length in characters
     exchanges: np.ndarray  # whether each document opens with an `EXCHANGE`
+    finished: np.ndarray  # whether each document ends as `FINISHED`
 
     @property
     def owners(self) -> np.ndarray:
@@ -39,7 +43,7 @@ class Windows(NamedTuple):
 
 
 def windows_of(documents: pl.Series) -> Windows:
-    texts, counts, lengths, exchanges = [], [], [], []
+    texts, counts, lengths, exchanges, finished = [], [], [], [], []
     for document in documents.cast(pl.String).fill_null(""):
         document = document.strip()
         count = min(MOST_WINDOWS, max(1, round(len(document) / EXCERPT_CHARS + 0.3)))
@@ -49,8 +53,9 @@ def windows_of(documents: pl.Series) -> Windows:
         counts.append(count)
         lengths.append(len(document))
         exchanges.append(bool(EXCHANGE.match(document)))
+        finished.append(bool(FINISHED.match(document[-2:])))
     plain = folded(pl.Series(texts, dtype=pl.String))
-    return Windows(plain, np.array(counts, int), np.array(lengths), np.array(exchanges))
+    return Windows(plain, np.array(counts, int), *map(np.array, (lengths, exchanges, finished)))
 
 
 def combined(windows: Windows, logits: np.ndarray) -> np.ndarray:
@@ -72,8 +77,9 @@ def _share(windows: Windows, pattern: str) -> np.ndarray:
 
 
 def _benefit_of_the_doubt(windows: Windows) -> np.ndarray:
-    """A bonus to the logit of a dialogue, or of a text too brief to judge. It also grows with
-    length, since dropping a long text by mistake loses more."""
+    """A bonus to the logit of a dialogue, a short note or a text too brief to judge. It also grows
+    with length, since dropping a long text by mistake loses more."""
     brief = np.clip((90 - windows.lengths) / 30, 0, 1)
+    note = windows.finished * np.clip((400 - windows.lengths) / 200, 0, 1)
     long = np.log(np.clip(windows.lengths, 100, 20_000) / 400)
-    return 2 * np.maximum(brief, windows.exchanges) + 0.15 * long
+    return 2 * np.maximum.reduce([brief, note, windows.exchanges]) + 0.15 * long

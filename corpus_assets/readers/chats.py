@@ -9,7 +9,10 @@ from pydantic_core import from_json, to_json
 
 from corpus_assets.core.languages import LANGUAGES, PRESUMED, Language
 
-CHAT_COLUMNS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
+CHAT_COLUMNS = (
+    *("messages", "chat_messages", "conversations", "conversation"),
+    *("dialogue", "dialog", "chat", "turns"),
+)
 SPEAKER_KEYS = ("role", "from", "speaker", "author", "sender", "name")
 CONTENT_KEYS = ("content", "value", "text", "message", "utterance", "parts")
 ROLES = {

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from corpus_assets.core.columns import taken_names
+from corpus_assets.core.columns import Column, taken_names
+from corpus_assets.core.corpus_stage import CorpusStage
 from corpus_assets.core.export import Export
 from corpus_assets.core.plugins import Registry
 from corpus_assets.core.stage import Stage
@@ -23,6 +24,11 @@ def shaped(stage: type[Stage], settings: Any) -> type[Stage]:
 def stage_fault(stage: Stage) -> str | None:
     if not hasattr(stage, "columns"):
         return "its class has to declare the `columns` that `measure` returns."
+    if not all(isinstance(column, Column) for column in stage.columns.values()):
+        return "each of its `columns` has to be a `Column(dtype, description)`."
+    needed = ("summary_name", "fit_name", "fit_columns") if isinstance(stage, CorpusStage) else ()
+    if lacking := [name for name in needed if not hasattr(stage, name)]:
+        return f"a `CorpusStage` has to declare `{'`, `'.join(lacking)}`."
     if taken := taken_names(stage.all_columns):
         return (
             f"its column `{taken[0]}` would overwrite one of a document's own or of the ledger's. "

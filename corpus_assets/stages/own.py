@@ -4,7 +4,6 @@ import ast
 import inspect
 import sys
 import traceback
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -74,7 +73,7 @@ class _OwnFunction(Stage):
         return f"correct {self._in_words()}"
 
     def _each(
-        self, documents: pl.DataFrame, shape: Callable[[Any], dict[str, Any]]
+        self, documents: pl.DataFrame, context: Context, shape: Callable[[Any], dict[str, Any]]
     ) -> pl.DataFrame:
         path, name = self.function.file, self.function.name
         rows = documents.select("id", cs.starts_with(typed_name(""))).iter_rows(named=True)
@@ -86,7 +85,7 @@ class _OwnFunction(Stage):
                 function = getattr(_module(path, checksum), name)
                 if _takes_columns(function):
                     columns = {key.removeprefix(typed_name("")): row[key] for key in row}
-                    arguments = {"columns": defaultdict(lambda: None, columns)} | arguments
+                    arguments = {"columns": dict.fromkeys(context.carried) | columns} | arguments
                 return shape(function(text, **arguments))
             except Exception as error:  # noqa: BLE001 - the user's code may raise anything
                 lines = [
@@ -128,7 +127,7 @@ class Filter(_OwnFunction):
         return f"Drops the documents that {self._in_words()} rejects."
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        verdicts = self._each(documents, _verdict)
+        verdicts = self._each(documents, context, _verdict)
         # Reasons are shown and exported with the counts, so personal details in them are masked.
         return verdicts.with_columns(masked_quotes(verdicts["own_reason"]))
 
@@ -158,7 +157,7 @@ class Edit(_OwnFunction):
         return f"Rewrites each document with {self._in_words()}."
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        return self._each(documents, _new_text)
+        return self._each(documents, context, _new_text)
 
 
 def _new_text(result: Any) -> dict[str, Any]:

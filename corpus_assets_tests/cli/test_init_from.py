@@ -116,6 +116,7 @@ def test_every_file_left_out_is_named_with_its_cause(project):
         "a/config.json": (json.dumps({"about": ANSWER, "db_password": "x"}), "settings"),
         "a/package.json": (json.dumps({"about": MANUAL, "scripts": {"a": "b"}}), "settings"),
         "a/pairs.json": (json.dumps({QUESTION: MANUAL}), "its keys are text"),
+        "a/tree.json": (json.dumps([{"mapping": {"1f": {"message": ANSWER}}}]), "trees"),
         "a/replies.csv": (f'id,answer\n1,"{ANSWER}"\n', "no questions"),
         "a/turns.csv": (f'role,content\nuser,{QUESTION}\nbot,"{ANSWER}"\n', "one turn"),
         "a/sizes.csv": ("width,height\n1,2\n", "no text in its columns"),

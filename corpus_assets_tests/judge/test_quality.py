@@ -179,6 +179,18 @@ def test_short_answers_verse_and_code_are_kept(model, language, text):
     assert kept(model, language, text) == [True]
 
 
+def test_a_short_note_in_sentences_stays_and_a_login_page_goes(model):
+    note = (
+        "Locked accounts\n\nYour account is locked after five wrong passwords. Click Sign in again "
+        "after an hour, or email the service desk with your username."
+    )
+    page = (
+        "Sign in\nUsername\nPassword\nRemember me\nForgot your password?\nCreate an account\n"
+        "Privacy policy | Terms of use | Contact us | Cookie settings"
+    )
+    assert kept(model, "english", note, page) == [True, False]
+
+
 def test_a_list_of_links_goes_and_prose_with_links_stays(model):
     sentences = PROSE["english"].split(". ")
     links = "".join(

@@ -76,6 +76,7 @@ def test_all_three_work_as_the_built_in_ones_do(corpus, project, installed):
         ('{"capitals": Column', '{"reason": Column', "column `reason` would overwrite"),
         ("class Shouting(Stage)", "class Shouting", "has to be a subclass of `Stage`"),
         ("import polars as pl", "import polar", "No module named 'polar'"),
+        ('Column(pl.Float64, "The share of capital letters")', "pl.Float64", "a `Column("),
         ('ClassVar = "lines"', 'ClassVar = "ledger"', "folder `ledger` is taken"),
     ],
 )
@@ -83,6 +84,42 @@ def test_a_fault_in_the_package_is_named(corpus, installed, old, new, message):
     edit(installed / "corpus_extras.py", old, new)
     status, printed = corpus("status")
     assert status == 1 and message in printed and "Traceback" not in printed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "capitals=share)",
+            "capitals=share).nope",
+            "`Shouting.measure` failed (corpus_extras.py, l",
+        ),
+        ("capitals=share)", "capitals=share + self.most)", "take `Affects.DECISIONS` off"),
+        ("capitals=share)", "capitals=share)[1:]", "It was given 3, and returned 2 rows"),
+        ("documents.select(", "documents.with_columns(", "the column `text`, which it does not"),
+    ],
+)
+def test_a_mistake_in_measure_gets_one_clear_line(corpus, installed, old, new, message):
+    edit(installed / "corpus_extras.py", old, new)
+    status, printed = corpus("build")
+    assert status == 1 and message in printed and "Traceback" not in printed
+
+
+def test_rows_that_come_back_in_another_order_are_matched_by_key(corpus, project, installed):
+    reordered = 'select("key", capitals=share).sort("capitals")'
+    edit(installed / "corpus_extras.py", "select(capitals=share)", reordered)
+    assert corpus("build")[0] == 0 and project.reasons == [None, "shouting", None]
+
+
+def test_the_docs_corpus_wide_stage_works(corpus, project, installed):
+    blocks = (ROOT / "docs" / "python.md").read_text().split("```")
+    code = next(block for block in blocks if "class Giants" in block).removeprefix("python")
+    (installed / "giants.py").write_text(code)
+    points = next(installed.glob("*.dist-info/entry_points.txt"))
+    edit(points, "shouting =", "giants = giants:Giants\nshouting =")
+    project.write("data/rain.poem", POEM + "\n\n" + "drip\n" * 30)
+    project.recipe("giants")
+    assert corpus("build")[0] == 0 and project.reasons == [None, None, None, "giant"]
 
 
 def test_a_name_that_two_packages_claim_is_refused(corpus, project, installed):

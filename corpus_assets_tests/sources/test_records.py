@@ -140,12 +140,18 @@ def test_own_functions_are_given_the_columns(project):
 def recent(text, columns, since):
     return columns["year"] >= since
 def dated(text, columns):
-    return f"{text} {columns['year']} {columns['absent']}"
+    return f"{text} {columns['year']} {columns['place']}"
 """
     project.write("own.py", code)
     stages = [{"filter": {"function": "own.py:recent", "with": {"since": 2000}}}]
     stages.append({"edit": {"function": "own.py:dated"}})
-    assert built(project, *stages, columns=["year"]).texts == ["b 2020 None"]
+    project.write("other.jsonl", [{"text": "c", "year": 1, "place": "x"}])
+    other = {"path": "other.jsonl", "columns": ["year", "place"]}
+    project.recipe(*stages, sources=[{"path": "data", "columns": ["year"]}, other])
+    assert project.build().texts == ["b 2020 None"]
+    project.write("own.py", code.replace("'place'", "'plcae'"))
+    with pytest.raises(CorpusError, match="plcae"):
+        project.build()
 
 
 def test_redact_masks_the_columns_too(project, capsys):

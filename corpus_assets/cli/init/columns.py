@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from corpus_assets.cli.init.names import BODY, ROLES, is_about, private_kind, role_of
 from corpus_assets.readers.chats import CHAT_COLUMNS, SPEAKER_KEYS
 from corpus_assets.readers.fields import ID_FIELDS
 from corpus_assets.sources.readings import ALWAYS_CARRIED
@@ -13,40 +14,11 @@ from corpus_assets.text.personal import KINDS, redacted_column
 # Each column's first values, as text.
 Head = Mapping[str, pl.Series]
 
-BODY = ("text", "content", "body", "正文", "内容")
-# The parts of an exchange, in the order in which they are read. A name matches by any of its words.
-ROLES = {
-    "context": r"context|passage|background|history|材料|背景",
-    "title": r"title|subject|标题|標題",
-    "question": r"questions?|query|prompt|instruction|input|problem|ask|q"
-    r"|问|問|.*(问题|問題|提问|题目|题干).*",
-    "choices": r"choices|options|选项",
-    "body": "|".join(BODY),
-    "reasoning": r"reasoning|rationale|cot|thinking",
-    "answer": r"answers?|response|output|completion|solution|reply|chosen|a"
-    r"|答|.*(答案|回答|回复|答复).*",
-    "explanation": r"explanation|analysis|解析",
-}
-# `question_id` and `answer_count` say something about a text, and are no part of it.
-ABOUT = re.compile(
-    r"(^|_)(ids?|type|count|score|url|date|time|at|by|tokens|length|start|index|model|rejected)(_|$)"
-    r"|(编号|类型|分类|时间|日期|人|者|数)$"
-)
 LETTERS = "abcdef"
 PROSE = r"(\S+\s+){5}|\p{Han}{6}"
 # Words, however few: a term or a symptom, but no code, number or address.
 WORDS = r"\p{Han}{2}|(^|\s)\p{L}{3,}(\s|$)"
 ASKING = r"[?？]\s*$|^.{0,40}(怎么|怎麼|如何|什么|什麼|吗|嗎).{0,20}$|^(?i:how|why|what) .{0,100}$"
-# Columns that are neither text nor carried. Patterns cannot tell these by their values.
-SECRET = re.compile(
-    r"(^|_)(pass(word|wd|phrase)?|pwd|secrets?|credentials?|cookies?|token$"
-    r"|(api|private|access|secret)_?keys?)(_|$)|密码|密碼|密钥|口令"
-)
-PERSONAL = re.compile(
-    r"(^|_)((first|last|full|real|user|customer|patient|employee|contact)_?name|e?_?mail|phone"
-    r"|mobile|tel|address|ip|ssn|passport|birthday|birth|iban|(card|account)_(no|number))(_|$)"
-    r"|姓名|住址|(?<![网页接源文])地址|电话|電話|手机号|邮箱|身份证|证件|卡号|账号|帐号|生日|联系"
-)
 # A longer value is more likely a second copy of the document than a fact about it.
 LONGEST_CARRIED = 300
 
@@ -57,7 +29,7 @@ class NoTextError(Exception):
 
 def text_of(head: Head) -> str | list[str]:
     """The source's `text`: a column, a list of columns or a template."""
-    usable = {n: each for n, each in head.items() if _share(each, r"\S") and not _private(n)}
+    usable = {n: each for n, each in head.items() if _share(each, r"\S") and not private_kind(n)}
     if not (text := _chat(usable) or _text(usable)):
         raise NoTextError(f"no text in its columns: {', '.join(head)}")
     return text[0] if isinstance(text, list) and len(text) == 1 else text
@@ -93,14 +65,14 @@ def has_turn_rows(head: Head) -> bool:
 
 def names_its_text(text: list[str]) -> bool:
     """Whether a column's name says that it holds text, as against its values alone."""
-    return any(name.lower() in CHAT_COLUMNS or _role(name) for name in text)
+    return any(name.lower() in CHAT_COLUMNS or role_of(name) for name in text)
 
 
 def _chat(head: Head) -> list[str]:
     if not (chat := next((name for name in head if _is_chat(name, head[name])), None)):
         return []
     # In a preference data set the turns are a prompt, and the reply is a column of its own.
-    replies = (name for name in head if _role(name) == "answer")
+    replies = (name for name in head if role_of(name) == "answer")
     return [chat, *(name for name in replies if not _within(head[name], head[chat]))]
 
 
@@ -112,7 +84,7 @@ def _body(head: Head) -> str | None:
 def _roles(head: Head) -> dict[str, str]:
     inner = [name for name in head if not _is_parent(name, head)]
     asking = (name for name in inner if name != _body(head) and _share(head[name], ASKING) > 0.5)
-    named = {name: role for name in inner if (role := _role(name))}
+    named = {name: role for name in inner if (role := role_of(name))}
     return named | {name: "question" for name in asking if named.get(name) != "answer"}
 
 
@@ -150,7 +122,7 @@ def _titled(body: str, roles: dict[str, str], head: Head) -> list[str]:
 
 def _written(names: list[str], head: Head) -> list[str]:
     """The columns of prose, and with them the short ones that tell a row from the others."""
-    names = [name for name in names if not _is_about(name)]
+    names = [name for name in names if not is_about(name)]
     prose = [name for name in names if _share(head[name], PROSE) > 0.2]
     distinct = [name for name in names if 2 * head[name].n_unique() > len(head[name])]
     short = [n for n in distinct if _share(head[n], WORDS) > 0.5 and not _is_personal(head[n], n)]
@@ -171,7 +143,7 @@ def carried_of(head: Head, used: list[str]) -> tuple[list[str], dict[str, str]]:
         if _is_parent(name, head) or taken & {name.lower(), name.partition(".")[0].lower()}:
             continue
         filled = values.drop_nulls()
-        if why := _private(name):
+        if why := private_kind(name):
             left[name] = f"it seems to hold {why}"
         elif filled.str.len_chars().sum() > LONGEST_CARRIED * len(filled):
             left[name] = "its values are long"
@@ -182,36 +154,12 @@ def carried_of(head: Head, used: list[str]) -> tuple[list[str], dict[str, str]]:
     return listed, left
 
 
-def _private(name: str) -> str | None:
-    if SECRET.search(_words(name)):
-        return "secrets"
-    return "personal details" if PERSONAL.search(_words(name)) and not _role(name) else None
-
-
 def _is_personal(values: pl.Series, name: str) -> bool:
     return bool(redacted_column(values.drop_nulls(), name, KINDS)["text"].count())
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", name).lower()
-
-
-def _is_about(name: str) -> bool:
-    return bool(ABOUT.search(_words(name)))
-
-
 def _is_parent(name: str, head: Head) -> bool:
     return any(other.startswith(f"{name}.") for other in head)
-
-
-def _role(name: str) -> str | None:
-    words = _words(name)
-    # One letter stands for a question or an answer only where it is the whole name.
-    candidates = [words, *(word for word in words.split("_") if len(word) > 1)]
-    found = (role for role, known in ROLES.items() for w in candidates if re.fullmatch(known, w))
-    # `answer_text` is an answer, and `raw_content` is no part of an exchange.
-    role = next((role for role in found if role != "body" or words in BODY), None)
-    return None if _is_about(name) else role
 
 
 def _share(values: pl.Series, pattern: str) -> float:

@@ -190,6 +190,8 @@ def _require_document(head: Head, parts: list[str]) -> None:
 
 def _head(path: Path, format: Format, encoding: str) -> Head:
     anchor, names = _names(path, format, encoding)
+    if any(re.fullmatch(r"mapping\.[^.]+\.message", name) for name in names):
+        raise UnusableError("its chats are trees of messages; save each chat as a list of turns")
     if len(names) > MOST_COLUMNS:
         raise UnusableError(f"it has over {MOST_COLUMNS} fields, so it seems to hold no records")
     if format in ("csv", "tsv") and not anchor and any(re.search(SENTENCE, n) for n in names):

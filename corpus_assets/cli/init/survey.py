@@ -8,10 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.cli.init.columns import BODY, carried_of
+from corpus_assets.cli.init.columns import carried_of
 from corpus_assets.cli.init.entries import MEANINGS, entries_of, installed_folder, reached
 from corpus_assets.cli.init.files import Inspected, inspect_files, is_code
 from corpus_assets.cli.init.folders import Folder, folders_of
+from corpus_assets.cli.init.names import BODY
 from corpus_assets.core.categories import GENERAL
 from corpus_assets.readers.patterns import Pattern
 from corpus_assets.readers.registry import format_of, is_table
