@@ -8,14 +8,16 @@ from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.llm.cache import VerdictCache, key_of
-from corpus_assets.llm.client import Client
 from corpus_assets.llm.server import Server, serve_command
 from corpus_assets.llm.settings import VllmSettings
 from corpus_assets.store.paths import AnyPath
+
+if TYPE_CHECKING:
+    from corpus_assets.llm.client import Client
 
 T = TypeVar("T")
 
@@ -158,5 +160,8 @@ class StoredVerdicts(JudgeSession):
         return [cache.get(key_of(text)) or {"error": "no verdict is stored"} for text in texts]
 
 
-async def _connect(url: str, settings: VllmSettings) -> Client:
+async def _connect(url: str, settings: VllmSettings) -> "Client":
+    # aiohttp takes a fifth of a second to import, and most builds ask no LLM.
+    from corpus_assets.llm.client import Client
+
     return Client(url, settings)
