@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 import polars as pl
 
 from corpus_assets.build import checks
 from corpus_assets.build.audit import AUDIT_ROWS, audit_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
+from corpus_assets.build.ordering import in_source_order
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.build.workspace import Workspace
@@ -28,7 +30,10 @@ class _AccountStep(CorpusStep):
         return True
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
-        return {"its columns": cache_key(list(self.columns))}
+        return {
+            "its columns": cache_key(list(self.columns)),
+            "the order of the sources": cache_key(list(self.workspace.datasets)),
+        }
 
     def _written(
         self, table_of: Callable[[Store, Shard], pl.DataFrame], inputs: Inputs, runtime: Runtime
@@ -36,11 +41,15 @@ class _AccountStep(CorpusStep):
         store, shards, counts = self.workspace.store, self.upstream[-1].shards(inputs), Counts()
 
         def frames() -> Iterator[pl.DataFrame]:
+            last, done = self.upstream[-1], 0
             tables = runtime.engine.in_threads(partial(table_of, store), shards)
-            for done, frame in enumerate(tables):
-                runtime.progress(self.name, done, len(shards))
-                yield frame
-                counts.rows_out += len(frame)
+            for mine in (inputs[last.name, partition].shards for partition in last.partitions):
+                for frame in in_source_order(
+                    mine, islice(tables, len(mine)), self.workspace.places
+                ):
+                    runtime.progress(self.name, done := done + 1, len(shards))
+                    yield frame
+                    counts.rows_out += len(frame)
 
         name, types = self.name, dtypes(self.columns)
         files = store_folder(

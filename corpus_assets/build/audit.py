@@ -22,8 +22,8 @@ AUDIT_ROWS = {
 
 
 def audit_of(store: Store, shard: Shard) -> pl.DataFrame:
-    documents = store.read_table(shard.documents, ["key", "id", "source_file"])
-    parts = [pl.DataFrame(schema=dtypes(AUDIT_ROWS))]
+    documents = store.read_table(shard.documents, ["key", "id", "source_file"]).with_row_index()
+    parts = [pl.DataFrame(schema={"index": documents["index"].dtype} | dtypes(AUDIT_ROWS))]
     for layer in shard.layers:
         if "audit" in layer.columns and layer.decisions:
             seen = store.read_table(layer.decisions, ["key"])
@@ -33,8 +33,8 @@ def audit_of(store: Store, shard: Shard) -> pl.DataFrame:
             )
             table = table.join(documents, on="key", maintain_order="left")
             table = table.with_columns(hexadecimal(table["key"]), stage=pl.lit(layer.stage))
-            parts.append(table.explode("audit").unnest("audit").select(list(AUDIT_ROWS)))
-    table = pl.concat(parts)
+            parts.append(table.explode("audit").unnest("audit").select("index", *AUDIT_ROWS))
+    table = pl.concat(parts).sort("index", maintain_order=True).drop("index")
     if store.masks:
         table = table.with_columns(masked_quotes(table["text"]), masked_contexts(table["context"]))
     return validated(table, AUDIT_ROWS)

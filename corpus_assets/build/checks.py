@@ -26,12 +26,14 @@ def adds_up(counts: Counts) -> Check:
     return Check(name="counts_add_up", passed=passed, blocking=True, message=message)
 
 
-def keep_rate(counts: Counts, bounds: KeepRate, remedy: Callable[[str], str]) -> Check:
+def keep_rate(
+    counts: Counts, bounds: KeepRate, remedy: Callable[[str], str], may_empty: bool = False
+) -> Check:
     if not counts.rows_in:
         return Check(name="keep_rate", passed=True, blocking=False, message="No documents came in.")
     rate = counts.rows_out / counts.rows_in
     passed = bounds.min <= rate <= bounds.max
-    emptied = not passed and not counts.rows_out and counts.rows_in >= SIZEABLE
+    emptied = not (passed or may_empty or counts.rows_out) and counts.rows_in >= SIZEABLE
     message = (
         f"Kept {rate:.1%} of {counts.rows_in:,}; expected {bounds.min:.0%} to {bounds.max:.0%}."
     )

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from corpus_assets.build import checks, ingest
+from corpus_assets.build.last_seen import folder_of, still_there
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import Inputs, PartitionStep, Step
 from corpus_assets.build.workspace import Workspace
@@ -17,7 +18,7 @@ from corpus_assets.core.partitions import Partition
 from corpus_assets.core.settings import KeepRate
 from corpus_assets.sources.documents import Reading, remedy
 from corpus_assets.sources.sampling import draw
-from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.manifest import STILL_THERE, Manifest
 
 MAX_UNREADABLE = 0.01
 
@@ -26,6 +27,7 @@ class DocumentsStep(PartitionStep):
     def __init__(self, workspace: Workspace, upstream: list[Step]) -> None:
         description = "The source files' records, each with its key, in shards of bounded size."
         names = checks.DECIDED | {
+            STILL_THERE: "Warns if a partition or a folder that had documents has no files now.",
             "readable": "No whole file, and few records, are unreadable.",
             "languages_listed": "Warns if text is dropped that another of `languages` would keep.",
         }
@@ -60,17 +62,23 @@ class DocumentsStep(PartitionStep):
         )
         tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
         size = sum(task.reading.size for task in tasks)
-        done, shards, passed_over = [], [], 0
+        self.workspace.remember_sources()
+        done, shards, passed_over, expected = [], [], 0, 0
+        folders: set[str] = set()
         work = partial(ingest.ingest, threads=runtime.engine.spare_threads(len(tasks)))
         native = all(task.reading.is_native for task in tasks)
         for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
             home = task.reading.partitions.index(partition)
-            named = {"dataset": task.reading.files[0].dataset}
+            first = task.reading.files[0]
+            named = {"dataset": first.dataset, "first_file": first.label}
             shards += [shard.model_copy(update=named) for shard in receipt.shards.get(home, [])]
+            folders.update(map(folder_of, task.reading.files) if home in receipt.shards else [])
+            expected += receipt.left_for(home)
             passed_over += receipt.passed_over.get(home, 0)
             done.append((task.reading, receipt))
             runtime.progress(self.name, len(done), len(tasks))
         counts = Counts.total(shard.counts for shard in shards)
+        counts.rows_in = expected
         files = sum(len(reading.files) for reading in self.workspace.feeding[partition])
         files_read = sum(len(task.reading.files) for task in tasks)
         return Manifest(
@@ -88,7 +96,15 @@ class DocumentsStep(PartitionStep):
                 "files_passed_over": files - files_read,
                 "rows_passed_over": passed_over,
             },
+            details=[{"folder": folder} for folder in sorted(folders)],
         )
+
+    def compared(
+        self, partition: Partition | None, manifest: Manifest, previous: Manifest | None
+    ) -> list[Check]:
+        fed = bool(partition and self.workspace.feeding[partition])
+        missing = still_there(previous, fed, self.workspace.folders)
+        return [*super().compared(partition, manifest, previous), missing]
 
     def _tasks(self, readings: list[Reading]) -> list[ingest.Task]:
         """For one entry. It draws for all the partitions that these files feed, so that the

@@ -11,7 +11,11 @@ from corpus_assets.build.runtime import Runtime, started
 from corpus_assets.build.step import Step
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.places import shown
+from corpus_assets.llm.cache import VerdictCache
+from corpus_assets.store.files import Store
 from corpus_assets.store.locks import locked
+from corpus_assets.store.paths import remove
+from corpus_assets.store.verifying import TO_MEND, ToMend
 
 if TYPE_CHECKING:
     from corpus_assets.llm.session import JudgeSession
@@ -65,6 +69,9 @@ def build_steps(
             stack.enter_context(
                 locked(workspace.store.root, "build", partial(progress.say, waiting))
             )
+        pipeline.claim_stores()
+        for workspace in pipeline.workspaces:
+            _mend_verdicts(workspace.store)
         pipeline.forget()  # another build may have changed the store while this one waited
         run = None
         for whole_pass in pipeline.passes:
@@ -86,6 +93,14 @@ def build_steps(
                 for partition in progress.track(work, ", ".join(map(pipeline.title, this_pass))):
                     run(work[partition], partition)
     return run is not None, None
+
+
+def _mend_verdicts(store: Store) -> None:
+    """Rewrites the files that `corpus verify` found damaged, without their damaged lines."""
+    if damaged := store.read_json(TO_MEND, ToMend):
+        for folder in damaged.folders:
+            VerdictCache(store.root / "verdicts" / folder)
+        remove(store.root, [f"{TO_MEND}.json"])
 
 
 def _to_do(pipeline: Pipeline, steps: list[Step], partition: Partition | None) -> list[Step]:

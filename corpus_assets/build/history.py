@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from corpus_assets.build.step import with_bounds_of
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError
@@ -37,10 +38,12 @@ def unpublished_shards(workspace: Workspace) -> list[Shard]:
     """Each partition's shards, from the last stage that has been built for that partition."""
     store, recipe = workspace.store, workspace.recipe
     names = [entry.name for entry in reversed(recipe.stages)] + ["documents"]
-    found = []
+    found: list[Shard] = []
     for partition in recipe.partitions:
         manifests = (store.read_json(f"manifests/{name}/{partition}", Manifest) for name in names)
-        found += next((each.shards for each in manifests if each and each.shards), [])
+        built = [each.shards for each in manifests if each and each.shards]
+        alike = [each for each in reversed(built) if len(each) == len(built[0])]
+        found += map(with_bounds_of, zip(*alike, strict=True))
     return found
 
 

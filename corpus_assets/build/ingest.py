@@ -24,7 +24,7 @@ from corpus_assets.store.manifest import File, Shard
 from corpus_assets.store.validation import pandera, validated
 from corpus_assets.text.hashes import ranks
 
-VERSION = 2
+VERSION = 3
 SHARD_BYTES = 32 * 2**20
 # Whole files and pages get smaller shards, since cleaning them takes many times a shard's memory.
 LONG_SHARD_BYTES = 16 * 2**20
@@ -48,11 +48,18 @@ class Receipt(BaseModel):
 
     shards: dict[int, list[Shard]] = {}
     passed_over: dict[int, int] = {}
+    in_files: int = 0  # the records in the files, counted before they became documents
     records: int = 0
     unreadable: int = 0
     first_unreadable: str | None = None
     broken_files: list[str] = []
     unlisted: dict[str, int] = {}  # documents in a language that the recipe could list
+
+    def left_for(self, home: int) -> int:
+        """The files' records, less those of other partitions and those that a sample left out."""
+        others = (shard for index, each in self.shards.items() if index != home for shard in each)
+        taken = sum(shard.counts.rows_in for shard in others)
+        return self.in_files - taken - sum(self.passed_over.values())
 
 
 def ingest(task: Task, threads: int = 1) -> Receipt:
@@ -73,7 +80,8 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
     """Yields each shard's partition index and rows. Along the way it counts, in `receipt`, the
     records that are unreadable or left out of a sample."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
-    tally = []
+    tally: list[pl.DataFrame] = []
+    in_files: list[int] = []
     long = task.reading.is_paged or task.reading.files[0].reader.whole_file
     full = LONG_SHARD_BYTES if long else SHARD_BYTES
 
@@ -83,7 +91,7 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
     def released(home: int) -> tuple[int, pl.DataFrame]:
         return home, pl.concat(held.pop(home))
 
-    for frame in while_open(read_documents(task.reading)):
+    for frame in while_open(read_documents(task.reading, in_files)):
         tally.append(_tally(frame))
         unlisted = frame["language"].filter(frame["reason"] == "other_language").drop_nulls()
         for language, rows in unlisted.value_counts().iter_rows():
@@ -98,6 +106,7 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
         while sum(map(size, held)) >= HELD_BYTES:
             yield released(max(held, key=size))
     yield from map(released, list(held))
+    receipt.in_files = sum(in_files)
     if tally:
         _note_problems(receipt, pl.concat(tally))
 
@@ -161,7 +170,7 @@ def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
     if stored := store.read_intact(name, File, lambda file: [file]):
         return store.read_table(stored)
     parts = [pl.DataFrame(schema={"home": pl.Int32, "rank": pl.UInt64})]
-    for frame in while_open(read_documents(reading)):
+    for frame in while_open(read_documents(reading, [])):
         candidates = frame.select("key", "home").filter(frame["reason"].is_null())
         parts.append(candidates.select("home", ranks(candidates["key"], seed, "sample")))
     table = pl.concat(parts)

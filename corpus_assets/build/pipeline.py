@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Literal
 
 from corpus_assets.build.card.losses import DatasetFunnel, dataset_funnels
-from corpus_assets.build.checks import steady
 from corpus_assets.build.graph import steps_of
+from corpus_assets.build.owner import claim, require_owner
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
 from corpus_assets.build.workspace import Workspace
@@ -18,9 +18,10 @@ from corpus_assets.core.partitions import Partition
 from corpus_assets.core.places import shown
 from corpus_assets.recipe.against_files import check_columns, check_datasets
 from corpus_assets.store.files import Store
-from corpus_assets.store.locks import in_use
-from corpus_assets.store.manifest import STEADY, Manifest
+from corpus_assets.store.locks import confirm_locks, in_use
+from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.validation import SchemaError, pandera
+from corpus_assets.text.masking import masked_error
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Pipeline:
         # partition whose result the build is now waiting for.
         self.ahead: dict[tuple[Step, Partition | None], Future[Manifest | None]] = {}
         self.awaited: Partition | None = None
+        self._claimed = False
+        self._made: set[tuple[Step, Partition | None]] = set()
 
     def step(self, name: str, recipe: str | None = None) -> Step:
         return next(step for step in self.steps if step.key == (recipe or self.recipe.name, name))
@@ -71,10 +74,20 @@ class Pipeline:
         runs = groupby(self.steps, lambda step: (id(step.workspace), step.partitions == [None]))
         return [list(steps) for _, steps in runs]
 
+    @property
+    def _owned(self) -> list[Workspace]:
+        """All but the components of plain files, whose stores lie inside the mixture's."""
+        own, *others = self.workspaces
+        return [own, *(each for each in others if each.recipe.path != self.recipe.path)]
+
     def check(self) -> None:
         """Refuses a recipe that does not fit its files or its output folder."""
         for workspace in self.workspaces:
             workspace.store.check()
+        for workspace in self._owned:
+            require_owner(workspace.store, workspace.recipe)
+        for workspace in self.workspaces:
+            workspace.last_seen.require_volumes(workspace.found)
             check_datasets(workspace.recipe, workspace.found.files)
             check_columns(workspace.recipe, workspace.found.files)
 
@@ -82,8 +95,22 @@ class Pipeline:
         for workspace in self.workspaces:
             workspace.store.create()
 
+    def claim_stores(self) -> None:
+        """Creates the stores, and records in each which recipe it belongs to."""
+        if not self._claimed:
+            self.create_stores()
+            for workspace in self._owned:
+                require_owner(workspace.store, workspace.recipe)
+                claim(workspace.store, workspace.recipe)
+            self._claimed = True
+
+    def take_over(self) -> None:
+        """Makes the output this recipe's, whichever it belonged to."""
+        self.workspace.store.create()
+        claim(self.workspace.store, self.recipe)
+
     def prepare(self) -> None:
-        self.create_stores()
+        self.claim_stores()
         for step in self.steps:
             step.prepare()
 
@@ -108,6 +135,8 @@ class Pipeline:
         now = self._made_from(step, partition)
         if changed := [what for what in now if manifest.made_from.get(what) != now[what]]:
             return State("stale", f"{changed[0]} changed", manifest)
+        if manifest.unsettled and (step, partition) not in self._made:
+            return State("stale", "a file that it uses changed while it ran", manifest)
         if damaged := step.workspace.store.damaged(
             name, manifest.all_files, step.workspace.table_stats
         ):
@@ -168,16 +197,18 @@ class Pipeline:
         self.require_inputs(step, partition)
         if (state := self.state(step, partition)).done and state.manifest:
             return state.manifest
-        self.create_stores()
+        self.claim_stores()
         store = step.workspace.store
         # Taken before the work, so that an input which changes meanwhile makes the result stale.
         made_from = self._made_from(step, partition)
         with in_use(store.root):
             manifest = self._run(step, partition, runtime)
-            if STEADY in step.checks and manifest.checks[0].passed:
-                manifest.checks.append(steady(manifest.counts, state.manifest))
+            if all(check.passed for check in manifest.checks if check.name == "schema"):
+                manifest.checks += step.compared(partition, manifest, state.manifest)
             manifest.made_from = made_from | manifest.made_from
+            confirm_locks()
             store.write_json(_manifest_name(step, partition), manifest)
+        self._made.add((step, partition))
         return manifest
 
     def _run(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
@@ -188,9 +219,14 @@ class Pipeline:
                 return made
             return step.compute(partition, self.inputs(step, partition), runtime)
         except SchemaError as error:
+            message = masked_error(str(error)) if step.workspace.store.masks else str(error)
             return Manifest(
-                checks=[Check(name="schema", passed=False, blocking=True, message=str(error))]
+                checks=[Check(name="schema", passed=False, blocking=True, message=message)]
             )
+        except CorpusError as error:
+            # Dagster would log the error that this one replaced, which may quote a document.
+            error.__context__ = None
+            raise
         finally:
             self._forget(step, partition)
 

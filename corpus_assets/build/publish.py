@@ -3,12 +3,13 @@
 from corpus_assets.build.card import documents_of, losses
 from corpus_assets.build.card.facts import Facts
 from corpus_assets.build.runtime import Runtime
-from corpus_assets.build.step import CorpusStep, Inputs, Step
+from corpus_assets.build.step import CorpusStep, Inputs, Step, final_shards
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.counts import Check
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
+from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import exported_name, publish
 from corpus_assets.store.shards import survivors
@@ -40,7 +41,11 @@ class PublishStep(CorpusStep):
             recipe.tokenizer,
             self.workspace.datasets,
         )
-        return {"the recipe": cache_key(named, described, recipe.exports, told)}
+        bounds = [s.layers[-1].bounds for m in inputs.values() for s in m.shards if s.layers]
+        return {
+            "the recipe": cache_key(named, described, recipe.exports, told, bounds),
+            PUBLISHED: published_key(self.workspace.store),
+        }
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         recipe, store, last = self.workspace.recipe, self.workspace.store, self.stages[-1]
@@ -55,8 +60,9 @@ class PublishStep(CorpusStep):
         counts = last.total(inputs).passed_on()
         message = f"The corpus has {counts.rows_out:,} documents."
         check = Check(name="not_empty", passed=counts.rows_out > 0, blocking=False, message=message)
-        published = publish(store, files, documents_of(facts))
+        published = publish(store, files, documents_of(facts), recipe.texts, runtime.say)
         # The manifest lists the shards, so that later commands can tell what is in the export even
         # after the recipe has been edited or partly rebuilt.
-        found = [check, facts.characters_kept]
-        return Manifest(files=published, shards=last.shards(inputs), counts=counts, checks=found)
+        published.shards = final_shards(self.stages, inputs)
+        published.counts, published.checks = counts, [check, facts.characters_kept]
+        return published

@@ -17,6 +17,7 @@ class Runtime:
     judges: "JudgeSession"
     # Called with a step's name, its finished tasks and its number of tasks.
     progress: Callable[[str, int, int], None] = lambda *_: None
+    say: Callable[[str], None] = lambda _: None
 
 
 @contextmanager
@@ -29,4 +30,4 @@ def started(
     from corpus_assets.llm.session import JudgeSession
 
     with closing(engine_named(engine, workers)) as running, JudgeSession(say) as judges:
-        yield Runtime(running, judges, progress)
+        yield Runtime(running, judges, progress, say)

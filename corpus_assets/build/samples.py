@@ -28,7 +28,9 @@ def samples(store: Store, shards: list[Shard], step: str) -> list[Sample]:
     )
     if store.masks:
         rows = rows.with_columns(
-            masked_openings(rows["text"], CHARS), masked_quotes(rows["detail"])
+            masked_openings(rows["id"], CHARS),
+            masked_openings(rows["text"], CHARS),
+            masked_quotes(rows["detail"]),
         )
     rows = rows.with_columns(pl.col("text").str.head(CHARS))
     return [Sample(**row) for row in rows.iter_rows(named=True)]

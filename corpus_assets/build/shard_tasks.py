@@ -17,8 +17,8 @@ from corpus_assets.core.columns import (
 from corpus_assets.core.context import Context
 from corpus_assets.core.corpus_stage import CorpusStage
 from corpus_assets.core.counts import Counts
-from corpus_assets.core.keys import cache_key, is_from_another_package
-from corpus_assets.core.stage import Stage
+from corpus_assets.core.keys import cache_key, is_from_another_package, noting_files
+from corpus_assets.core.stage import Stage, measuring_key
 from corpus_assets.core.traits import Trait
 from corpus_assets.store.carried import with_typed
 from corpus_assets.store.files import Store
@@ -63,26 +63,50 @@ def measure_and_decide(task: Task) -> Shard:
     stored = task.store.read_intact(name, Receipt, lambda receipt: receipt.layer.files)
     if stored and not stored.counts.pending:
         return task.shard.with_layer(stored.layer, stored.counts)
-    shard = decide(task.store, measure(task), task.stage, task.context)
-    task.store.write_json(name, Receipt(layer=shard.layers[-1], counts=shard.counts))
+    before = _state_of_files(task)
+    shard = decide(task.store, _measured(task, before), task.stage, task.context)
+    if shard.layers[-1].unsettled or _have_changed(task, before):
+        shard.layers[-1].unsettled = True
+    else:
+        task.store.write_json(name, Receipt(layer=shard.layers[-1], counts=shard.counts))
     return shard
 
 
 def measure(task: Task) -> Shard:
     """Returns the shard with a new layer, which has measurements but no decisions yet."""
+    return _measured(task, _state_of_files(task))
+
+
+def _measured(task: Task, before: tuple) -> Shard:
     store, stage, measuring = task.store, task.stage, task.measuring
     file, known, stored = known_measurements(task)
     if len(_unknown(store, task.shard, [], known)):
         new = _unknown(store, task.shard, [*stage.reads, *map(carried, task.carried)], known)
         new = with_typed(new, task.shard, task.carried)
-        with explained(stage, "measure"):
+        with explained(stage, "measure", store.masks):
             measured = for_measuring(stage).measure(new, task.context)
         known = pl.concat([known, checked(measured, new, task.columns, stage, "measure")])
     if file is None or len(known) > stored:
         file = store.write_table(known)
-        store.write_json(f"receipts/{measuring}", file)
+        if _have_changed(task, before):
+            # The key no longer says what made these measurements, so they go by their content.
+            measuring = cache_key(measuring, file.checksum)
+        else:
+            store.write_json(f"receipts/{measuring}", file)
     layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*task.columns])
+    layer.unsettled = measuring != task.measuring
     return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def _state_of_files(task: Task) -> tuple:
+    """The stage's cache key as it is now, and the times of the files in it. The times show an edit
+    that has been undone."""
+    with noting_files() as stamps:
+        return measuring_key(task.stage, task.context), stamps
+
+
+def _have_changed(task: Task, before: tuple) -> bool:
+    return before[0] != task.measuring_key or _state_of_files(task) != before
 
 
 def known_measurements(task: Task) -> tuple[File | None, pl.DataFrame, int]:
@@ -119,7 +143,7 @@ def decide(
     )
     table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
     columns: Columns = DECISIONS
-    with explained(stage, method := "decide" if fitted is None else "apply"):
+    with explained(stage, method := "decide" if fitted is None else "apply", store.masks):
         if isinstance(stage, CorpusStage) and fitted is not None:
             decided, columns = stage.apply(table, fitted, context), stage.applied_columns
         else:
@@ -127,7 +151,7 @@ def decide(
     decided = checked(decided, table, columns, stage, method)
     counts = counts_of(table.with_columns(decided["reason"]), shard.counts)
     counts.tallies = stage.tallies(table)
-    with explained(stage, "limits"):
+    with explained(stage, "limits", store.masks):
         limits = stage.limits(context, fitted)
         bounds = [Bound(column=name, side=side, value=value) for name, side, value in limits]
         for bound in bounds if is_from_another_package(type(stage)) else []:

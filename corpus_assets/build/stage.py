@@ -1,19 +1,19 @@
 """The steps of a stage: one if it decides shard by shard, three if it is corpus-wide."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
 import polars as pl
 
 from corpus_assets.build import checks, shard_tasks
+from corpus_assets.build.fit import FitStep
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.stage_calls import checked, explained
-from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
+from corpus_assets.build.step import Inputs, PartitionStep, Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import DECISIONS, KEY
-from corpus_assets.core.context import Context
-from corpus_assets.core.corpus_stage import CorpusStage, Measurements, TwoPassStage
+from corpus_assets.core.corpus_stage import CorpusStage, TwoPassStage
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import Affects, cache_key, settings_identity
 from corpus_assets.core.partitions import Partition, Scope
@@ -23,7 +23,6 @@ from corpus_assets.engine.threads import while_open
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
-from corpus_assets.store.validation import validated
 
 
 def stage_steps(workspace: Workspace, entry: StageEntry, before: Step) -> list[Step]:
@@ -57,12 +56,6 @@ def stage_steps(workspace: Workspace, entry: StageEntry, before: Step) -> list[S
     ]
 
 
-def _context(workspace: Workspace, stage: Stage, runtime: Runtime, scope: Scope) -> Context:
-    return workspace.context(
-        scope.partition, runtime.judges if Trait.JUDGES in stage.traits else None
-    )
-
-
 def _settings_key(workspace: Workspace, stage: Stage, marked: Affects) -> str:
     return cache_key(settings_identity(stage, workspace.recipe.folder, marked))
 
@@ -85,7 +78,7 @@ class _StageStep(PartitionStep):
 
     def task(self, scope: Scope, shard: Shard, runtime: Runtime) -> shard_tasks.Task:
         stage = self.entry.by_scope[scope]
-        context = _context(self.workspace, stage, runtime, scope)
+        context = self.workspace.context_of(stage, runtime.judges, scope)
         given = self.workspace.store, shard, self.entry.name, stage, context
         return shard_tasks.Task(*given, *self.keys(scope)[:2])
 
@@ -98,7 +91,9 @@ class _StageStep(PartitionStep):
 
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         keys = [(scope, self._relevant(self.keys(scope))) for scope in self.entry.within(partition)]
-        return {"its settings": cache_key(keys, self.entry.datasets)}
+        return {
+            "its settings, its code or a file that it uses": cache_key(keys, self.entry.datasets)
+        }
 
     def _relevant(self, keys: tuple[str, ...]) -> tuple[str, ...]:
         return keys
@@ -115,7 +110,12 @@ class _StageStep(PartitionStep):
             done[scope] = self._work(scope, mine, inputs, runtime)
             for place, shard in zip(places[scope], done[scope], strict=True):
                 shards[place] = shard
-        return self._manifest(came, shards, done)
+        manifest = self._manifest(came, shards, done)
+        manifest.unsettled = any(
+            self._keys(scope) != self.keys(scope) or any(s.layers[-1].unsettled for s in mine)
+            for scope, mine in done.items()
+        )
+        return manifest
 
     def _work(
         self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
@@ -163,7 +163,10 @@ class _StageStep(PartitionStep):
 
 def _checks(stage: Stage, shards: list[Shard]) -> list[Check]:
     counts = Counts.total(shard.counts for shard in shards)
-    return [checks.keep_rate(counts, stage.keep_rate, stage.remedy), *stage.checks(counts)]
+    # A partition that holds nothing but copies has lost nothing.
+    copies = Trait.DEDUPLICATES in stage.traits and not counts.reasons.keys() <= {"empty"}
+    rate = checks.keep_rate(counts, stage.keep_rate, stage.remedy, may_empty=copies)
+    return [rate, *stage.checks(counts)]
 
 
 class ShardStep(_StageStep):
@@ -186,61 +189,6 @@ class SummaryStep(_StageStep):
         self, came: Manifest, shards: list[Shard], done: dict[Scope, list[Shard]]
     ) -> Manifest:
         return Manifest(shards=shards, counts=came.counts.passed_on(), checks=[checks.SCHEMA_HOLDS])
-
-
-class FitStep(CorpusStep):
-    def __init__(self, entry: StageEntry, *arguments: object) -> None:
-        super().__init__(*arguments)  # type: ignore[arg-type]
-        self.entry = entry
-
-    def made_from(self, inputs: Inputs) -> dict[str, str]:
-        stages = [(None, self.entry.base), *self.entry.by_scope.items()]
-        keys = [
-            (each, _settings_key(self.workspace, stage, Affects.DECISIONS))
-            for each, stage in stages
-        ]
-        return {
-            "its settings": cache_key(keys, self.workspace.recipe.seed),
-            "the order or data sets of the sources": cache_key(self.workspace.datasets),
-        }
-
-    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        workspace, store, stage = self.workspace, self.workspace.store, self.entry.base
-        assert isinstance(stage, CorpusStage)
-        settings = self.entry.by_scope
-        came = [
-            (scope, shard)
-            for partition in workspace.recipe.partitions
-            for shard in inputs[self.upstream[0].name, partition].shards
-            if (scope := self.entry.scope_of(partition, shard.dataset)) in settings
-        ]
-
-        def scan(columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]:
-            for scope, shard in while_open(came):
-                if shard.counts.rows_out:
-                    yield scope, survivors(store, shard, columns)
-
-        rows = sum(shard.counts.rows_out for _, shard in came)
-        context = partial(_context, workspace, stage, runtime)
-        with store.scratch() as scratch:
-            given = (
-                rows,
-                settings,
-                context,
-                scan,
-                workspace.datasets,
-                scratch,
-                runtime.engine.spread,
-            )
-            with explained(stage, "fit"):
-                fit = stage.fit(Measurements(*given))
-            file = store.write_table(validated(fit.table, stage.fit_columns))
-        return Manifest(
-            files=[file],
-            counts=Counts(rows_in=rows, rows_out=len(fit.table), pending=fit.pending),
-            checks=[checks.SCHEMA_HOLDS, *fit.checks],
-            figures=dict(fit.figures),
-        )
 
 
 class ApplyStep(_StageStep):
@@ -279,7 +227,8 @@ class SecondPassStep(ApplyStep):
 
 def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks.Task) -> Shard:
     documents = survivors(task.store, task.shard, ["category", "text"])
-    found = stage.measure_again(documents, fitted, task.context)
+    with explained(stage, "measure_again", task.store.masks):
+        found = stage.measure_again(documents, fitted, task.context)
     found = checked(found, documents, stage.second_columns, stage, "measure_again")
     file = task.store.write_table(found)
     columns = [*stage.second_columns]

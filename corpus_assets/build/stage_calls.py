@@ -15,15 +15,20 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import Affects, is_from_another_package, marked_as
 from corpus_assets.core.stage import Stage
 from corpus_assets.store.validation import SchemaError, validated
+from corpus_assets.text.masking import masked_error
 
 
 @contextmanager
-def explained(stage: Stage, method: str) -> Iterator[None]:
-    """Turns an error in another package's stage into one line. Our own keep their traceback."""
+def explained(stage: Stage, method: str, masks: bool) -> Iterator[None]:
+    """Turns an error in another package's stage into one line. Our own keep their traceback, unless
+    the recipe `masks`: an error may quote a document."""
     try:
         yield
     except Exception as error:
-        if isinstance(error, CorpusError) or not is_from_another_package(type(stage)):
+        outside = is_from_another_package(type(stage))
+        if isinstance(error, CorpusError) or not (outside or masks):
+            raise
+        if isinstance(error, OSError) and not outside:
             raise
         file = inspect.getsourcefile(type(stage)) or ""
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
@@ -31,6 +36,7 @@ def explained(stage: Stage, method: str) -> Iterator[None]:
         cause = (
             f"{type(error).__name__}: {str(error).strip().splitlines()[0] if str(error) else ''}"
         )
+        cause = masked_error(cause) if masks else cause
         if isinstance(error, AttributeError) and error.name in type(stage).model_fields:
             cause = f"it uses `{error.name}`, so take `Affects.DECISIONS` off that setting."
         raise CorpusError(f"`{type(stage).__name__}.{method}` failed ({place}): {cause}") from None

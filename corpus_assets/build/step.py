@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from corpus_assets.build.checks import steady
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.samples import samples
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import Columns
-from corpus_assets.core.counts import Counts
+from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.partitions import Partition
-from corpus_assets.store.manifest import Manifest, Shard
+from corpus_assets.store.manifest import STEADY, Manifest, Shard
 
 Inputs = Mapping[tuple[str, Partition | None], Manifest]
 
@@ -49,6 +50,12 @@ class Step:
         assert isinstance(self, CorpusStep)
         return self.run(inputs, runtime)
 
+    def compared(
+        self, partition: Partition | None, manifest: Manifest, previous: Manifest | None
+    ) -> list[Check]:
+        """The checks that compare a result with the last build's."""
+        return [steady(manifest.counts, previous)] if STEADY in self.checks else []
+
     def needs(self, partition: Partition | None) -> list[tuple["Step", Partition | None]]:
         return [
             (step, each)
@@ -62,6 +69,28 @@ class Step:
 
     def total(self, inputs: Inputs) -> Counts:
         return Counts.total(inputs[self.name, each].counts for each in self.partitions)
+
+
+def final_shards(stages: list[Step], inputs: Inputs) -> list[Shard]:
+    """The last stage's shards, with every stage's bounds as they are now. A bound that moves no
+    document reruns no later stage, so their shards still have the old one."""
+    each = (step.shards(inputs) for step in stages if isinstance(step, PartitionStep))
+    return [with_bounds_of(shards) for shards in zip(*each, strict=True)]
+
+
+def with_bounds_of(at_each_stage: tuple[Shard, ...]) -> Shard:
+    """The last of these shards. Each of its layers has the bounds of the first that has it."""
+    every = [layer for shard in reversed(at_each_stage) for layer in shard.layers]
+    bounds = {
+        (each.stage, each.decisions.checksum): each.bounds for each in every if each.decisions
+    }
+    layers = [
+        each.model_copy(update={"bounds": bounds[each.stage, each.decisions.checksum]})
+        if each.decisions
+        else each
+        for each in at_each_stage[-1].layers
+    ]
+    return at_each_stage[-1].model_copy(update={"layers": layers})
 
 
 class PartitionStep(Step):

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from corpus_assets.build.last_seen import LAST_SEEN, LastSeen, folders_with
 from corpus_assets.core.context import Context
-from corpus_assets.core.partitions import Partition
+from corpus_assets.core.partitions import Partition, Scope
+from corpus_assets.core.stage import Stage
+from corpus_assets.core.traits import Trait
 from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.files import Found, find_files
-from corpus_assets.sources.readings import plan_readings
+from corpus_assets.sources.readings import grouping, plan_readings
 from corpus_assets.store.files import Store
 from corpus_assets.store.s3 import Stat
 
@@ -35,14 +38,20 @@ class Workspace:
 
     def look_again(self) -> None:
         """Forgets the list of source files. Call this after a step has fetched new ones."""
-        for name in ("found", "readings", "feeding", "datasets"):
+        for name in ("found", "readings", "feeding", "datasets", "folders", "places"):
             self.__dict__.pop(name, None)
 
     def context(
         self, partition: Partition | None = None, judges: "JudgeSession | None" = None
     ) -> Context:
         recipe = self.recipe
-        shared = Context(recipe.folder, self.store.root, recipe.seed, recipe.tokenizer or "")
+        shared = Context(
+            recipe.folder,
+            self.store.root,
+            recipe.seed,
+            recipe.tokenizer or "",
+            masks=self.store.masks,
+        )
         if partition is None:
             return shared
         category = recipe.categories[partition.category]
@@ -50,6 +59,9 @@ class Workspace:
         return replace(
             shared, language=partition.language, category=category, carried=carried, judges=judges
         )
+
+    def context_of(self, stage: Stage, judges: "JudgeSession", scope: Scope) -> Context:
+        return self.context(scope.partition, judges if Trait.JUDGES in stage.traits else None)
 
     @cached_property
     def table_stats(self) -> dict[str, Stat]:
@@ -65,7 +77,21 @@ class Workspace:
 
     @cached_property
     def readings(self) -> list[Reading]:
-        return plan_readings(self.recipe, self.found.files, self.recipe.source_columns)
+        recipe = self.recipe
+        return plan_readings(
+            recipe, self.found.files, recipe.source_columns, self.last_seen.grouping
+        )
+
+    @cached_property
+    def last_seen(self) -> LastSeen:
+        return self.store.read_json(LAST_SEEN, LastSeen) or LastSeen()
+
+    def remember_sources(self) -> None:
+        """Stores what this build sees of the sources, for the next one."""
+        now = LastSeen(grouping=grouping(self.readings), volumes=self.found.volumes)
+        if now != self.last_seen:
+            self.store.write_json(LAST_SEEN, now)
+            self.last_seen = now
 
     @cached_property
     def feeding(self) -> dict[Partition, list[Reading]]:
@@ -74,6 +100,14 @@ class Workspace:
             for partition in reading.partitions:
                 feeding[partition].append(reading)
         return feeding
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return folders_with(self.found.files)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.datasets)}
 
     @cached_property
     def datasets(self) -> dict[str, str]:

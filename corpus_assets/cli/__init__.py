@@ -52,6 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     for dimension in ("category", "language"):
         build.add_argument(f"--{dimension}", action="append", help="only this one; may be repeated")
     build.add_argument("--until", metavar="STAGE", help="stop after this stage")
+    build.add_argument(
+        "--take-over", action="store_true", help="use an output that belongs to another recipe"
+    )
     build.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
 
     status = command("status", "Show each stage's counts, and what is out of date and why.")
@@ -69,22 +72,37 @@ def _parser() -> argparse.ArgumentParser:
 
     diff = command("diff", "Show what building the edited recipe would change.")
     diff.add_argument("recipe", type=Path, metavar="RECIPE")
-    diff.add_argument(
+    ways = diff.add_mutually_exclusive_group()
+    ways.add_argument(
         "--measure", action="store_true", help="measure new documents, but ask no LLM"
+    )
+    ways.add_argument(
+        "--against", metavar="NAME", help="instead, compare the export with a version"
     )
     diff.add_argument("--json", dest="as_json", action="store_true")
     diff.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
+
+    tag = command("tag", "Keep the current export as a version, which no build or gc changes.")
+    tag.add_argument("recipe", type=Path, metavar="RECIPE")
+    tag.add_argument("name", metavar="NAME")
+
+    versions = command("versions", "List the versions, or delete one.")
+    versions.add_argument("recipe", type=Path, metavar="RECIPE")
+    ways = versions.add_mutually_exclusive_group()
+    ways.add_argument("--delete", metavar="NAME")
+    ways.add_argument("--json", dest="as_json", action="store_true")
 
     plan = command("plan", "Show what a mixture would deliver, and export nothing.")
     plan.add_argument("recipe", type=Path, metavar="RECIPE")
     plan.add_argument("--json", dest="as_json", action="store_true")
     plan.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
 
-    for name, about in [
-        ("verify", "Check the checksum of every stored and exported file."),
-        ("gc", "Free what no manifest needs. Verdicts and downloads stay."),
-    ]:
-        command(name, about).add_argument("recipe", type=Path, metavar="RECIPE")
+    verify = command("verify", "Check the checksum of every stored, exported and tagged file.")
+    verify.add_argument("recipe", type=Path, metavar="RECIPE")
+
+    gc = command("gc", "Free what no manifest needs. Versions, verdicts and downloads stay.")
+    gc.add_argument("recipe", type=Path, metavar="RECIPE")
+    gc.add_argument("--dry-run", action="store_true", help="list the files, and remove none")
 
     ui = command("ui", "Serve the Dagster UI and run its daemon, on loopback.")
     ui.add_argument("recipes", type=Path, nargs="+", metavar="RECIPE")

@@ -30,9 +30,12 @@ def run(
     category: list[str] | None,
     language: list[str] | None,
     until: str | None,
+    take_over: bool,
     workers: int | None,
 ) -> int:
     pipeline = pipeline_of(load_recipe(recipe))
+    if take_over:
+        pipeline.take_over()
     chosen = _chosen_partitions(pipeline, category, language)
     steps = _chosen_steps(pipeline, until)
     ran, held_up = build_here(pipeline, steps, workers, chosen)
@@ -41,6 +44,9 @@ def run(
     _show_funnel(pipeline, steps, chosen)
     if report_checks(pipeline, steps, chosen):
         return 1
+    if ran and (change := _changed_meanwhile(pipeline, steps, chosen)):
+        words = f"Warning: a file was changed during the build, so {change}. Build again."
+        display.console(stderr=True).print(display.printable(words), style="yellow")
     if held_up:
         waiting = pipeline.held_up_by(held_up, held_up.partitions[0])
         names = _some([str(partition or need.name) for need, partition in waiting])
@@ -60,6 +66,20 @@ def build_here(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Bars() as bars:
         return build_steps(pipeline, steps, bars, _runs, chosen, workers)
+
+
+def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> str | None:
+    """Loads the recipe again, and says what is out of date already."""
+    try:
+        now = pipeline_of(load_recipe(pipeline.recipe.path))
+        for step in (step for step in now.steps if step.key in {each.key for each in steps}):
+            for partition in filter(chosen, step.partitions):
+                state = now.state(step, partition)
+                if state.kind == "stale" and not now.held_up_by(step, partition):
+                    return f"{named(step, partition)} is out of date: {state.why}"
+    except (CorpusError, OSError) as error:
+        return f"the next one would fail ({str(error).rstrip('.')})"
+    return None
 
 
 def _runs(pipeline: Pipeline, runtime: Runtime) -> AbstractContextManager[Run]:

@@ -5,11 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 
 from corpus_assets.cli import display
+from corpus_assets.cli.diff_version import compare
 from corpus_assets.explain.forecast import DatasetChange, Range, forecast
 from corpus_assets.recipe.load import load_recipe
 
 
-def run(recipe: Path, measure: bool, as_json: bool, workers: int | None) -> int:
+def run(
+    recipe: Path, measure: bool, against: str | None, as_json: bool, workers: int | None
+) -> int:
+    if against is not None:
+        return compare(load_recipe(recipe), against, as_json)
     found = forecast(load_recipe(recipe), measure, workers)
     if as_json:
         changes = [each._asdict() | asdict(change) for each, change in found.changes.items()]

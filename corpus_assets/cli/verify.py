@@ -1,28 +1,31 @@
-"""`corpus verify`: reads every stored and exported file, and compares its checksum."""
+"""`corpus verify`: reads every stored, exported and tagged file, and compares its checksum."""
 
 from pathlib import Path
 
+from corpus_assets.cli.display import printable
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.report.step import pipeline_of
-from corpus_assets.store.upkeep import verify
+from corpus_assets.store.verifying import verify
+from corpus_assets.store.versions import names_in
 
 
 def run(recipe: Path) -> int:
-    pipeline, damaged = pipeline_of(load_recipe(recipe)), False
-    if not (
-        workspaces := [workspace for workspace in pipeline.workspaces if workspace.store.check()]
-    ):
+    pipeline = pipeline_of(load_recipe(recipe))
+    stores = [each.store for each in pipeline.workspaces]
+    if not (stores := [store for store in stores if store.check() or names_in(store)]):
         raise CorpusError(f"Nothing has been built yet. Run: corpus build {recipe}")
-    for workspace in workspaces:
-        files, faults = verify(workspace.store, pipeline.manifest_names(workspace.store))
+    findings = [verify(store, pipeline.manifest_names(store)) for store in stores]
+    for store, found in zip(stores, findings, strict=True):
+        faults = [*found.faults, *found.in_versions]
+        summary = f"{shown(store.output)}: {found.files:,} files, {len(faults):,} faults."
+        print(*map(printable, faults), summary, sep="\n")
+    if any(found.faults for found in findings):
+        print(f"To mend the store and the export: corpus build {recipe}")
+    if any(found.in_versions for found in findings):
         print(
-            *faults,
-            f"{shown(workspace.store.output)}: {files:,} files, {len(faults):,} faults.",
-            sep="\n",
+            "No build mends a version. If the export is still that corpus, `corpus tag` with the "
+            "same name does. Otherwise restore the files from a backup."
         )
-        damaged |= bool(faults)
-    if damaged:
-        print(f"To mend them: corpus build {recipe}")
-    return int(damaged)
+    return int(any(found.faults or found.in_versions for found in findings))

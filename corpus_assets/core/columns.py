@@ -86,6 +86,7 @@ DOCUMENTS = {
     "id": Column(pl.String, "The source's id, or else the key"),
     "text": Column(pl.String, "Null where the record was dropped on reading", nullable=True),
     "chars": Column(pl.Int64, "The text's length in code points", between=COUNT),
+    "text_hash": Column(pl.UInt64, "A hash of the text as it was read"),
     "category": Column(pl.String, "Null where it could not be told", nullable=True),
     "language": Column(pl.String, "Null where it could not be told", nullable=True),
     "source_file": Column(pl.String, "The file, as the recipe reaches it"),

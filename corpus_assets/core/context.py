@@ -20,6 +20,8 @@ class Context:
     category: Category = BUILT_IN[GENERAL]
     # The names that any source lists under `columns`.
     carried: tuple[str, ...] = ()
+    # Whether personal details have to be masked in whatever is shown beside the corpus.
+    masks: bool = False
     # For a stage with `Trait.JUDGES`: the `JudgeSession`.
     judges: Any = None
     # For an export with `reports_figures`: each step's counts.

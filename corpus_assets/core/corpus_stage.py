@@ -1,9 +1,9 @@
 """The base classes of stages whose decisions depend on the whole corpus."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import polars as pl
 
@@ -12,6 +12,22 @@ from corpus_assets.core.context import Context
 from corpus_assets.core.counts import Check
 from corpus_assets.core.partitions import Scope
 from corpus_assets.core.stage import Stage
+
+
+class OtherFiles(Protocol):
+    """Some files of another corpus that a stage compares with. They are measured as one task."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def stamp(self) -> Any:
+        """Changes whenever the documents may have, and is known without reading the files."""
+
+    def identity(self) -> Any:
+        """All that the documents depend on. Finding it may read the files."""
+
+    def documents(self) -> Iterator[pl.DataFrame]: ...
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,11 @@ class Measurements:
     # Each `source_file`, in source order, with the data set that it belongs to.
     datasets: Mapping[str, str]
     scratch: Path
+    # Gives each document's `key` and its `anchor`: a number that stays with the document wherever
+    # it is moved in the sources.
+    anchors: Callable[[], pl.DataFrame]
+    # For each scope: a function to read each table that `measure_others` made of its `other_files`.
+    others: Mapping[Scope, tuple[Callable[[], pl.DataFrame], ...]]
     # Works like the built-in `map`, but runs on the cluster if there is one.
     spread: Callable[..., Iterator[Any]] = map
 
@@ -50,6 +71,14 @@ class CorpusStage(Stage):
     fit_columns: ClassVar[Columns]
     fit_checks: ClassVar[Mapping[str, str]] = {}
     applied_columns: ClassVar[Columns] = DECISIONS
+
+    def other_files(self, context: Context) -> Sequence[OtherFiles]:
+        """The files of other corpora that the fit compares with. Each is measured only once."""
+        return []
+
+    def measure_others(self, documents: pl.DataFrame) -> pl.DataFrame:
+        """Measures documents of `other_files`. It may depend on no setting."""
+        raise NotImplementedError
 
     def fit(self, measurements: Measurements) -> Fit:
         raise NotImplementedError

@@ -3,6 +3,9 @@
 import hashlib
 import inspect
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +19,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 
 TOKENIZER_FILES = ("*.json", "*.txt", "*.model")
+_noted: ContextVar[dict[Path, tuple[int, ...]]] = ContextVar("noted")
 
 
 class Affects(Enum):
@@ -102,11 +106,23 @@ def tokenizer_identity(name: str, folder: Path) -> str:
     return cache_key([(path.name, file_checksum(path)) for path in files])
 
 
+@contextmanager
+def noting_files() -> Iterator[dict[Path, tuple[int, ...]]]:
+    """Collects the size and times of each file whose checksum is taken inside the block."""
+    stamps: dict[Path, tuple[int, ...]] = {}
+    token = _noted.set(stamps)
+    try:
+        yield stamps
+    finally:
+        _noted.reset(token)
+
+
 def file_checksum(path: Path) -> str:
     """The checksum is cached, so a file is read again only if it has changed."""
     try:
         stat = path.stat()
-        return _checksum_as_of(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        stamp = _noted.get({})[path] = stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        return _checksum_as_of(path, *stamp)
     except OSError as error:
         raise CorpusError(f"Cannot read {shown(path)}: {error.strerror}.") from None
 

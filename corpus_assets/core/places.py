@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import webencodings
 import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -30,12 +31,13 @@ def shown(path: object) -> str:
 class Places:
     path: Path
     lines: dict[Place, int]
+    text: str
     # Set for a recipe that is made from a mixture's component. It pairs a place in that recipe with
     # the place in the mixture's file that messages should name.
     move: tuple[Place, Place] | None = None
 
     def moved(self, place: Place, to: Place) -> "Places":
-        return Places(self.path, self.lines, (place, to))
+        return Places(self.path, self.lines, self.text, (place, to))
 
     def message(self, place: Place, problem: str) -> str:
         if self.move and place[: len(self.move[0])] == self.move[0]:
@@ -63,7 +65,7 @@ class Places:
 def read_yaml(path: Path) -> tuple[Any, Places]:
     try:
         content = path.read_bytes()
-        places = Places(path, {})
+        places = Places(path, {}, webencodings.decode(content, "utf-8")[0])
         _note_lines(yaml.compose(content, yaml.SafeLoader), (), places, set())
         return yaml.safe_load(content), places
     except OSError as error:

@@ -19,6 +19,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
 from corpus_assets.engine import Engine
+from corpus_assets.explain.pairing import paired
 from corpus_assets.explain.rehearsal import DOCUMENT, Rehearsal, ScratchStore, documents_in
 from corpus_assets.llm.session import StoredVerdicts
 from corpus_assets.recipe.mixture import Mixture
@@ -95,7 +96,7 @@ class _Fates(NamedTuple):
     ones, which the next build may either keep or drop."""
 
     before: pl.DataFrame
-    after: pl.DataFrame
+    staying: pl.DataFrame  # with their next length in `chars_new`
     gained: pl.DataFrame
     lost: pl.DataFrame
     may_go: pl.DataFrame
@@ -111,8 +112,8 @@ class _Fates(NamedTuple):
 
     def sized(self, displaced: int) -> DatasetChange:
         total, _, more, fewer, may_go, may_come = (int(table["chars"].sum()) for table in self)
-        staying = self.before.join(self.after, on=["key", "category", "language"])
-        growth = staying["chars_right"] - staying["chars"]
+        staying = self.staying
+        growth = staying["chars_new"] - staying["chars"]
         more, fewer = more + int(growth.clip(0).sum()), fewer + int((-growth).clip(0).sum())
         # At worst, the displaced documents are the longest.
         ungained, unkept = (
@@ -149,11 +150,12 @@ def _compare(
     # The checks ran without the unmeasured documents, so their failures prove nothing.
     if len(unknown):
         result.failing = []
-    same = ["key", "category", "language"]
-    gained = after.join(before, on=same, how="anti")
-    lost = before.join(after, on=same, how="anti").join(unknown, on=same, how="anti")
-    were_in = before.join(unknown, on=same, how="semi")
-    fates = _Fates(before, after, gained, lost, were_in, unknown.join(before, on=same, how="anti"))
+    # A document is known by its text as read, wherever it stands in the sources.
+    same = ["text_hash", "category", "language"]
+    unmoved, gone, come = paired(before, after, [*same, "key"])
+    moved, gone, gained = paired(gone, come, same)
+    were_in, lost, may_come = paired(gone, unknown, same)
+    fates = _Fates(before, pl.concat([unmoved, moved]), gained, lost, were_in, may_come)
     for dataset in sorted({*before["dataset"], *after["dataset"], *unknown["dataset"]} - {None}):
         result.datasets[dataset] = fates.within(dataset=dataset).sized(result.may_displace)
     for category, language in (

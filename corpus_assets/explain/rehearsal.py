@@ -9,10 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
+from corpus_assets.build.contents import hashes_as_read
+from corpus_assets.build.fit import FitStep
 from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.shard_tasks import known_measurements
-from corpus_assets.build.stage import FitStep, SecondPassStep, ShardStep, SummaryStep
+from corpus_assets.build.stage import SecondPassStep, ShardStep, SummaryStep
 from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
 from corpus_assets.core.columns import dtypes
 from corpus_assets.core.errors import CorpusError
@@ -29,6 +31,7 @@ DOCUMENT = {
     "language": pl.String,
     "chars": pl.Int64,
     "dataset": pl.String,
+    "text_hash": pl.UInt64,
 }
 
 
@@ -47,7 +50,8 @@ class ScratchStore(Store):
 
 def documents_in(store: Store, shard: Shard) -> pl.DataFrame:
     table = survivors(store, shard, ["category", "language", "chars"])
-    return table.with_columns(dataset=pl.lit(shard.dataset, pl.String))
+    table = table.with_columns(dataset=pl.lit(shard.dataset, pl.String))
+    return table.join(hashes_as_read(store, shard), on="key", maintain_order="left")
 
 
 @dataclass

@@ -122,6 +122,8 @@ def _met(bound: Bound, value: float | None) -> bool:
 
 def _survivor(store: Store, shards: list[Shard], fate: dict[str, Any]) -> Iterator[str]:
     if not (key := fate["duplicate_of_key"]):
+        if fate["duplicate_of"]:
+            yield f"    the other corpus has it as: {fate['duplicate_of']}"
         return
     for shard, _ in find(store, shards, key, None):
         as_read = shard.model_copy(update={"layers": []})

@@ -2,18 +2,22 @@
 
 import threading
 import time
-import uuid
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 import xxhash
-from pydantic_core import from_json, to_json
 
-from corpus_assets.store.paths import AnyPath, files_below, write_whole
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.store import verdicts
+from corpus_assets.store.paths import AnyPath, files_below, read_whole, remove, write_whole
+from corpus_assets.store.verdicts import KEY
 
 FLUSH_SECONDS = 1.0
 READERS = 16  # on S3 each small file is a request
+# Files under `FULL_BYTES` are merged once there are more than `MOST_SMALL` of them.
+FULL_BYTES, MOST_SMALL = 8 * 2**20, 32
 
 
 def key_of(text: str) -> str:
@@ -21,36 +25,44 @@ def key_of(text: str) -> str:
 
 
 class VerdictCache:
-    """The verdicts in one folder, all given with the same prompt, schema, model and sampling."""
+    """The verdicts in one folder, all given with the same prompt, schema, model and sampling.
 
-    def __init__(self, folder: AnyPath) -> None:
-        self.folder = folder
+    With `tidy`, it merges small files, and rewrites those that are damaged or have no checksums.
+    """
+
+    def __init__(self, folder: AnyPath, tidy: bool = True) -> None:
+        self.folder, self._tidy = folder, tidy
         self.added = 0
-        self._known: dict[str, bytes] = {}
+        self._known: dict[bytes, bytes] = {}
         self._unsaved: list[bytes] = []
+        self._loose: dict[str, list[bytes]] = {}  # the files to merge, each with its lines
         self._lock, self._flushing = threading.Lock(), threading.Lock()
         self._timer: threading.Timer | None = None
+        faulty = False
         # File names sort by time, so if a text has several verdicts, the earliest wins.
-        paths = [folder / name for name in files_below(folder) if name.endswith(".jsonl")]
-        with ThreadPoolExecutor(READERS) as readers:
-            contents = readers.map(lambda path: path.read_bytes(), paths)
-            for line in (line for content in contents for line in content.splitlines()):
-                with suppress(ValueError, KeyError, TypeError):  # its text is judged again
-                    self._known.setdefault(from_json(line)["key"], line)
+        for name, content in _contents(folder):
+            lines, sound = verdicts.sound_lines(name, content)
+            first = [line for line in lines if self._known.setdefault(line[KEY], line) is line]
+            current = sound and bool(verdicts.NAME.fullmatch(name))
+            if not current or len(content) < FULL_BYTES:
+                self._loose[name] = first
+            faulty |= not current
+        if faulty or len(self._loose) > MOST_SMALL:
+            self._merge()
 
     def get(self, key: str) -> Any:
-        line = self._known.get(key)
-        return line and from_json(line)["verdict"]
+        line = self._known.get(key.encode())
+        return line and verdicts.verdict_in(line)
 
     def put(self, key: str, verdict: Any) -> None:
         with self._lock:
-            if key in self._known:
+            if key.encode() in self._known:
                 return
-            self._known[key] = to_json({"key": key, "verdict": verdict})
-            self._unsaved.append(self._known[key])
+            self._known[key.encode()] = line = verdicts.line_of(key, verdict)
+            self._unsaved.append(line)
             self.added += 1
             if self._timer is None:
-                self._timer = threading.Timer(FLUSH_SECONDS, self.flush)
+                self._timer = threading.Timer(FLUSH_SECONDS, self._flush_if_possible)
                 self._timer.start()
 
     def flush(self) -> None:
@@ -63,7 +75,61 @@ class VerdictCache:
                     self._timer = None
                 lines = self._unsaved.copy()
             if lines:
-                name = f"{time.time_ns():020}-{uuid.uuid4().hex[:12]}.jsonl"
-                write_whole(self.folder / name, b"\n".join(lines) + b"\n")
+                self._write(lines, f"{time.time_ns():020}")
                 with self._lock:
                     del self._unsaved[: len(lines)]
+            if len(self._loose) > MOST_SMALL:
+                self._merge()
+
+    def _flush_if_possible(self) -> None:
+        with suppress(OSError, CorpusError):  # the flush at the end of the shard reports it
+            self.flush()
+
+    def _write(self, lines: list[bytes], moment: str) -> str:
+        name, content = verdicts.file_of(lines, moment)
+        write_whole(self.folder / name, content)
+        if len(content) < FULL_BYTES:
+            self._loose[name] = lines
+        return name
+
+    def _merge(self) -> None:
+        if not self._tidy:
+            return
+        merged = dict(self._loose)
+        moment = min(merged)[:20] if min(merged)[:20].isdecimal() else "0" * 20
+        lines = [line for each in merged.values() for line in each]
+        written = {self._write(part, moment) for part in _parts(lines)}
+        for name in sorted(merged.keys() - written):
+            remove(self.folder, [name])
+            del self._loose[name]
+
+
+def _parts(lines: list[bytes]) -> Iterator[list[bytes]]:
+    start = size = 0
+    for end, line in enumerate(lines, 1):
+        if (size := size + len(line) + 1) >= FULL_BYTES or end == len(lines):
+            yield lines[start:end]
+            start, size = end, 0
+
+
+def _contents(folder: AnyPath) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content. Another run may merge files while they are being read, so the
+    folder is listed again if one has gone."""
+
+    def read(name: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return read_whole(folder / name)
+        return None
+
+    seen: set[str] = set()
+    with ThreadPoolExecutor(READERS) as readers:
+        while True:
+            names = [n for n in files_below(folder) if n.endswith(".jsonl") and n not in seen]
+            seen.update(names)
+            missed = False
+            for name, content in zip(names, readers.map(read, names), strict=True):
+                missed |= content is None
+                if content is not None:
+                    yield name, content
+            if not missed:
+                return

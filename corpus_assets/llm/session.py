@@ -25,6 +25,8 @@ T = TypeVar("T")
 class JudgeSession:
     """Starts no server until a document lacks a stored verdict. Shards call it from threads."""
 
+    tidies = True
+
     def __init__(
         self,
         say: Callable[[str], None] = lambda _: None,
@@ -67,18 +69,19 @@ class JudgeSession:
         category's verdicts at a time."""
         with self._lock:
             if self._cache is None or self._cache.folder != folder:
-                self._earlier, self._cache = self.verdicts, VerdictCache(folder)
+                self._earlier, self._cache = self.verdicts, VerdictCache(folder, self.tidies)
             return self._cache
 
     @contextmanager
-    def model(self, name: str, load: Callable[[str], T]) -> Iterator[T]:
-        """Lends a model, loaded once, to one caller at a time, since it uses every core itself."""
+    def model(self, name: str, load: Callable[[str], T], files: Any = None) -> Iterator[T]:
+        """Lends a model to one caller at a time, since it uses every core itself. It is loaded
+        again only if `files`, the identity of its files, has changed."""
         with self._lock:
             self._require_open()
-            if name not in self._models:
+            if name not in self._models or self._models[name][0] != files:
                 self.say(f"Loading {name}")
-                self._models[name] = load(name)
-            yield self._models[name]
+                self._models[name] = files, load(name)
+            yield self._models[name][1]
 
     def ask(
         self,
@@ -148,6 +151,8 @@ class JudgeSession:
 
 class StoredVerdicts(JudgeSession):
     """A session that asks no LLM: a text without a stored verdict gets an error."""
+
+    tidies = False
 
     def ask(
         self,

@@ -132,7 +132,7 @@ def _verdicts(course: Course, keys: pl.Series, like: pl.DataFrame | None) -> pl.
     for category, part in _batches(_texts(course, keys)):
         verdicts = course.ask(category, part["text"])
         tables.append(_openings(category, part).hstack(verdicts))
-    return pl.concat(tables)
+    return pl.concat(tables).sort("key")
 
 
 def _batches(parts: Iterator[tuple[str, pl.DataFrame]]) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -17,7 +17,7 @@ import numpy as np
 from corpus_assets.core.context import Context
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import cache_key, tokenizer_identity
-from corpus_assets.store.paths import AnyPath, write_whole
+from corpus_assets.store.paths import AnyPath, read_whole, stat_of, write_whole
 
 BATCH_CHARS = 2**20
 # A longer text is encoded in parts, since `tokenizers` takes 100 times a text's size.
@@ -138,9 +138,9 @@ def _joined(parts: list[np.ndarray]) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _load(location: str, copy: AnyPath) -> Tokenizer:
-    if not copy.exists():
+    if not stat_of(copy):
         write_whole(copy, json.dumps(_apart(location)).encode())
-    return Tokenizer(location, **json.loads(copy.read_bytes()))
+    return Tokenizer(location, **json.loads(read_whole(copy)))
 
 
 def _apart(location: str) -> dict[str, Any]:

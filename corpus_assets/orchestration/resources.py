@@ -33,7 +33,8 @@ def runner(context: dg.InitResourceContext) -> Iterator[Opener]:
             pipeline = pipeline_of(recipe)
             pipeline.check()
             engine = engine_named(recipe.engine, context.resource_config["workers"])
-            runtime = Runtime(stack.enter_context(closing(engine)), context.resources.vllm)
+            judges = context.resources.vllm
+            runtime = Runtime(stack.enter_context(closing(engine)), judges, say=judges.say)
             opened[recipe.name] = pipeline, runtime
         return opened[recipe.name]
 

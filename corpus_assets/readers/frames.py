@@ -5,6 +5,8 @@ from itertools import islice
 
 import polars as pl
 
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Problem, Readable, Reader, Records
 from corpus_assets.readers import streams
 from corpus_assets.readers.chats import CHAT_COLUMNS, dialogue_in
@@ -17,6 +19,17 @@ from corpus_assets.readers.streams import InputFile
 from corpus_assets.readers.templates import part, rendered
 
 PROBLEMS = ("unreadable", "unreadable_file", "too_large")
+
+
+class UnreachableError(CorpusError):
+    def __init__(self, path: object, error: OSError) -> None:
+        super().__init__(path, error)
+        self.cause = error.strerror or str(error)
+
+    def __str__(self) -> str:
+        return (
+            f"Cannot read {shown(self.args[0])}: {self.cause}. Run this again once it can be read."
+        )
 
 
 def read_frames(
@@ -39,8 +52,11 @@ def read_frames(
             line = frame["line"][-1]
             yield _refusing_large(_with_text(_filled(frame, known), wanted))
     except BROKEN as error:
-        # The system's message would bring the absolute path into the exports.
-        cause = getattr(error, "strerror", None) or str(error).strip().replace(str(path), name)
+        # Such an error is the system's and not the file's, so it must not be stored as its result.
+        if isinstance(error, OSError) and error.errno:
+            raise UnreachableError(path, error) from None
+        # The absolute path must not get into the exports.
+        cause = str(error).strip().replace(str(path), name)
         cause = f"unreadable after line {line}: {cause}" if line else cause
         row = {"line": line + 1, "reason": "unreadable_file", "detail": cause}
         yield pl.DataFrame([{**known, **row}], schema=wanted.schema)

@@ -42,6 +42,11 @@ def parquet_columns(path: Readable) -> list[str]:
         return names_in(in_arrow(file.schema_arrow) or {}, in_arrow)
 
 
+def parquet_rows(path: Readable) -> int:
+    with _opened(path) as file:
+        return file.metadata.num_rows
+
+
 def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
     with _opened(path) as file:
         fields = in_arrow(file.schema_arrow) or {}

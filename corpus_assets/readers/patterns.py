@@ -8,7 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from corpus_assets.core.places import shown
+
 WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]]+\]|\{category\}|\{language\}|\{[^{}/]*,[^{}/]*\})")
+
+
+def to_nothing(link: Path) -> str:
+    return (
+        f"{shown(link)} is a link to nothing: {link.readlink()} is not there. If it is on another "
+        "disk, mount that."
+    )
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,11 @@ class Pattern:
     parts: tuple[str, ...]
     # Names that stood where a placeholder is, and mean nothing in the recipe.
     unlisted: set[str] = field(default_factory=set)
+    # What `matches` met on its way: links to nothing that might have led to files, folders with
+    # nothing in them, and folders that are links or mount points and hold something.
+    dangling: set[Path] = field(default_factory=set)
+    empty: set[Path] = field(default_factory=set)
+    volumes: set[Path] = field(default_factory=set)
 
     @classmethod
     def parse(cls, text: str, folder: Path, meanings: Mapping[str, Mapping[str, str]]) -> "Pattern":
@@ -38,6 +52,17 @@ class Pattern:
         if not parts or parts[-1] == "**":
             parts = (*parts[:-1], "**", "*")
         return cls(meanings, fixed, parts)
+
+    @classmethod
+    def in_listing(cls, text: str, meanings: Mapping[str, Mapping[str, str]]) -> "Pattern":
+        """A pattern for `among`. Its first name is always fixed."""
+        parts = PurePosixPath(text).parts
+        fixed = next((n for n, part in enumerate(parts) if WILDCARD.search(part)), len(parts) - 1)
+        fixed = max(1, fixed)
+        rest = parts[fixed:] or ("**",)
+        return cls(
+            meanings, PurePosixPath(*parts[:fixed]), (*rest, "*") if rest[-1] == "**" else rest
+        )
 
     def matches(self, folder: Path, avoid: object) -> list[Match]:
         """Sorted by path. Hidden files, and all in the folder `avoid`, are passed over."""
@@ -72,17 +97,23 @@ class Pattern:
     def _walk(
         self, here: Path, parts: tuple[str, ...], spelt: dict[str, str], avoid: object, seen: set
     ) -> Iterator[tuple[Path, dict[str, str]]]:
-        real = here.resolve()
-        if not here.is_dir() or real == avoid or (real, parts) in seen:
+        if not here.is_dir():
+            self._note_if_dangling(here)
+            return
+        if (real := here.resolve()) == avoid or (real, parts) in seen:
             return
         if seen and (here / "store" / "format.json").exists():  # another recipe's output
             return
         part, rest = parts[0], parts[1:]
         seen = seen | {(real, parts)}  # links can loop
         entries = [e for e in os.scandir(here) if part.startswith(".") or e.name[0] != "."]
+        if not entries:
+            self.empty.add(here)
+        elif here.is_symlink() or here.is_mount():
+            self.volumes.add(here)
         if part == "**":
             yield from self._walk(here, rest, spelt, avoid, seen)
-            for entry in filter(os.DirEntry.is_dir, entries):
+            for entry in (each for each in entries if each.is_symlink() or each.is_dir()):
                 yield from self._walk(Path(entry), parts, spelt, avoid, seen)
             return
         strict, loose = self._regex(part, listed=True), self._regex(part, listed=False)
@@ -94,11 +125,17 @@ class Pattern:
                 if rest:
                     yield from self._walk(Path(entry), rest, found, avoid, seen)
                 elif not entry.is_dir():
+                    if entry.is_symlink():
+                        self._note_if_dangling(Path(entry))
                     yield Path(entry), found
                 elif "**" not in self.parts:
                     yield from self._walk(Path(entry), ("**", "*"), found, avoid, seen)
             elif loose.fullmatch(entry.name) and (entry.is_dir() or not rest):
                 self.unlisted.add(entry.name)
+
+    def _note_if_dangling(self, path: Path) -> None:
+        if path.is_symlink() and not path.exists():
+            self.dangling.add(path)
 
     def _agree(self, new: dict[str, str], old: dict[str, str]) -> bool:
         return all(self.meaning(k, new[k]) == self.meaning(k, old[k]) for k in new if k in old)

@@ -1,8 +1,10 @@
 """Makes a document's text from several columns, by the source's `text` template."""
 
 import re
+from typing import Annotated, Any
 
 import polars as pl
+from pydantic import BeforeValidator
 
 FIELD = re.compile(r"\{\{|\}\}|\{([^{}\n]+)\}")
 
@@ -42,3 +44,15 @@ def _line(template: str) -> pl.Expr:
 
 def _any_filled(parts: list[pl.Expr]) -> pl.Expr:
     return pl.any_horizontal(each.str.contains(r"\S").fill_null(False) for each in parts)
+
+
+def _template(given: Any) -> Any:
+    """A list of columns is the template that has one on each line."""
+    if not isinstance(given, list):
+        return given
+    if not given or not all(isinstance(name, str | int) for name in given):
+        raise ValueError("must be a column, a list of columns, or a template in quotes.")
+    return "\n".join(f"{{{name}}}" for name in given)
+
+
+Text = Annotated[str, BeforeValidator(_template)]

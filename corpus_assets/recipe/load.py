@@ -17,6 +17,7 @@ from corpus_assets.core.partitions import LanguageName, Partition, Scope, ScopeS
 from corpus_assets.core.places import Place, Places, read_yaml, shown
 from corpus_assets.core.plugins import Registry
 from corpus_assets.core.settings import Name, OneOrMore, Settings
+from corpus_assets.readers.patterns import to_nothing
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.operation import Operation
@@ -106,7 +107,12 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
 def _output(top: Operation, places: Places) -> AnyPath:
     if top.output and top.output.startswith("s3://"):
         return S3Path.parse(top.output)
-    return (places.path.parent / Path(top.output or f"build/{top.name}").expanduser()).resolve()
+    output = places.path.parent / Path(top.output or f"build/{top.name}").expanduser()
+    # Otherwise a new store would be made where an unmounted disk belongs.
+    for link in (each for each in (output, *output.parents) if each.is_symlink()):
+        if not link.exists():
+            raise places.error(("output",), f"{to_nothing(link)} Or make that folder.")
+    return output.resolve()
 
 
 def _exports(entries: list[Any], places: Places, in_mixture: bool) -> dict[str, Export]:

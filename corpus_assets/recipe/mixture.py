@@ -1,7 +1,8 @@
 """A mixture's recipe: components, and phases that take shares of them."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +14,12 @@ from corpus_assets.core.export import Export
 from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, PRESUMED
 from corpus_assets.core.partitions import LanguageName, Partition
 from corpus_assets.core.places import Places
-from corpus_assets.core.settings import Name, OneOrMore, RecipePath, Settings
+from corpus_assets.core.settings import Name, OneOrMore, RecipePath, Settings, Words
 from corpus_assets.mixture.settings import Phase
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.operation import Operation
 from corpus_assets.sources.settings import Source
+from corpus_assets.store.files import VERSIONS
 from corpus_assets.store.paths import AnyPath
 
 RESERVED = ("plan", "ledger", "export")
@@ -34,6 +36,7 @@ class MixtureTop(Operation):
 
 class _OfRecipe(Settings):
     recipe: RecipePath
+    version: Words | None = None
     categories: OneOrMore[str] | None = None
     languages: OneOrMore[LanguageName] | None = None
     max_epochs: PositiveFloat = 1
@@ -59,6 +62,11 @@ class Mixture(Recipe):
     components: list[Component]
     phases: dict[str, Phase]
     validation: float | None
+
+    @property
+    def texts(self) -> dict[str, str]:
+        own = (each.recipe for each in self.components if each.recipe.path != self.path)
+        return super().texts | {f"recipe.{each.name}.yaml": each.places.text for each in own}
 
 
 def mixture_of(
@@ -99,9 +107,13 @@ def mixture_of(
                 f"{top.name}_{name}", output / "store" / "components" / name, source, bare, name
             )
             components.append(Component(name, recipe, recipe.partitions, files.max_epochs))
-        else:
-            named = places.validate(_OfRecipe, entry, place, context)
-            components.append(_of_recipe(name, named, load(named.recipe), places))
+            continue
+        named = places.validate(_OfRecipe, entry, place, context)
+        built = _of_recipe(name, named, load(named.recipe), places)
+        if named.version:
+            place_of_store = output / "store" / "components" / name
+            built = _of_version(built, named.version, f"{top.name}_{name}", place_of_store, bare)
+        components.append(built)
     return Mixture(
         **bare,  # type: ignore[arg-type]
         name=top.name,
@@ -138,6 +150,28 @@ def _of_files(
         sources=[source],
         exports={},
     )
+
+
+def _of_version(
+    component: Component, version: str, name: str, output: AnyPath, bare: dict[str, Any]
+) -> Component:
+    """Reads the component from a version of its recipe's corpus, as plain files."""
+    theirs = component.recipe
+    source = Source(
+        path=_version_path(theirs, version, bare["places"].path.parent), dataset=component.name
+    )
+    recipe = replace(
+        _of_files(name, output, source, bare, component.name),
+        languages=theirs.languages,
+        categories=theirs.categories,
+    )
+    return replace(component, recipe=recipe)
+
+
+def _version_path(recipe: Recipe, version: str, start: Path) -> str:
+    """A version's folder, as a recipe in the folder `start` would name it."""
+    folder = recipe.output / VERSIONS / version
+    return os.path.relpath(folder, start.resolve()) if isinstance(folder, Path) else str(folder)
 
 
 def _of_recipe(name: str, entry: _OfRecipe, recipe: Recipe, places: Places) -> Component:

@@ -56,6 +56,11 @@ class Recipe(SourceList):
     exports: dict[str, Export]  # by their entry points' names
 
     @property
+    def texts(self) -> dict[str, str]:
+        """The recipe's files as they were loaded, by their names in a version."""
+        return {"recipe.yaml": self.places.text}
+
+    @property
     def entries(self) -> list[StageEntry]:
         return [*self.stages, *filter(None, [self.tokens])]
 

@@ -4,7 +4,7 @@ from corpus_assets.build.card.facts import Facts
 from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.publish import PublishStep
 from corpus_assets.build.runtime import Runtime
-from corpus_assets.build.step import CorpusStep, Inputs, Step
+from corpus_assets.build.step import CorpusStep, Inputs, Step, final_shards
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
@@ -41,6 +41,6 @@ class ReportStep(CorpusStep):
 
         workspace = self.workspace
         facts = Facts.gather(workspace.recipe, workspace.datasets, inputs, [])
-        page = page_of(workspace, facts, self.upstream[0].shards(inputs))
+        page = page_of(workspace, facts, final_shards(self.stages, inputs))
         file = workspace.store.write_file(FILE, page.encode())
         return Manifest(files=[file], counts=facts.kept().passed_on())

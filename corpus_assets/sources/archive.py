@@ -14,7 +14,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import cache_key
 from corpus_assets.sources.archive_client import Client, NotAvailableError, UnansweredError
 from corpus_assets.sources.settings import InternetArchive
-from corpus_assets.store.paths import AnyPath, stat_of, write_whole
+from corpus_assets.store.paths import AnyPath, read_whole, stat_of, write_whole
 
 # So many items in a row without an answer mean that the archive is away.
 MOST_UNANSWERED = 5
@@ -108,7 +108,7 @@ class Harvest:
 
 def _read(path: AnyPath) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(read_whole(path))
     except (FileNotFoundError, ValueError):
         return None
 

@@ -14,14 +14,17 @@ from corpus_assets.core.languages import language_spellings, no_known_language
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.readers import formats
+from corpus_assets.readers.exported import require_as_tagged
 from corpus_assets.readers.fields import Wanted, as_text, type_column
 from corpus_assets.readers.frames import read_frames
 from corpus_assets.readers.framing import FRAME_CHARS
+from corpus_assets.readers.parquet_frames import parquet_rows
 from corpus_assets.readers.templates import fields_in, part
 from corpus_assets.sources.categories import nearest_categories
 from corpus_assets.sources.settings import Condition, FromColumn, Source
 from corpus_assets.sources.source_file import SourceFile
-from corpus_assets.text.hashes import hash_of, hexadecimal, keys
+from corpus_assets.store.s3 import S3Path
+from corpus_assets.text.hashes import hash_of, hashes_of, hexadecimal, keys
 from corpus_assets.text.language import detect
 from corpus_assets.text.numbers import no_value, number
 
@@ -99,12 +102,13 @@ def remedy(reason: str | None) -> str:
     }.get(reason or "", "mend the records, or the source's `text`, `format` or `encoding`")
 
 
-def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
-    """Frames with the `documents` columns, and `home`: the index of the row's partition."""
+def read_documents(reading: Reading, records: list[int]) -> Iterator[pl.DataFrame]:
+    """Frames with the `documents` columns, and `home`: the index of the row's partition. Each
+    file's number of records is added to `records`, for a check that none has gone missing."""
     waiting: list[pl.DataFrame] = []
     size = 0.0
     # Small files wait for each other: a query costs far more than a row.
-    for frame in _located(reading):
+    for frame in _located(reading, records):
         waiting.append(frame)
         if (size := size + frame.estimated_size()) >= FRAME_CHARS:
             yield _documents(pl.concat(waiting, rechunk=True), reading)
@@ -113,7 +117,7 @@ def read_documents(reading: Reading) -> Iterator[pl.DataFrame]:
         yield _documents(pl.concat(waiting, rechunk=True), reading)
 
 
-def _located(reading: Reading) -> Iterator[pl.DataFrame]:
+def _located(reading: Reading, records: list[int]) -> Iterator[pl.DataFrame]:
     wanted = reading.wanted
     for file, selected in zip(reading.files, _selected_by_metadata(reading), strict=True):
         known = {
@@ -124,6 +128,8 @@ def _located(reading: Reading) -> Iterator[pl.DataFrame]:
         }
         known |= {"id": file.below} if file.reader.whole_file else {}
         if selected and not file.problem:
+            if file.checksum and isinstance(file.path, Path | S3Path):
+                require_as_tagged(file.path, file.checksum)
             frames = read_frames(
                 file.path, file.below, file.format, reading.source.encoding, wanted, known
             )
@@ -134,14 +140,18 @@ def _located(reading: Reading) -> Iterator[pl.DataFrame]:
                 else {"line": 1}
             )
             frames = iter([pl.DataFrame([known | row], schema=wanted.schema)])
-        position = 0
+        position, whole = 0, bool(selected and not file.problem)
         for frame in frames:
+            whole = whole and frame["reason"][-1] != "unreadable_file"
             yield frame.with_columns(
                 source_file=pl.lit(file.label),
                 path_hash=pl.lit(hash_of(file.reached), pl.UInt64),
                 position=pl.int_range(position, position + len(frame)),
             )
             position += len(frame)
+        # Parquet's footer has the number, whatever the reader made of the file.
+        declared = whole and file.reader is formats.Parquet and file.path.name.endswith(".parquet")
+        records.append(parquet_rows(file.path) if declared else position)
 
 
 def _selected_by_metadata(reading: Reading) -> list[bool]:
@@ -188,6 +198,7 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         detail=cause.fill_null(drops["detail"]),
         pages=_pages(reading),
         chars=pl.col("text").str.len_chars().cast(pl.Int64).fill_null(0),
+        text_hash=hashes_of(frame["text"]),
     )
     return frame.with_columns(text=pl.when(pl.col("reason").is_null()).then("text")).select(
         *DOCUMENTS,

@@ -4,15 +4,17 @@ import os
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from corpus_assets.core.categories import GENERAL
 from corpus_assets.core.languages import language_spellings
 from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Readable
-from corpus_assets.readers.patterns import Match, Pattern
+from corpus_assets.readers.patterns import Match, Pattern, to_nothing
 from corpus_assets.readers.registry import extensions, format_of, is_table
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
+from corpus_assets.sources.corpora import as_tagged, exported_matches
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.metadata import MetadataError, with_metadata
 from corpus_assets.sources.remote import remote_matches, remote_pattern
@@ -28,6 +30,10 @@ ARCHIVE = "Internet Archive"  # the data set of a harvest that is given no other
 class Found:
     files: list[SourceFile]  # in source order
     notes: list[str]  # what was passed over
+    # Folders, as the recipe reaches them: the links and mount points that lead to something, and
+    # the empty ones.
+    volumes: list[str]
+    empty: list[str]
 
 
 def find_files(recipe: SourceList) -> Found:
@@ -57,7 +63,20 @@ def find_files(recipe: SourceList) -> Found:
     for entry in sorted(patterns.keys() - in_use):
         words = "has no effect: later entries match all its files, and a file is read only once."
         notes.append(recipe.places.message(("sources", entry), words))
-    return Found(list(files.values()), notes)
+    volumes: set[str] = set()
+    empty: set[str] = set()
+    for entry, pattern in patterns.items():
+        volumes.update(_reached(recipe, entry, pattern, pattern.volumes))
+        empty.update(_reached(recipe, entry, pattern, pattern.empty))
+    return Found(list(files.values()), notes, sorted(volumes), sorted(empty))
+
+
+def _reached(recipe: SourceList, entry: int, pattern: Pattern, paths: set[Path]) -> dict[str, Path]:
+    """Those of the paths that the source does not exclude, as the recipe reaches them."""
+    top = recipe.folder / pattern.fixed
+    matches = (Match(path, path.relative_to(top).as_posix(), {}) for path in sorted(paths))
+    wanted = (each for each in matches if not _excluded(each, pattern, recipe.sources[entry]))
+    return {_text(pattern.fixed / match.below): match.path for match in wanted}
 
 
 def _real(path: Readable) -> str:
@@ -69,11 +88,17 @@ def _matched(
 ) -> list[SourceFile]:
     source = recipe.sources[entry]
     table = source.metadata and source.metadata.path.resolve()
-    files, unknown = [], []
-    if source.is_remote:
+    files, unknown, place = [], [], ("sources", entry, "path")
+    implied: dict[str, Any] = {}
+    if exported := exported_matches(recipe, source, pattern):
+        matches, implied, note = exported
+        notes += [recipe.places.message(place, note)] if note else []
+    elif source.is_remote:
         matches = remote_matches(recipe, source, pattern)
     else:
         matches = pattern.matches(recipe.folder, avoid=recipe.output)
+    for link in _reached(recipe, entry, pattern, pattern.dangling).values():
+        raise recipe.places.error(place, f"{to_nothing(link)} Or remove the link, or `exclude` it.")
     for match in matches:
         if _excluded(match, pattern, source) or industry_corpus.is_description(match.path):
             continue
@@ -81,7 +106,7 @@ def _matched(
             continue
         if not (format := source.format or format_of(match.path)):
             unknown.append(match.below)
-        elif file := _file(recipe, entry, pattern, match, format, root):
+        elif file := _file(recipe, entry, pattern, match, format, root, implied):
             files.append(file)
     passed_over = [
         f"Skipped {_some(names)}: {why}."
@@ -91,14 +116,13 @@ def _matched(
         ]
         if names
     ]
-    place = ("sources", entry, "path")
     if not files:
         advice = " ".join(passed_over)
         if not (advice or source.is_remote):
             advice = _what_is_there(recipe.folder / pattern.fixed, source)
         raise recipe.places.error(place, f"`{source.path}` matches no file. {advice}")
     notes += [recipe.places.message(place, note) for note in passed_over]
-    return files
+    return as_tagged(files)
 
 
 def _described(
@@ -211,9 +235,15 @@ def _excluded(match: Match, pattern: Pattern, source: Source) -> bool:
 
 
 def _file(
-    recipe: SourceList, entry: int, pattern: Pattern, match: Match, format: str, root: PurePosixPath
+    recipe: SourceList,
+    entry: int,
+    pattern: Pattern,
+    match: Match,
+    format: str,
+    root: PurePosixPath,
+    implied: dict[str, Any],
 ) -> SourceFile | None:
-    source = recipe.sources[entry]
+    source = recipe.sources[entry].model_copy(update=implied) if implied else recipe.sources[entry]
     known = industry_corpus.locate(match.path)
     in_path = {name: pattern.meaning(name, spelling) for name, spelling in match.spelt.items()}
     told = {"category": known.category, "language": known.language} if known else {}
@@ -229,12 +259,7 @@ def _file(
     for name, spelling in match.spelt.items():
         if name == "category" or source.dataset:
             dataset = dataset.replace(f"{{{name}}}", spelling)
-    try:
-        stat = match.path.stat()
-    except FileNotFoundError:
-        raise recipe.places.error(
-            ("sources", entry, "path"), f"{shown(match.path)} is a link to nothing."
-        ) from None
+    stat = match.path.stat()
     return SourceFile(
         path=match.path,
         reached=_text(pattern.fixed / match.below),
@@ -247,6 +272,7 @@ def _file(
         language=language,
         quality_bucket=known.quality_bucket if known else None,
         size=stat.st_size,
+        implied=implied,
         changed=(0, stat.tag) if isinstance(stat, Stat) else (stat.st_mtime_ns, stat.st_ctime_ns),
     )
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import cache_key
 from corpus_assets.store.files import Store
-from corpus_assets.store.paths import write_whole
+from corpus_assets.store.paths import read_whole, stat_of, write_whole
 from corpus_assets.store.s3 import Stat
 
 TOKEN_VARIABLES = {"huggingface": "HF_TOKEN", "modelscope": "MODELSCOPE_API_TOKEN"}
@@ -73,12 +73,12 @@ def _errors(hub: str, what: str) -> Iterator[None]:
 def hub_files(store: Store, hub: str, dataset: str, revision: str | None) -> list[HubFile]:
     """The first listing is kept, so builds stay on that revision until the recipe names one."""
     path = store.root / f"downloads/listings/{cache_key(hub, dataset, revision)}.json"
-    if not path.exists():
+    if not stat_of(path):
         with _errors(hub, f"{hub}:{dataset}"):
             listing = (_huggingface if hub == "huggingface" else _modelscope)(dataset, revision)
         store.create()
         write_whole(path, json.dumps(listing).encode())
-    pinned, files = json.loads(path.read_bytes())
+    pinned, files = json.loads(read_whole(path))
     return [HubFile(hub, dataset, pinned, name, Stat(size, 0, tag)) for name, size, tag in files]
 
 

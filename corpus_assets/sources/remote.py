@@ -16,13 +16,7 @@ from corpus_assets.store.s3 import S3Path
 def remote_pattern(source: Source, meanings: Mapping[str, Mapping[str, str]]) -> Pattern:
     """Its fixed folder starts with the bucket or the data set's owner."""
     whole = (source.path or "**").removeprefix("s3://")
-    parts = PurePosixPath(source.hub_dataset or "", whole).parts
-    fixed = next((n for n, part in enumerate(parts) if WILDCARD.search(part)), len(parts) - 1)
-    fixed = max(1, fixed)
-    rest = parts[fixed:] or ("**",)
-    return Pattern(
-        meanings, PurePosixPath(*parts[:fixed]), (*rest, "*") if rest[-1] == "**" else rest
-    )
+    return Pattern.in_listing(str(PurePosixPath(source.hub_dataset or "", whole)), meanings)
 
 
 def remote_matches(recipe: SourceList, source: Source, pattern: Pattern) -> list[Match]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BeforeValidator,
     Discriminator,
     Field,
     PositiveFloat,
@@ -28,20 +27,9 @@ from corpus_assets.core.settings import (
 )
 from corpus_assets.readers.fields import ID_FIELDS, Wanted
 from corpus_assets.readers.registry import Format
+from corpus_assets.readers.templates import Text
 
 DatasetName = Annotated[str, Field(pattern=r"^[\w.-]+/([\w.-]|\{category\})+$")]
-
-
-def _template(given: Any) -> Any:
-    """A list of columns is the template that has one on each line."""
-    if not isinstance(given, list):
-        return given
-    if not given or not all(isinstance(name, str | int) for name in given):
-        raise ValueError("must be a column, a list of columns, or a template in quotes.")
-    return "\n".join(f"{{{name}}}" for name in given)
-
-
-Text = Annotated[str, BeforeValidator(_template)]
 
 
 class FromColumn(Settings):

@@ -1,6 +1,7 @@
 """One source file: its format, and all that is known of it before it is read."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.reader import Readable, Reader
@@ -25,6 +26,9 @@ class SourceFile:
     changed: tuple[int, int | str]
     # Its row of the source's metadata, under lower-case names.
     fields: dict[str, str | None] = field(default_factory=dict, compare=False)
+    # For a file of an export: the settings that its source lacks, such as the id's column.
+    implied: dict[str, Any] = field(default_factory=dict, compare=False)
+    checksum: str | None = None  # for a file of a version: what it was tagged with
     harvested: bool = False
     problem: str | None = None  # why a harvest has no text for it
 

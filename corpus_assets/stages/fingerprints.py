@@ -5,6 +5,8 @@ as by the digest or by one band of the signature. For each channel, `earlier[cha
 document before d in its bucket, or -1.
 """
 
+import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +43,10 @@ def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
 def on_disk(measurements: Measurements, name: str, dtype: Any, *shape: int) -> np.ndarray:
     if 0 in shape:
         return np.zeros(shape, dtype)
-    return np.asarray(np.memmap(measurements.scratch / name, dtype, "w+", shape=shape))
+    with (measurements.scratch / name).open("wb+") as file:
+        # Reserved now, since a full disk would kill the process when it writes to the map.
+        os.posix_fallocate(file.fileno(), 0, math.prod(shape) * np.dtype(dtype).itemsize)
+        return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
 
 
 @dataclass(frozen=True)
@@ -82,11 +87,15 @@ def gather(measurements: Measurements) -> Gathered:
         gathered.keys[at] = part["key"].to_numpy()
         gathered.blank[at] = part["digest"].is_null().to_numpy()
         gathered.signed[at] = part["signature"].is_not_null().to_numpy()
-        whole = as_matrix(part["digest"].fill_null(bytes(20)), 20)
-        gathered.digests[at] = whole[:, :16].copy().view(np.uint64)
+        gathered.digests[at] = digest_words(part["digest"])
         if part["signature"].count():
             gathered.signatures[at] = as_matrix(part["signature"].fill_null(bytes(WIDTH)), WIDTH)
     return gathered
+
+
+def digest_words(digests: pl.Series) -> np.ndarray:
+    """The first 16 bytes of each digest, as two numbers."""
+    return as_matrix(digests.fill_null(bytes(20)), 20)[:, :16].copy().view(np.uint64)
 
 
 def _priorities(measurements: Measurements) -> np.ndarray:

@@ -2,12 +2,11 @@
 
 import ast
 import inspect
-import sys
+import re
 import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,13 +17,13 @@ from pydantic import Field, ValidationInfo, model_validator
 from corpus_assets.core.columns import EDITED, Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.errors import CorpusError, suggest
-from corpus_assets.core.keys import file_checksum
 from corpus_assets.core.settings import Settings
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import measured_rows
 from corpus_assets.core.traits import Trait
+from corpus_assets.stages.own_files import files_used, loaded
 from corpus_assets.store.carried import typed_name
-from corpus_assets.text.masking import masked_quotes
+from corpus_assets.text.masking import masked_error, masked_quotes
 
 LONGEST_REASON = 60
 
@@ -72,49 +71,49 @@ class _OwnFunction(Stage):
     def remedy(self, reason: str | None) -> str:
         return f"correct {self._in_words()}"
 
+    def depends_on(self, context: Context) -> Any:
+        used = files_used(self.function.file, context.folder)
+        return sorted((path.name, checksum) for path, checksum in used.items())
+
     def _each(
         self, documents: pl.DataFrame, context: Context, shape: Callable[[Any], dict[str, Any]]
     ) -> pl.DataFrame:
-        path, name = self.function.file, self.function.name
         rows = documents.select("id", cs.starts_with(typed_name(""))).iter_rows(named=True)
+        id = None
 
-        def call(text: str) -> dict[str, Any]:
+        def call(function: Callable, text: str) -> dict[str, Any]:
+            nonlocal id
             row = next(rows)
             id, arguments = row.pop("id"), self.arguments
-            try:
-                function = getattr(_module(path, checksum), name)
-                if _takes_columns(function):
-                    columns = {key.removeprefix(typed_name("")): row[key] for key in row}
-                    arguments = {"columns": dict.fromkeys(context.carried) | columns} | arguments
-                return shape(function(text, **arguments))
-            except Exception as error:  # noqa: BLE001 - the user's code may raise anything
-                lines = [
-                    f.lineno
-                    for f in traceback.extract_tb(error.__traceback__)
-                    if f.filename == str(path)
-                ]
-                place = f"{path.name}, line {lines[-1]}" if lines else path.name
-                raise CorpusError(
-                    f"`{name}` failed on document {id} ({place}): {error!r}"
-                ) from None
+            if _takes_columns(function):
+                columns = {key.removeprefix(typed_name("")): row[key] for key in row}
+                arguments = {"columns": dict.fromkeys(context.carried) | columns} | arguments
+            return shape(function(text, **arguments))
 
-        checksum = file_checksum(path)
-        return measured_rows(documents["text"], call, self.columns)
+        try:
+            with loaded(self.function.file, context.folder) as module:
+                function = getattr(module, self.function.name)
+                return measured_rows(documents["text"], partial(call, function), self.columns)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
+            message = self._failure(error, id, context.masks)
+        # Raised out here, so that it does not carry the first error, which may quote the text.
+        raise CorpusError(message)
+
+    def _failure(self, error: BaseException, id: str | None, masks: bool) -> str:
+        path, cause = self.function.file, repr(error)
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        place = f"{path.name}, line {lines[-1]}" if lines else path.name
+        if masks:
+            cause = masked_error(cause)
+            id = id if id is None or re.fullmatch("[0-9a-f]{16}", id) else masked_error(id)
+        when = "to load" if id is None else f"on document {id}"
+        return f"`{self.function.name}` failed {when} ({place}): {cause}"
 
 
 @cache
 def _takes_columns(function: Callable) -> bool:
     return "columns" in list(inspect.signature(function).parameters)[1:]
-
-
-@cache
-def _module(path: Path, checksum: str) -> Any:
-    """Runs the user's file as a module. It is compiled from source, since cached bytecode can miss
-    an edit made within the same second."""
-    module = ModuleType(f"own_{checksum}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
-    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    return module
 
 
 class Filter(_OwnFunction):

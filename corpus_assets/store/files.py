@@ -1,6 +1,8 @@
 """The store's files. Each appears whole or not at all, and is checked when it is read."""
 
+import errno
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -10,17 +12,28 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import xxhash
 from pydantic import BaseModel, ValidationError
 
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.places import shown
+from corpus_assets.store import tables
 from corpus_assets.store.manifest import File
-from corpus_assets.store.paths import AnyPath, checksum_of, files_below, stat_of, write_whole
+from corpus_assets.store.paths import (
+    AnyPath,
+    checksum_of,
+    files_below,
+    make_folders,
+    read_whole,
+    remove,
+    stat_of,
+    write_whole,
+)
 from corpus_assets.store.s3 import S3Path, Stat
 
 FORMAT = 1
+VERSIONS, SET_ASIDE = "versions", "set_aside"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -45,10 +58,9 @@ class Store:
         return self.output / "store"
 
     def check(self) -> bool:
-        """Whether the store exists. Refuses a folder that is not ours, since a build replaces
-        `export/` whole."""
+        """Whether the store exists. Refuses a folder that holds other things and no store."""
         if stat_of(marker := self.root / "format.json"):
-            if (found := json.loads(marker.read_bytes())["format"]) != FORMAT:
+            if (found := self._format(marker)) != FORMAT:
                 raise CorpusError(
                     f"{self.output} has store format {found}, and this release reads {FORMAT}. "
                     "Upgrade corpus-assets."
@@ -64,6 +76,14 @@ class Store:
             )
         return False
 
+    def _format(self, marker: AnyPath) -> int:
+        try:
+            return json.loads(read_whole(marker))["format"]
+        except (ValueError, LookupError, TypeError):
+            raise CorpusError(
+                f'{shown(marker)} is damaged. Write {{"format": {FORMAT}}} in it.'
+            ) from None
+
     def _foreign(self) -> list[str]:
         if isinstance(self.output, S3Path):
             present = list(files_below(self.output))
@@ -72,7 +92,7 @@ class Store:
             present = [path.relative_to(self.output).as_posix() for path in paths]
         # An export whose store was deleted is still ours.
         exported = stat_of(self.output / "export/DATA_CLEANING.md")
-        ours = ["lost+found", *(["export", "report.html"] if exported else [])]
+        ours = ["lost+found", VERSIONS, SET_ASIDE, *(["export", "report.html"] if exported else [])]
         return sorted(
             name for name in present if name != "store" and name.split("/")[0] not in ours
         )
@@ -83,23 +103,13 @@ class Store:
 
     def write_table(self, table: pl.DataFrame, level: int = 2) -> File:
         """Names the file by its checksum, so the same table is stored once."""
-        sink = pa.BufferOutputStream()
-        words = (name for name, dtype in table.schema.items() if dtype == pl.String)
-        pq.write_table(
-            table.rechunk().to_arrow(),
-            sink,
-            compression="zstd",
-            compression_level=level,
-            use_dictionary=[name for name in words if name not in ("id", "text")],
-            write_statistics=False,
-            store_schema=False,
-        )
-        content = sink.getvalue()
+        content = tables.encoded(table, level)
         checksum = xxhash.xxh3_128_hexdigest(content)
         name = f"store/tables/{checksum[:2]}/{checksum}.parquet"
-        if not (path := self._to_read(name)).exists() or checksum_of(path) != checksum:
+        if not stat_of(path := self._to_read(name)) or checksum_of(path) != checksum:
             write_whole(self._to_write(name), content)
-        return File(path=name, size=content.size, checksum=checksum)
+        footer = tables.footer_of(content)
+        return File(path=name, size=content.size, checksum=checksum, footer=footer)
 
     def read_table(
         self,
@@ -110,18 +120,25 @@ class Store:
     ) -> pl.DataFrame:
         """Reads a table, or its first `rows`. If `columns` is given, it reads only those that the
         table has and whose type passes `of_type`."""
+
+        def chosen(schema: Mapping[str, Any]) -> list[str]:
+            wanted = (name for name in schema if name in (columns or []))
+            return [name for name in wanted if name == "key" or of_type(schema[name])]
+
         path = self._to_read(file.path)
+        if columns is not None and file.footer and isinstance(path, S3Path):
+            table = tables.some_columns(path, file.footer, chosen)
+            if table is not None:
+                return table[:rows]
         try:
-            content = path.read_bytes()
+            content = read_whole(path)
         except FileNotFoundError:
             raise DamagedFileError(f"{path} is missing. Build again.") from None
         if xxhash.xxh3_128_hexdigest(content) != file.checksum:
-            path.unlink(missing_ok=True)
-            raise DamagedFileError(f"{path} was damaged and has been removed. Build again.")
-        if columns is not None:
-            stored = pl.read_parquet_schema(content).items()
-            columns = [n for n, dtype in stored if n in columns and (n == "key" or of_type(dtype))]
-        return pl.read_parquet(content, columns=columns, n_rows=rows)
+            remove(self._to_write("store"), [file.path.removeprefix("store/")])
+            raise DamagedFileError(f"{path} is damaged. Build again, which replaces it.")
+        names = None if columns is None else chosen(pl.read_parquet_schema(content))
+        return pl.read_parquet(content, columns=names, n_rows=rows)
 
     def write_file(self, name: str, content: bytes) -> File:
         write_whole(self._to_write(name), content)
@@ -132,7 +149,7 @@ class Store:
 
     def read_json(self, name: str, model: type[Model]) -> Model | None:
         try:
-            return model.model_validate_json(self._to_read(f"store/{name}.json").read_bytes())
+            return model.model_validate_json(read_whole(self._to_read(f"store/{name}.json")))
         except (FileNotFoundError, ValidationError):
             return None
 
@@ -145,8 +162,8 @@ class Store:
     def table_stats(self) -> dict[str, Stat]:
         """The size and time of every table on S3, to pass to `damaged`: one listing saves a request
         for each file. Empty on a disk."""
-        tables = files_below(self.root / "tables") if isinstance(self.output, S3Path) else {}
-        return {f"store/tables/{name}": stat for name, stat in tables.items()}
+        found = files_below(self.root / "tables") if isinstance(self.output, S3Path) else {}
+        return {f"store/tables/{name}": stat for name, stat in found.items()}
 
     def damaged(
         self, manifest: str, files: list[File], known: Mapping[str, Stat] = {}
@@ -174,9 +191,18 @@ class Store:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         parent = self.local / "scratch" if isinstance(self.output, Path) else self.local
-        parent.mkdir(parents=True, exist_ok=True)
+        make_folders(parent)
         folder = Path(tempfile.mkdtemp(prefix="corpus-", dir=parent))
         try:
             yield folder
+        except Exception as error:
+            # polars and Arrow report a full disk by errors of their own, and without a path.
+            causes = [words for words in map(os.strerror, NO_ROOM) if words in str(error)]
+            if not causes or isinstance(error, CorpusError):
+                raise
+            raise CorpusError(
+                f"Cannot write in {shown(parent)}: {causes[0]}. Make room there and run this "
+                "again; what was finished is kept."
+            ) from None
         finally:
             shutil.rmtree(folder, ignore_errors=True)

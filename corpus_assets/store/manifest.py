@@ -9,14 +9,16 @@ from pydantic import BaseModel
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 
-# The only check that depends on earlier builds. The exports leave it out for that reason.
-STEADY = "steady_keep_rate"
+STEADY, STILL_THERE = "steady_keep_rate", "sources_still_there"
+# The checks that depend on earlier builds. The exports leave them out for that reason.
+OF_HISTORY = (STEADY, STILL_THERE)
 
 
 class File(BaseModel):
     path: str  # below the output folder
     size: int
     checksum: str
+    footer: "File | None" = None  # of a large table; see `store/tables.py`
 
 
 class Bound(BaseModel):
@@ -39,6 +41,8 @@ class Layer(BaseModel):
     decided: list[str] = []  # the decisions' columns besides `reason` and `detail`
     bounds: list[Bound] = []  # the bounds in force when the stage decided
     charted: list[str] = []  # measurements worth a histogram even without a bound
+    # A file that the stage uses was changed while it worked, so no later build may reuse this.
+    unsettled: bool = False
 
     @property
     def files(self) -> list[File]:
@@ -53,6 +57,7 @@ class Shard(BaseModel):
     layers: list[Layer] = []
     counts: Counts  # the counts of the last stage
     dataset: str | None = None  # the data set that all its documents belong to
+    first_file: str | None = None  # none of its documents comes before this source file
     carried: dict[str, str] = {}  # the source's `columns`, each with the type of its values
 
     @property
@@ -106,8 +111,12 @@ class Manifest(BaseModel):
 
     # The cache key of each thing that the result depends on, by a description of that thing.
     made_from: dict[str, str] = {}
+    # A file that the step uses was changed while it ran, so no later build goes on from this.
+    unsettled: bool = False
     shards: list[Shard] = []
     files: list[File] = []
+    # Tables that are no part of the result, but save work the next time, so `corpus gc` keeps them.
+    spare: list[File] = []
     counts: Counts = Counts()
     checks: list[Check] = []
     samples: list[Sample] = []
@@ -117,7 +126,7 @@ class Manifest(BaseModel):
 
     @property
     def all_files(self) -> list[File]:
-        return [*self.files, *(file for shard in self.shards for file in shard.files)]
+        return [*self.files, *self.spare, *(file for s in self.shards for file in s.files)]
 
     @property
     def version(self) -> str:

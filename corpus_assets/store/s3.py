@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -70,6 +70,10 @@ class S3Path:
         return PurePosixPath(self.key).name
 
     @property
+    def parent(self) -> "S3Path":
+        return S3Path(self.bucket, self.key.rpartition("/")[0])
+
+    @property
     def _where(self) -> dict[str, str]:
         return {"Bucket": self.bucket, "Key": self.key}
 
@@ -106,20 +110,27 @@ class S3Path:
             return False
 
     def read_bytes(self, **options: str) -> bytes:
+        return self.read_tagged(**options)[0]
+
+    def read_tagged(self, **options: str) -> tuple[bytes, str]:
+        """The object's content and its tag."""
         from botocore.exceptions import BotoCoreError
 
         # botocore retries a request, but not a body that breaks off.
         with self._errors():
             for _ in range(BODY_ATTEMPTS - 1):
-                body = client().get_object(**self._where, **options)["Body"]
-                try:
-                    return body.read()
-                except BotoCoreError:
-                    continue
-            return client().get_object(**self._where, **options)["Body"].read()
+                answer = client().get_object(**self._where, **options)
+                with suppress(BotoCoreError):
+                    return answer["Body"].read(), answer["ETag"]
+            answer = client().get_object(**self._where, **options)
+            return answer["Body"].read(), answer["ETag"]
 
     def open(self, mode: str = "rb") -> io.BufferedReader:
-        return io.BufferedReader(_Ranges(self, self.stat()), READ_AHEAD)
+        return io.BufferedReader(self.open_unbuffered(), READ_AHEAD)
+
+    def open_unbuffered(self) -> io.RawIOBase:
+        """Each read fetches just the bytes that it asks for."""
+        return _Ranges(self, self.stat())
 
     def put(self, content: bytes, **conditions: str) -> str:
         """Returns the new object's tag."""

@@ -1,5 +1,7 @@
 """Hashes that name things: a document's key and its place in a seeded order."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -15,6 +17,14 @@ def _mixed(values: np.ndarray) -> np.ndarray:
 
 def hash_of(words: str) -> int:
     return xxhash.xxh3_64_intdigest(words.encode(errors="surrogateescape"))
+
+
+def hashes_of(texts: pl.Series) -> pl.Series:
+    """`hash_of` each text, and of nothing for a null. Unlike polars' own hash, it never changes."""
+    array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
+    ends = np.frombuffer(array.buffers()[1], np.int64)[array.offset :][: len(array) + 1].tolist()
+    data, digest = memoryview(array.buffers()[2] or b""), xxhash.xxh3_64_intdigest
+    return pl.Series(texts.name, [digest(data[a:b]) for a, b in pairwise(ends)], pl.UInt64)
 
 
 def keys(path_hashes: pl.Series, positions: pl.Series) -> pl.Series:

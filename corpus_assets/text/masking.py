@@ -1,5 +1,7 @@
 """Masks what is shown or exported beside the corpus, when a recipe has `redact`."""
 
+import re
+
 import polars as pl
 
 # In a short quotation, a number may lack the cue by which `redact` knows it, and an address may be
@@ -27,6 +29,12 @@ def masked_quotes(texts: pl.Series) -> pl.Series:
 
     safe = masked(texts).str.replace_all(MAY_BE_PERSONAL, "[…]")
     return texts.zip_with(texts.str.contains(COMPARISON).fill_null(True), safe)
+
+
+def masked_error(message: str) -> str:
+    """Masks an error's words, which may quote a document with its line ends escaped."""
+    spaced = re.sub(r"\\[nrt]|\\u3000|\\xa0", " ", message).encode(errors="replace").decode()
+    return masked_quotes(pl.Series([spaced]))[0]
 
 
 def masked_contexts(texts: pl.Series) -> pl.Series:

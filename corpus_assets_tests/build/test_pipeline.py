@@ -53,7 +53,7 @@ def test_a_moved_bound_redoes_one_category_and_measures_nothing(built, measured)
     built.recipe({"rules": {"min": {"chars": 5}, "overrides": overrides}}, "dedup", **TWO)
     assert (state(built, "rules").kind, state(built, "rules", 1).why) == (
         "fresh",
-        "its settings changed",
+        "its settings, its code or a file that it uses changed",
     )
     assert state(built, "duplicates").why == "`fingerprints` for gaming/english is stale"
     assert {partition for _, partition in built.build().ran} == {"gaming/english", None}

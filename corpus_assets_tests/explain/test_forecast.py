@@ -46,7 +46,7 @@ def test_a_tightened_bound_is_forecast_exactly_from_no_text_but_samples(
 
 
 def test_a_copy_takes_the_place_of_a_survivor_that_goes(project, capsys):
-    project.write("data/a.jsonl", [{"text": "same", "stars": 3}, {"text": "same", "stars": 5}])
+    project.write("data/a.jsonl", [{"text": "same", "stars": 3}, {"text": "SAME", "stars": 5}])
     project.recipe({"rules": {"min": {"stars": 1}}}, "dedup").build()
     project.recipe({"rules": {"min": {"stars": 4}}}, "dedup")
     assert diff(project, capsys)[1] == {"english": ([1, 1], [1, 1])}

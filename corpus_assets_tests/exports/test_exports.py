@@ -5,6 +5,7 @@ import datasets
 import polars as pl
 import pytest
 
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.exports import shuffle
 from corpus_assets.exports.parquet import Parquet
 from corpus_assets_tests.project import chinese, english
@@ -91,6 +92,6 @@ def test_the_last_good_export_outlives_a_failed_one(filled, monkeypatch):
         raise OSError("No space left on device")
 
     monkeypatch.setattr(Parquet, "write", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(CorpusError, match=r"Cannot write in .*out/store/scratch: No space"):
         filled.recipe(exports=ALL, seed=5, **BOTH).build()
     assert filled.exported_bytes() == before

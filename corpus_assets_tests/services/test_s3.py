@@ -16,7 +16,7 @@ from corpus_assets.store import locks
 from corpus_assets.store import publishing as staging
 from corpus_assets.store.s3 import S3Error, S3Path
 from corpus_assets_tests.project import english
-from corpus_assets_tests.services.conftest import KEY, S3_PORT, SECRET
+from corpus_assets_tests.services.seaweedfs import KEY, S3_PORT, SECRET
 
 
 def upload_sources(s3):

@@ -47,7 +47,7 @@ def test_a_document_goes_exactly_if_it_matches_a_kept_one(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_families_are_connected_components_and_only_parting_one_leaks(seed):
+def test_families_are_connected_components(seed):
     earlier, signatures, matching = corpus(seed, sides.EXACT_CHANNELS)
     expected = np.arange(ROWS)
     for a, b in combinations(range(ROWS), 2):
@@ -55,6 +55,3 @@ def test_families_are_connected_components_and_only_parting_one_leaks(seed):
             low, high = sorted(expected[[a, b]])
             expected[expected == high] = low
     assert sides._families(earlier, signatures, THRESHOLD).tolist() == expected.tolist()
-    for held_out in (expected == 0, np.arange(ROWS) == seed % ROWS):
-        parted = bool(set(expected[held_out]) & set(expected[~held_out]))
-        assert bool(sides._leaks(earlier, signatures, THRESHOLD, held_out)) == parted

@@ -46,12 +46,28 @@ def test_status_why_and_verify_read_it_as_it_is(corpus, tmp_path):
 
 def test_a_build_asks_nothing_again_and_exports_the_same_data(corpus, tmp_path, vllm):
     def exported():
-        paths = tmp_path.glob("out/*/export/*/**/*")
-        return {path: path.read_bytes() for path in paths if path.is_file()}
+        # The mixture is left out: its validation has moved, as the changelog says.
+        paths = tmp_path.glob("out/[jd]*/export/*/**/*")
+        # The student is a table of the store, whose pages have had checksums since.
+        read = {"student.parquet": lambda path: pl.read_parquet(path).rows()}
+        return {p: read.get(p.name, Path.read_bytes)(p) for p in paths if p.is_file()}
 
     before = exported()
     for recipe in RECIPES:
         corpus("build", recipe)
         corpus("gc", recipe)
         assert "0 faults" in corpus("verify", recipe)
-    assert not vllm.requests and len(before) > 8 and exported() == before
+    assert not vllm.requests and len(before) > 6 and exported() == before
+
+
+def test_its_exports_can_be_tagged_before_the_first_build_and_compared_after(corpus, tmp_path):
+    for recipe in RECIPES:
+        assert "no record of its recipe" in corpus("tag", recipe, "before")
+    (tmp_path / "out/judged/export/NOTES.txt").write_text("Mine.")
+    corpus("build", "judged")
+    assert "No document has been gained" in corpus("diff", "judged", "--against", "before")
+    assert (
+        "0 faults" in corpus("verify", "judged")
+        and not (tmp_path / "out/judged/set_aside").exists()
+    )
+    assert (tmp_path / "out/judged/export/NOTES.txt").exists()

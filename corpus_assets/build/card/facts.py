@@ -14,7 +14,7 @@ from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.sources.documents import remedy
-from corpus_assets.store.manifest import STEADY, Manifest, Shard, counts_by_dataset
+from corpus_assets.store.manifest import OF_HISTORY, Manifest, Shard, counts_by_dataset
 
 DEDUP_REASONS = {
     "by_id": "duplicate_id",
@@ -114,7 +114,7 @@ class Facts:
             for (step, partition), manifest in self.manifests.items()
             for check in manifest.checks
         ]
-        return [each for each in found if not each[2].passed and each[2].name != STEADY]
+        return [each for each in found if not each[2].passed and each[2].name not in OF_HISTORY]
 
     def variants(self, entry: StageEntry) -> list[tuple[str, str]]:
         """Pairs of a label and a description of the stage. With overrides there are several, and

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from corpus_assets.build.anchors import anchors
 from corpus_assets.build.mixture.pieces import PIECE, splitting_of
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import COUNT, Column
+from corpus_assets.core.partitions import Partition
 from corpus_assets.mixture.figures import PlanFigures, measure_plan
 from corpus_assets.mixture.planner import (
     ImpossiblePlanError,
@@ -41,6 +44,7 @@ class Part:
 
     component: int
     workspace: Workspace
+    partition: Partition
     shard: Shard
 
     def read(self, *columns: str) -> pl.DataFrame:
@@ -89,8 +93,19 @@ def documents_of(parts: list[Part]) -> pl.DataFrame:
     )
 
 
-def lay_out(mixture: Mixture, parts: list[Part], documents: pl.DataFrame) -> list[Layout]:
+def _anchored(documents: pl.DataFrame, parts: list[Part]) -> pl.DataFrame:
+    tables = [pl.DataFrame(schema={"key": pl.UInt64, "anchor": pl.UInt64, "component": pl.UInt16})]
+    for component, group in groupby(parts, lambda part: part.component):
+        mine = list(group)
+        table = anchors(mine[0].workspace.store, [part.shard for part in mine])
+        tables.append(table.with_columns(component=pl.lit(component, pl.UInt16)))
+    return documents.join(pl.concat(tables), on=["component", "key"], maintain_order="left")
+
+
+def lay_out(mixture: Mixture, every_part: list[Part]) -> list[Layout]:
     """A layout for each way of splitting in `ways_of`. They all hold out the same documents."""
+    parts = [part for part in every_part if part.shard.counts.rows_out]
+    documents = _anchored(documents_of(parts), every_part)
     epochs = {component.name: component.max_epochs for component in mixture.components}
     terms = Terms(epochs, mixture.phases, mixture.seed)
     try:
@@ -108,7 +123,9 @@ def _layouts(
 ) -> Iterator[Layout]:
     counted = (documents["component"] == documents["first_in"]).to_numpy()
     marked, budgets = documents["marked"].to_numpy(), validation_budgets(terms, amount)
-    whole = plan_validation(_units(documents), counted, marked, terms, budgets)
+    # Ranked by their anchors, so that a document is held out wherever it stands in its source.
+    anchored = _units(documents.with_columns(key=_distinct_anchors(documents)))
+    whole = plan_validation(anchored, counted, marked, terms, budgets)
     held = documents["digest"].gather(np.concatenate(list(whole.values())))
     usable = counted & ~marked & ~documents["digest"].is_in(held.implode()).to_numpy()
     shares = {name: terms.shares(phase) for name, phase in terms.phases.items()}
@@ -141,6 +158,14 @@ def _layouts(
         yield Layout(figures, table.select(list(PLAN)[:-1]), training, validation)
 
 
+def _distinct_anchors(documents: pl.DataFrame) -> pl.Series:
+    """Copies of a text share an anchor, and so do documents of two data sets with the same id. All
+    but one of them get a number added, so that their order does not depend on their shards."""
+    among = pl.int_range(pl.len(), dtype=pl.UInt64)
+    number = among.over("component", "anchor", order_by=["digest", "key"])
+    return documents.select(pl.col("anchor") + number).to_series()
+
+
 def _units(table: pl.DataFrame) -> Units:
     # Adding its start gives each piece its own key, so that pieces are shuffled separately.
     key = table["key"].to_numpy()
@@ -169,7 +194,9 @@ def _pieces(
 
 def _fairly(units: Units, of: np.ndarray, documents: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The pieces of these documents, interleaved so that each component keeps to its share."""
-    pieces = np.flatnonzero(np.isin(of, documents))
+    pieces, turns = np.flatnonzero(np.isin(of, documents)), np.argsort(documents)
+    turn = turns[np.searchsorted(documents, of[pieces], sorter=turns)]
+    pieces = pieces[np.argsort(turn, kind="stable")]
     due = np.zeros(len(pieces))
     for c in np.flatnonzero(shares):
         mine = units.component[pieces] == c

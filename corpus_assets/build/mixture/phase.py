@@ -1,5 +1,6 @@
 """A phase's step: writes its documents in the plan's order in every format, and checks them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,8 @@ from corpus_assets.store.validation import validated
 
 # A share further than this from its target is worth a warning, whatever the documents' length.
 NOTABLE_MISS = 0.01
+NOTED = ["component", "key", "start", "tokens"]
+USES = {"component": pl.UInt16, "times": pl.UInt32}
 CHECKS = checks.COUNTED | {
     "shares": "Each component's share of the tokens is within one point of its target.",
     "worst_prefix": "On every prefix, each component is within one document of its share.",
@@ -65,6 +68,7 @@ class PhaseStep(CorpusStep):
         mixture, store, plan = self.mixture, self.workspace.store, inputs["plan", None]
         parts, layouts = self.plan.parts(inputs), figures_of(plan)
         written: list[pl.DataFrame] = []
+        by_way: dict[int, pl.DataFrame] = {}
         planned = 0
 
         def write(folder: Path) -> None:
@@ -89,6 +93,7 @@ class PhaseStep(CorpusStep):
                 )
                 if not export.only_validation:
                     written.append(trained)
+                    by_way[way] = trained
                     planned += len(table) - int(table["validation"].sum())
 
         files = store_folder(store, self.name, write)
@@ -106,7 +111,7 @@ class PhaseStep(CorpusStep):
             checks.SCHEMA_HOLDS,
             checks.adds_up(counts),
             *self._share_checks(written),
-            self._epochs(plan),
+            self._epochs(inputs, by_way),
         ]
         return Manifest(
             files=files,
@@ -125,9 +130,10 @@ class PhaseStep(CorpusStep):
         context: Context,
         runtime: Runtime,
     ) -> pl.DataFrame:
-        """Returns the component and tokens of each training row, as the writer took them."""
+        """Returns the component, key, start and tokens of each training row, as the writer took
+        them."""
         names = pl.Series([component.name for component in self.mixture.components])
-        taken = [table.select("component", "tokens").clear()]
+        taken = [table.select(NOTED).clear()]
 
         def rows(side: pl.DataFrame) -> Iterator[pl.DataFrame]:
             side = side.with_columns(rank=spread(side["tokens"].to_numpy()))
@@ -140,7 +146,7 @@ class PhaseStep(CorpusStep):
                 else:
                     found = planned.join(found, on="key", maintain_order="left")
                 shaped = export.rows(found.with_columns(component=names.gather(found["component"])))
-                noted = found.select("rank", of="component", length="tokens")
+                noted = found.select("rank", pl.col(NOTED).name.prefix("noted."))
                 yield validated(shaped, export.all_columns).hstack(noted)
 
         def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
@@ -148,8 +154,8 @@ class PhaseStep(CorpusStep):
             size = 6 * int(side["tokens"].cast(pl.Int64).sum()) + 200 * len(side)
             for frame in in_order(rows(side), size, scratch / str(validation)):
                 if not validation:
-                    taken.append(frame.select(component="of", tokens="length"))
-                yield frame.drop("rank", "of", "length")
+                    taken.append(frame.select(pl.col(f"noted.{c}").alias(c) for c in NOTED))
+                yield frame.drop("rank", *(f"noted.{name}" for name in NOTED))
 
         with self.workspace.store.scratch() as scratch:
             held_out = ordered(True, scratch) if table["validation"].any() else None
@@ -182,17 +188,26 @@ class PhaseStep(CorpusStep):
             Check(name="worst_prefix", passed=worst <= longest, blocking=True, message=prefix),
         ]
 
-    def _epochs(self, plan: Manifest) -> Check:
-        phases = [layout.phases[self.name] for layout in figures_of(plan)]
-        seen = {
-            c.name: max(p.components[c.name].epochs_so_far for p in phases)
-            for c in self.mixture.components
-        }
-        passed = all(seen[each.name] <= each.max_epochs + 1e-9 for each in self.mixture.components)
-        message = ", ".join(
-            f"{c.name} {seen[c.name]:.2f} of {c.max_epochs:g}" for c in self.mixture.components
-        )
-        return Check(name="epochs", passed=passed, blocking=True, message=message)
+    def _epochs(self, inputs: Inputs, written: dict[int, pl.DataFrame]) -> Check:
+        """Counts how often each row was written, in this phase and in the plans of earlier ones.
+        `written` has the rows of this phase for each way of splitting."""
+        mixture, uses = self.mixture, [pl.DataFrame(schema=USES)]
+        for way, rows in written.items():
+            first = way * len(mixture.phases)
+            files = inputs["plan", None].files[first:][: list(mixture.phases).index(self.name)]
+            tables = (self.workspace.store.read_table(f).filter(validation=False) for f in files)
+            every = pl.concat([rows, *(table.select(rows.columns) for table in tables)])
+            times = every.group_by("component", "key", "start").len()
+            uses.append(times.group_by("component").agg(times=pl.max("len")).cast(USES))  # type: ignore[arg-type]
+        most = dict(pl.concat(uses).group_by("component").max().iter_rows())
+        phases = [layout.phases[self.name] for layout in figures_of(inputs["plan", None])]
+        passed, words = True, []
+        for number, each in enumerate(mixture.components):
+            planned = max(phase.components[each.name].epochs_so_far for phase in phases)
+            times = most.get(number, 0)
+            passed &= planned <= each.max_epochs + 1e-9 and times <= math.ceil(each.max_epochs)
+            words.append(f"{each.name} {planned:.2f} of {each.max_epochs:g}, none over {times}×")
+        return Check(name="epochs", passed=passed, blocking=True, message="; ".join(words))
 
 
 def _sliced(documents: pl.DataFrame, planned: pl.DataFrame) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 import polars as pl
 
@@ -9,9 +10,11 @@ from corpus_assets.build import checks
 from corpus_assets.build.accounts import FILE_BYTES
 from corpus_assets.build.card import templates
 from corpus_assets.build.card.charts import share_chart
+from corpus_assets.build.contents import CONTENTS, contents_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
 from corpus_assets.build.mixture.layout import documents_of
 from corpus_assets.build.mixture.steps import PlanStep, figures_of
+from corpus_assets.build.ordering import in_source_order
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.core.columns import COUNT, Column, dtypes
@@ -20,6 +23,7 @@ from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.settings import public_name
 from corpus_assets.exports.files import write_parquet
+from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import exported_name, publish, store_folder
 from corpus_assets.store.validation import validated
@@ -62,6 +66,13 @@ class MixtureLedgerStep(CorpusStep):
         return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS])
 
     def _frames(self, inputs: Inputs) -> Iterator[pl.DataFrame]:
+        parts, tables = self.plan.parts(inputs, with_empty=True), self._tables(inputs)
+        for _, group in groupby(parts, lambda part: (part.component, part.partition)):
+            mine = list(group)
+            shards, places = [part.shard for part in mine], mine[0].workspace.places
+            yield from in_source_order(shards, islice(tables, len(mine)), places)
+
+    def _tables(self, inputs: Inputs) -> Iterator[pl.DataFrame]:
         mixture, parts = self.plan.mixture, self.plan.parts(inputs)
         names = [component.name for component in mixture.components]
         files = inputs["plan", None].files[: len(mixture.phases)]
@@ -111,13 +122,13 @@ class MixturePublishStep(CorpusStep):
         self.plan = plan
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
-        return [(step, None) for step in [self.plan, *self.upstream]]
+        return [*((step, None) for step in [self.plan, *self.upstream]), *self.plan.needs(None)]
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
+        told = [inputs[step.name, None].made_from for step in [self.plan, *self.upstream]]
         return {
-            "the recipe": cache_key(
-                self.plan.mixture.name, [m.made_from for m in inputs.values()], self._stages
-            )
+            "the recipe": cache_key(self.plan.mixture.name, told, self._stages),
+            PUBLISHED: published_key(self.workspace.store),
         }
 
     @property
@@ -150,7 +161,10 @@ class MixturePublishStep(CorpusStep):
             "shares.svg": chart,
         }
         staged = [file for step in self.upstream for file in inputs[step.name, None].files]
-        files = publish(self.workspace.store, {exported_name(f.path): f for f in staged}, documents)
+        store, files = self.workspace.store, {exported_name(f.path): f for f in staged}
+        # Stored now, since the components may have changed by the time that this is tagged.
+        contents = store.write_table(self._contents(inputs))
+        published = publish(store, files, documents, mixture.texts, runtime.say)
         message = "Validation is held out." if held_out else "Nothing is held out for validation."
         if not (passed := held_out or mixture.validation == 0):
             message += (
@@ -158,4 +172,20 @@ class MixturePublishStep(CorpusStep):
                 "`tokens`. If you want no validation, set `validation: 0`."
             )
         check = Check(name="validation", passed=passed, blocking=False, message=message)
-        return Manifest(files=files, counts=plan.counts.passed_on(), checks=[check], picture=chart)
+        published.spare, published.counts = [contents], plan.counts.passed_on()
+        published.checks, published.picture = [check], chart
+        return published
+
+    def _contents(self, inputs: Inputs) -> pl.DataFrame:
+        """The documents in use, each with its component in place of its data set."""
+        mixture, store = self.plan.mixture, self.workspace.store
+        files = inputs["plan", None].files[: len(mixture.phases)]
+        uses = pl.concat(store.read_table(f, ["shard", "key", "validation"]) for f in files)
+        by_shard = uses.unique(["shard", "key"]).partition_by("shard", as_dict=True)
+        tables = [pl.DataFrame(schema=CONTENTS)]
+        for number, part in enumerate(self.plan.parts(inputs)):
+            if (used := by_shard.get((number,))) is not None:
+                table = contents_of(part.workspace.store, part.shard).drop("validation")
+                table = table.with_columns(dataset=pl.lit(mixture.components[part.component].name))
+                tables.append(table.join(used, on="key", maintain_order="left").select(*CONTENTS))
+        return pl.concat(tables)

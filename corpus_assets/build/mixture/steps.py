@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corpus_assets.build import checks
-from corpus_assets.build.mixture.layout import PLAN, Layout, Part, documents_of, lay_out
+from corpus_assets.build.mixture.layout import PLAN, Layout, Part, lay_out
 from corpus_assets.build.mixture.pieces import Pieces, splittings
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.stage import stage_steps
@@ -19,7 +19,7 @@ from corpus_assets.stages.tokens import Tokens
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.validation import validated
 
-VERSION = 1
+VERSION = 2
 
 
 def component_steps(
@@ -60,15 +60,14 @@ class PlanStep(CorpusStep):
 
     def parts(self, inputs: Inputs, with_empty: bool = False) -> list[Part]:
         return [
-            Part(self.upstream.index(step), step.workspace, shard)
+            Part(self.upstream.index(step), step.workspace, partition, shard)
             for step, partition in self.needs(None)
             for shard in inputs[step.name, partition].shards
-            if shard.counts.rows_out or with_empty
+            if partition and (shard.counts.rows_out or with_empty)
         ]
 
     def layouts(self, inputs: Inputs) -> list[Layout]:
-        parts = self.parts(inputs)
-        return lay_out(self.mixture, parts, documents_of(parts))
+        return lay_out(self.mixture, self.parts(inputs, with_empty=True))
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         """The manifest's files are a table for each phase of the first layout, then of the next."""

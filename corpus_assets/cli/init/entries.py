@@ -133,4 +133,5 @@ def _excluded(text: str, fine: set[Path], home: Path) -> list[str]:
                 rules.append(f"*{glob.escape(match.path.suffix)}")
             else:
                 rules.append(reached(match.path, home))
+    rules += [reached(link, home) for link in sorted(pattern.dangling)]
     return list(dict.fromkeys(rules))

@@ -18,7 +18,7 @@ from corpus_assets.core.reader import Problem
 from corpus_assets.readers import streams
 from corpus_assets.readers.chats import CONTENT_KEYS, SPEAKER_KEYS
 from corpus_assets.readers.fields import Wanted
-from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.frames import UnreachableError, column_names, read_frames
 from corpus_assets.readers.framing import BROKEN
 from corpus_assets.readers.registry import Format, format_of
 from corpus_assets.readers.streams import COMPRESSIONS, suffix_of
@@ -100,6 +100,8 @@ def inspect_files(
                 if its_encoding != "utf-8":
                     found.settings["encoding"] = its_encoding
                 taken[path] = found
+            except UnreachableError as error:
+                left_out[path] = error.cause
             except (UnusableError, NoTextError) as why:
                 left_out[path] = str(why).replace(streams.SET_ENCODING, GIVE_ENCODING)
         languages = detect(pl.Series(list(openings.values()), dtype=pl.String))

@@ -53,6 +53,7 @@ class Listing:
             self.matched.append((pattern, [path for path in paths if not installed[path]]))
             if not paths:
                 self.left_out[Path(whole)] = "it matches no file"
+            self.left_out |= dict.fromkeys(sorted(pattern.dangling), "it is a link to nothing")
             self.left_out |= dict.fromkeys(_hidden(Path(whole)), "hidden files are never read")
         self.paths = list(dict.fromkeys(path for _, paths in self.matched for path in paths))
 

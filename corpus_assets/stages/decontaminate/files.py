@@ -12,7 +12,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import Affects, file_checksum
 from corpus_assets.core.places import shown
 from corpus_assets.core.settings import Encoding, OneOrMore, RecipePath, Settings, Words
-from corpus_assets.readers.patterns import Pattern
+from corpus_assets.readers.patterns import Pattern, to_nothing
 from corpus_assets.readers.registry import Format, extensions, format_of
 
 # Files that come with a downloaded test set but hold no items.
@@ -80,6 +80,8 @@ class Benchmark(Settings):
                 for match in pattern.matches(Path(), avoid=Path(os.devnull))
                 if not NOT_ITEMS.match(match.path.name)
             ]
+            if pattern.dangling:
+                raise CorpusError(to_nothing(min(pattern.dangling)))
         known = [
             (path, self.name or _text(folder or path.name.split(".")[0]), _text(below), format)
             for path, below in found

@@ -23,6 +23,7 @@ from corpus_assets.core.settings import OneOrMore, Share
 from corpus_assets.core.stage import WHOLE_CONTEXT
 from corpus_assets.core.traits import Trait
 from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.dedup.against import Against, Part
 from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 
 
@@ -57,6 +58,8 @@ class Dedup(TwoPassStage):
     id_scope: Annotated[Literal["dataset", "global"], Affects.DECISIONS] = "dataset"
     max_unrelated: Annotated[Share, Affects.DECISIONS] = 0.5
     min_paragraph_chars: Annotated[PositiveInt, Affects.DECISIONS] = 30
+    # Other corpora, whose documents are not wanted again. `other_files` stands for it in the key.
+    against: Annotated[OneOrMore[Against], Affects.NOTHING] = []
 
     @property
     def second_columns(self) -> Columns:
@@ -75,14 +78,18 @@ class Dedup(TwoPassStage):
                 f" Drops those that match a kept one in any partition by {matches}. The "
                 "better-judged copy survives, then the first in source order."
             )
+        if self.against:
+            names = ", ".join(f"`{each.label}`" for each in self.against)
+            how = "exactly or nearly" if "near" in self.by else "exactly"
+            words += f" Drops those whose text is already in {names}, {how}."
         if "paragraph" in self.by:
             words += " Removes a paragraph that has come before, unless it is in a table."
-        names = {
+        kinds = {
             "near": "near duplicates",
             "paragraph": "repeated paragraphs",
             "page": "similar pages",
         }
-        if counted := [names[way] for way in self.report if way not in self.by]:
+        if counted := [kinds[way] for way in self.report if way not in self.by]:
             words += f" Counts, and keeps: {', '.join(counted)}."
         return words
 
@@ -113,6 +120,13 @@ class Dedup(TwoPassStage):
         if wanted["pages"]:
             table = table.with_columns(pages.signatures(texts))
         return table.match_to_schema(dtypes(self.columns), missing_columns="insert")
+
+    def other_files(self, context: Context) -> list[Part]:
+        output = context.store.parent
+        return [part for each in self.against for part in each.parts(context.folder, output)]
+
+    def measure_others(self, documents: pl.DataFrame) -> pl.DataFrame:
+        return documents.drop("text").hstack(fingerprints_of(documents["text"], signed=True))
 
     def fit(self, measurements: Measurements) -> Fit:
         from corpus_assets.stages.dedup.find import find_duplicates

@@ -8,6 +8,7 @@ import polars as pl
 from corpus_assets.core.corpus_stage import Fit, Measurements
 from corpus_assets.core.counts import Check
 from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.dedup.known import SAME_TEXT, already_known
 from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, visit
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
 
@@ -23,6 +24,8 @@ def find_duplicates(
     prints = gather(measurements)
     ids, thresholds, asks = _settings(prints)
     present, nobody = ~prints.blank, np.zeros(measurements.rows, bool)
+    known = already_known(prints, asks["near"] & prints.signed, thresholds)
+    present[known["row"].to_numpy()] = False
 
     def matches(by_id: np.ndarray, by_text: np.ndarray, near: np.ndarray) -> pl.DataFrame:
         near = near & prints.signed
@@ -31,11 +34,12 @@ def find_duplicates(
         earlier = links(measurements, "earlier", channels)
         return _matches(prints, *visit(earlier, prints.signatures, thresholds))
 
-    found = matches(asks["id"] & present, asks["text"] & present, asks["near"])
+    found = matches(asks["id"] & present, asks["text"] & present, asks["near"] & present)
     kept = present.copy()
     kept[found["row"].to_numpy()] = False
     similarity = pl.format("similarity {}", pl.col("score").round(2))
     tables = [
+        _known_rows(prints, known),
         found.select(
             "key",
             "duplicate_of",
@@ -48,6 +52,8 @@ def find_duplicates(
         ),
     ]
     figures = {"repeated_documents": len(found.filter(pl.col("score") == 1))}
+    if any(measurements.others.values()):
+        figures["already_in_another_corpus"] = len(known)
     if (counted := asks["report near"] & ~asks["near"]).any():
         close = matches(nobody, nobody, counted & kept)
         words = pl.format("kept, though near to {}: {}", "duplicate_of", similarity)
@@ -66,6 +72,18 @@ def find_duplicates(
         _ids_match_text(found.filter(matched=ID), max_unrelated),
     ]
     return Fit(table.match_to_schema(schema, missing_columns="insert").sort("key"), checks, figures)
+
+
+def _known_rows(prints: Gathered, known: pl.DataFrame) -> pl.DataFrame:
+    same, score = pl.col("score") == SAME_TEXT, pl.col("score").clip(upper_bound=0.99).round(2)
+    return known.select(
+        "duplicate_of",
+        key=pl.Series(prints.keys[known["row"].to_numpy()]),
+        reason=pl.when(same).then(pl.lit(REASONS[TEXT])).otherwise(pl.lit(REASONS[FIRST_BAND])),
+        detail=pl.when(same)
+        .then(pl.format("the same text as {}", "place"))
+        .otherwise(pl.format("similarity {} to {}", score, "place")),
+    )
 
 
 def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:

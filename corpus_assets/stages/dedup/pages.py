@@ -20,13 +20,18 @@ def signatures(texts: pl.Series) -> pl.Series:
 def count_similar(prints: Gathered, kept: np.ndarray, thresholds: np.ndarray) -> dict[str, int]:
     from corpus_assets.stages.dedup.visit import visit
 
-    measurements, path = prints.measurements, prints.measurements.scratch / "pages"
-    with path.open("wb") as file:
-        for at, _, part in prints.scan(["page_signatures"]):
-            file.writelines(part["page_signatures"].filter(kept[at]).drop_nulls())
-    if not (count := path.stat().st_size // WIDTH):
+    measurements, sizes = prints.measurements, np.zeros(len(kept), np.int64)
+    for at, _, part in prints.scan(["page_signatures"]):
+        sizes[at] = part["page_signatures"].bin.size().fill_null(0).to_numpy() // WIDTH * kept[at]
+    if not (count := int(sizes.sum())):
         return {"pages": 0, "near_duplicate_pages": 0}
-    matrix = np.asarray(np.memmap(path, np.uint8, "r+", shape=(count, WIDTH)))
+    # In their documents' order of priority, so that the count does not depend on the shards.
+    matrix, ends = on_disk(measurements, "pages", np.uint8, count, WIDTH), np.cumsum(sizes)
+    for at, _, part in prints.scan(["page_signatures"]):
+        for row, joined in zip(at, part["page_signatures"], strict=True):
+            if sizes[row]:
+                pages = np.frombuffer(joined, np.uint8).reshape(-1, WIDTH)
+                matrix[ends[row] - sizes[row] : ends[row]] = pages
     limits = on_disk(measurements, "page_thresholds", np.float64, count)
     limits[:] = thresholds.min()
     unused = (matrix[:, :1], np.zeros(count, bool))

@@ -95,7 +95,7 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     )
     if question := _topic_question(judge, context):
         topics = (
-            _by_transformer(judge.topic_model, texts, context, cache_key(question))
+            _by_transformer(judge.topic_model, texts, context, question)
             if judge.topic_model
             else _by_word_vectors(texts, context)
         )
@@ -111,8 +111,8 @@ def _by_word_vectors(texts: pl.Series, context: Context) -> pl.DataFrame:
     return pl.DataFrame([scores.round(3), nearest], TOPIC_COLUMNS, orient="col")
 
 
-def _by_transformer(name: str, texts: pl.Series, context: Context, question: str) -> pl.DataFrame:
-    stored = context.judges.cache(context.store / "verdicts" / question)
+def _by_transformer(name: str, texts: pl.Series, context: Context, question: Any) -> pl.DataFrame:
+    stored = context.judges.cache(context.store / "verdicts" / cache_key(question))
     excerpts = [topic_transformer.excerpt(text) for text in texts]
     new = [text for text in dict.fromkeys(excerpts) if stored.get(key_of(text)) is None]
     new.sort(key=len)  # a batch is padded to its longest text
@@ -120,7 +120,7 @@ def _by_transformer(name: str, texts: pl.Series, context: Context, question: str
         name = str(local)
     for start in range(0, len(new), BATCH):
         batch = new[start : start + BATCH]
-        with context.judges.model(name, topic_transformer.TransformerTopics) as model:
+        with context.judges.model(name, topic_transformer.TransformerTopics, question[0]) as model:
             scores, nearest = model.score(batch, context.category)
         for text, score, category in zip(batch, scores, nearest, strict=True):
             stored.put(key_of(text), [round(float(score), 3), category])

@@ -18,6 +18,7 @@ from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 class Split(CorpusStage):
     ignores: ClassVar = WHOLE_CONTEXT
     traits: ClassVar = Trait.SPLITS | Trait.BORROWS
+    version: ClassVar = 2
     summary_name: ClassVar = "split_fingerprints"
     columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "held_out"
@@ -48,8 +49,9 @@ class Split(CorpusStage):
         )
         group = f", and so do those with the same `{self.group}`" if self.group else ""
         return (
-            f"Holds out about {amount} documents for validation, by a seeded hash. Those with a "
-            f"similarity of {self.threshold:g} or more land on one side{group}."
+            f"Holds out about {amount} documents for validation, by a seeded hash of their ids or "
+            f"texts. Those with a similarity of {self.threshold:g} or more land on one side"
+            f"{group}."
         )
 
     def source_columns(self) -> dict[str, bool]:

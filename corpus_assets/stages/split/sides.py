@@ -8,6 +8,7 @@ from corpus_assets.core.columns import carried
 from corpus_assets.core.corpus_stage import Fit, Measurements
 from corpus_assets.core.counts import Check
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links
+from corpus_assets.stages.split.leaks import count_leaks
 from corpus_assets.text.hashes import hash_of, ranks
 from corpus_assets.text.minhash import similarity
 
@@ -27,7 +28,7 @@ def choose_sides(measurements: Measurements) -> Fit:
     family = _families(earlier, prints.signatures, threshold)
     held_out = _held_out(prints, family, groups, amounts)
     table = pl.DataFrame({"key": prints.keys[held_out]}).with_columns(split=pl.lit("validation"))
-    leaks = _leaks(earlier, prints.signatures, threshold, held_out)
+    leaks = count_leaks(measurements, table["key"], threshold)
     figures = {
         "validation_documents": len(table),
         "train_documents": measurements.rows - len(table),
@@ -41,7 +42,7 @@ def choose_sides(measurements: Measurements) -> Fit:
             name="no_leak",
             passed=not leaks,
             blocking=True,
-            message=f"{leaks:,} related pairs lie on different sides.",
+            message=f"{leaks:,} held-out documents are related to one that is trained on.",
         ),
         Check(name="both_sides", passed=both, blocking=False, message=sizes),
     ]
@@ -69,10 +70,15 @@ def _held_out(
     seed = prints.measurements.context(next(iter(prints.measurements.settings))).seed
     # A family is ranked by its group where it has one, so that adding a document to the group, such
     # as a new edition, does not move the family to the other side.
-    table = pl.DataFrame({"family": family, "group": groups, "key": prints.keys, "amount": amounts})
-    name = pl.col("group").filter(pl.col("group") > 0).min().fill_null(pl.col("key").min())
-    table = table.group_by("family").agg(pl.col("amount").max(), name=name, size=pl.len())
-    table = table.with_columns(ranks(table["name"], seed, "split")).sort("rank")
+    columns = {"family": family, "group": groups, "key": prints.keys, "amount": amounts}
+    table = pl.DataFrame(columns | {"text": prints.digests[:, 0]})
+    table = table.join(prints.measurements.anchors(), on="key")
+    name = pl.col("group").filter(pl.col("group") > 0).min().fill_null(pl.col("anchor").min())
+    table = table.group_by("family").agg(
+        pl.col("amount").max(), pl.col("text", "key").min(), name=name, size=pl.len()
+    )
+    # Two data sets may have the same id, and so the same rank.
+    table = table.with_columns(ranks(table["name"], seed, "split")).sort("rank", "text", "key")
     amount, size = pl.col("amount"), pl.col("size")
     by_count = (size.cum_sum() - size).over("amount") < amount
     chosen = table.select(
@@ -118,23 +124,3 @@ def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> 
     for row in range(rows):
         parent[row] = _root(parent, row)
     return parent
-
-
-@njit(cache=True, nogil=True)
-def _leaks(
-    earlier: np.ndarray, signatures: np.ndarray, threshold: float, held_out: np.ndarray
-) -> int:
-    """Counts the related pairs that lie on different sides. It does not use the families, so that
-    it checks them independently."""
-    leaks = 0
-    for channel in range(len(earlier)):
-        for row in range(len(held_out)):
-            other = earlier[channel, row]
-            for _ in range(1 if channel < EXACT_CHANNELS else TRIES):
-                if other < 0:
-                    break
-                if held_out[row] != held_out[other]:
-                    close = similarity(signatures[row], signatures[other]) >= threshold
-                    leaks += channel < EXACT_CHANNELS or close
-                other = earlier[channel, other]
-    return leaks

@@ -1,0 +1,109 @@
+"""The step in which a corpus-wide stage sees all partitions at once."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+
+import polars as pl
+
+from corpus_assets.build import checks, others
+from corpus_assets.build.anchors import anchors
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.stage_calls import explained
+from corpus_assets.build.step import CorpusStep, Inputs
+from corpus_assets.core.corpus_stage import CorpusStage, Measurements, OtherFiles
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.keys import Affects, cache_key, settings_identity
+from corpus_assets.core.partitions import Scope
+from corpus_assets.engine.threads import while_open
+from corpus_assets.recipe.model import StageEntry
+from corpus_assets.store.manifest import File, Manifest
+from corpus_assets.store.shards import survivors
+from corpus_assets.store.validation import validated
+
+
+class FitStep(CorpusStep):
+    def __init__(self, entry: StageEntry, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
+        assert isinstance(entry.base, CorpusStage)
+        self.entry, self.stage = entry, entry.base
+
+    @cached_property
+    def other_files(self) -> dict[Scope, dict[str, OtherFiles]]:
+        """Each scope's, by their stamps. They are listed once for all scopes that are set alike."""
+        listed: dict[str, dict[str, OtherFiles]] = {}
+        for stage in self.entry.by_scope.values():
+            if isinstance(stage, CorpusStage) and repr(stage) not in listed:
+                found = stage.other_files(self.workspace.context())
+                listed[repr(stage)] = {cache_key(each.stamp): each for each in found}
+        return {scope: listed[repr(stage)] for scope, stage in self.entry.by_scope.items()}
+
+    def prepare(self) -> None:
+        self.made_from({})
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        recipe = self.workspace.recipe
+        stages = [(None, self.entry.base), *self.entry.by_scope.items()]
+        keys = [
+            (each, settings_identity(s, recipe.folder, Affects.DECISIONS)) for each, s in stages
+        ]
+        stamps = [(scope, list(files)) for scope, files in self.other_files.items()]
+        return {
+            "its settings": cache_key(keys, recipe.seed),
+            "the order or data sets of the sources": cache_key(self.workspace.datasets),
+            "the files that it compares with": cache_key(stamps),
+        }
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        workspace, store, stage = self.workspace, self.workspace.store, self.stage
+        came = [
+            (scope, shard)
+            for partition in workspace.recipe.partitions
+            for shard in inputs[self.upstream[0].name, partition].shards
+            if (scope := self.entry.scope_of(partition, shard.dataset)) in self.entry.by_scope
+        ]
+
+        def scan(columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]:
+            for scope, shard in while_open(came):
+                if shard.counts.rows_out:
+                    yield scope, survivors(store, shard, columns)
+
+        rows = sum(shard.counts.rows_out for _, shard in came)
+        tables = self._measured_others(runtime)
+        readers = cache(lambda stamp: [partial(store.read_table, file) for file in tables[stamp]])
+        with store.scratch() as scratch:
+            measurements = Measurements(
+                rows=rows,
+                settings=self.entry.by_scope,
+                context=partial(workspace.context_of, stage, runtime.judges),
+                scan=scan,
+                datasets=workspace.datasets,
+                scratch=scratch,
+                anchors=lambda: anchors(store, self.upstream[0].shards(inputs)),
+                others={
+                    scope: tuple(read for stamp in files for read in readers(stamp))
+                    for scope, files in self.other_files.items()
+                },
+                spread=runtime.engine.spread,
+            )
+            with explained(stage, "fit", store.masks):
+                fit = stage.fit(measurements)
+            file = store.write_table(validated(fit.table, stage.fit_columns))
+        return Manifest(
+            files=[file],
+            spare=[table for each in tables.values() for table in each],
+            counts=Counts(rows_in=rows, rows_out=len(fit.table), pending=fit.pending),
+            checks=[checks.SCHEMA_HOLDS, *fit.checks],
+            figures=dict(fit.figures),
+        )
+
+    def _measured_others(self, runtime: Runtime) -> dict[str, list[File]]:
+        every = {
+            stamp: each for files in self.other_files.values() for stamp, each in files.items()
+        }
+        work = partial(others.measured, self.workspace.store, self.stage)
+        size, tables = sum(each.size for each in every.values()), {}
+        results = runtime.engine.map(work, list(every.values()), size) if every else []
+        for stamp, files in zip(every, results, strict=True):
+            tables[stamp] = files
+            runtime.progress(self.name, len(tables), len(every))
+        return tables
