@@ -6,8 +6,9 @@ import io
 import sys
 from pathlib import Path
 
+from corpus_assets.cli.interrupts import interruptible
 from corpus_assets.cli.resources import limit_resources
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.errors import CorpusError, in_words
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 
@@ -133,14 +134,16 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # messages quote Chinese, whatever the locale
             stream.reconfigure(errors="backslashreplace")
-    options = vars(_parser().parse_args(arguments))
-    limit_resources(options.get("workers"))
     try:
-        return importlib.import_module(f"corpus_assets.cli.{options.pop('module')}").run(**options)
+        with interruptible():
+            options = vars(_parser().parse_args(arguments))
+            limit_resources(options.get("workers"))
+            command = importlib.import_module(f"corpus_assets.cli.{options.pop('module')}")
+            return command.run(**options)
     except BrokenPipeError:
         return 141
     except (CorpusError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {in_words(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Stopped. What was finished is kept.", file=sys.stderr)

@@ -1,6 +1,5 @@
 """`corpus build`: works out what is out of date, runs it pass by pass, and reports."""
 
-import signal
 from collections import defaultdict
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -63,7 +62,6 @@ def run(
 def build_here(
     pipeline: Pipeline, steps: list[Step], workers: int | None, chosen: Chosen = lambda _: True
 ) -> tuple[bool, Step | None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Bars() as bars:
         return build_steps(pipeline, steps, bars, _runs, chosen, workers)
 

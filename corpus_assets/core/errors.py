@@ -8,6 +8,12 @@ class CorpusError(Exception):
     """Says what went wrong and what to do about it."""
 
 
+def in_words(error: CorpusError | OSError) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"Cannot use {error.filename}: {error.strerror}. What was finished is kept."
+    return str(error)
+
+
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else lists them."""
     by_lower = {choice.lower(): choice for choice in choices}

@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 
 from corpus_assets.build.step import PartitionStep, Step
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.errors import CorpusError, in_words
 from corpus_assets.core.partitions import Partition
 from corpus_assets.orchestration import resources as default
 from corpus_assets.orchestration.abandoned import abandoned_runs
@@ -107,7 +107,7 @@ def _materialize(
             partition = Partition(**context.multi_partition_key.keys_by_dimension)
         manifest = pipeline.materialize(step, partition, runtime)
     except (CorpusError, OSError) as error:
-        raise dg.Failure(str(error), allow_retries=False) from error
+        raise dg.Failure(in_words(error), allow_retries=False) from error
     results = [check_result(check) for check in manifest.checks]
     if len(results) < len(step.checks):  # the schema failed, so nothing was published
         yield from results

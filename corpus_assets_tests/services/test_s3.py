@@ -62,7 +62,7 @@ def test_a_half_published_export_has_no_marker(project, s3, monkeypatch):
     upload_sources(s3)
     on_s3(project, s3).build()
     with monkeypatch.context() as patched:
-        patched.setattr(staging, "remove", lambda *_: sys.exit("killed"))
+        patched.setattr(staging, "write_whole", lambda *_: sys.exit("killed"))
         with pytest.raises(SystemExit):
             on_s3(project, s3, seed=1).build()
     assert "_SUCCESS" not in s3.read_all("corpus/export")
@@ -142,6 +142,7 @@ def test_a_long_outage_is_an_error_and_not_an_unreadable_file(
 
 def test_a_lease_excludes_and_a_dead_holders_is_taken_over(s3, monkeypatch):
     monkeypatch.setattr(locks, "RENEW_SECONDS", 0.2)
+    monkeypatch.setattr(locks, "POLL_SECONDS", 0.02)
     monkeypatch.setattr(locks, "LEASE_SECONDS", 1.5)
     root, events = S3Path(s3.bucket, "store"), []
     s3.write("store/.locks/build", b"of a killed build")
@@ -166,7 +167,9 @@ def test_a_full_disk_is_a_clear_error_and_the_last_export_stays(project, capsys)
         project.write("data/b.jsonl", [os.urandom(500).hex() for _ in range(900)])
         assert project.corpus("build") == 1 and project.exported_bytes() == before
         assert (
-            "No space left on device" in (said := capsys.readouterr().err) and "Stack" not in said
+            "No space left on device" in (said := capsys.readouterr().err)
+            and "out/store" in said
+            and "Stack" not in said
         )
         subprocess.run(["mount", "-o", "remount,size=20m", project.output], check=True)
         assert project.corpus("build") == 0 and len(project.rows("raw_text")) == 901

@@ -139,3 +139,22 @@ def test_gc_waits_for_a_step_that_has_not_written_its_manifest(project, capsys):
         assert table.exists()
     collecting.join()
     assert not table.exists()
+
+
+@pytest.mark.parametrize("library_says", ["raise", "raise ImportError('half loaded')"])
+def test_ctrl_c_is_one_line_whatever_a_library_makes_of_it(project, library_says):
+    code = f"""
+import os, signal, sys, time
+from corpus_assets import cli
+from corpus_assets.cli import status
+def run(**_):
+    try:
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(60)
+    except KeyboardInterrupt:
+        {library_says}
+status.run = run
+sys.exit(cli.main(["status", "recipe.yaml"]))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "Stopped. What was finished is kept.\n")
