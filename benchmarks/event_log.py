@@ -1,4 +1,4 @@
-"""What `orchestration/connections.py` saves: a build with and without it.
+"""What `orchestration/patches.py` saves: a build with and without it.
 
 python benchmarks/event_log.py
 """

@@ -4,12 +4,11 @@ import json
 import random
 import subprocess
 import sys
-from contextlib import nullcontext
 
 import polars as pl
 import yaml
 
-from corpus_assets.build.driver import Progress, build_steps
+from corpus_assets.build.driver import build_steps
 from corpus_assets.cli import main
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.report.step import pipeline_of
@@ -62,19 +61,14 @@ class Project:
         `ran` lists the steps that had work."""
         pipeline, self.ran = self.pipeline(), []
 
-        def runs(pipeline, runtime):
-            def run(steps, partition):
-                for step in steps:
-                    if not pipeline.state(step, partition).done:
-                        self.ran.append((step.name, partition and str(partition)))
-                    if any(c.blocks for c in pipeline.materialize(step, partition, runtime).checks):
-                        return
-
-            return nullcontext(run)
+        def run(build):
+            for step in build.steps:
+                for outcome in build.run(step):
+                    self.ran.append((step.name, outcome.partition and str(outcome.partition)))
 
         steps = pipeline.wanted
         steps = steps[: steps.index(pipeline.step(until)) + 1] if until else steps
-        build_steps(pipeline, steps, Progress(lambda _: None), runs, workers=workers)
+        build_steps(pipeline, steps, run, workers=workers)
         return self
 
     def corpus(self, command, *arguments):

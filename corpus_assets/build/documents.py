@@ -56,6 +56,10 @@ class DocumentsStep(PartitionStep):
         readings = self.workspace.feeding[partition] if partition else []
         return all(each.is_native and len(each.partitions) == 1 for each in readings)
 
+    def weight(self, partition: Partition | None, inputs: Inputs) -> int:
+        readings = self.workspace.feeding[partition] if partition else []
+        return 1 + sum(each.size for each in readings)
+
     def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
         by_entry = groupby(
             self.workspace.feeding[partition], lambda reading: reading.files[0].entry

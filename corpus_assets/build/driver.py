@@ -1,14 +1,15 @@
-"""Works out which steps are out of date, and runs them pass by pass (see `Pipeline.passes`)."""
+"""Works out which steps are out of date, and runs them in order, each for all of its partitions."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
-from corpus_assets.build.ahead import computed_ahead
-from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.partitions import Outcome, Progress, run_step
+from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.runtime import Runtime, started
 from corpus_assets.build.step import Step
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.places import shown
 from corpus_assets.llm.cache import VerdictCache
@@ -17,82 +18,84 @@ from corpus_assets.store.locks import locked
 from corpus_assets.store.paths import remove
 from corpus_assets.store.verifying import TO_MEND, ToMend
 
-if TYPE_CHECKING:
-    from corpus_assets.llm.session import JudgeSession
-
 Chosen = Callable[[Partition | None], bool]
-# Materializes these steps for one partition, in order, and stops at a blocking check.
-Run = Callable[[list[Step], Partition | None], None]
-# Provides the `Run` for one build, with whatever keeps its history, such as a Dagster instance.
-Runs = Callable[[Pipeline, Runtime], AbstractContextManager[Run]]
+MOST_ERRORS = 5
 
 
-class Progress:
-    """Says what is being built, a line for each pass."""
+@dataclass
+class Build:
+    """The steps to run, and what has gone wrong so far."""
 
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self.say = say
-        self.judges: JudgeSession | None = None
+    pipeline: Pipeline
+    runtime: Runtime
+    steps: list[Step]
+    chosen: Chosen = lambda _: True
+    errors: dict[str, list[tuple[Step, Partition | None]]] = field(default_factory=dict)
 
-    def track(
-        self, partitions: Collection[Partition | None], title: str
-    ) -> Iterator[Partition | None]:
-        many = f" for {len(partitions)} partitions" if len(partitions) > 1 else ""
-        self.say(f"Building {title}{many}")
-        yield from partitions
+    def run(
+        self, step: Step, partitions: list[Partition | None] | None = None
+    ) -> Iterator[Outcome]:
+        wanted = list(filter(self.chosen, step.partitions)) if partitions is None else partitions
+        for outcome in run_step(self.pipeline, step, wanted, self.runtime):
+            if outcome.error:
+                self.errors.setdefault(outcome.error, []).append((step, outcome.partition))
+            yield outcome
 
-    def shards(self, step: str, done: int, total: int) -> None:
-        pass
+    def errors_in_words(self) -> str:
+        lines = []
+        for error, [(step, partition), *others] in list(self.errors.items())[:MOST_ERRORS]:
+            more = f" and {len(others)} more partitions" if others else ""
+            where = f" (In {named(step, partition)}{more}.)" if len(step.partitions) > 1 else ""
+            lines.append(error + where)
+        if len(self.errors) > MOST_ERRORS:
+            lines.append(f"`corpus status` lists {len(self.errors) - MOST_ERRORS} more errors.")
+        return "\n".join(lines)
+
+
+def in_turn(build: Build) -> None:
+    """Runs the build, and keeps no history of it."""
+    for step in build.steps:
+        list(build.run(step))
 
 
 def build_steps(
     pipeline: Pipeline,
     steps: list[Step],
-    progress: Progress,
-    runs: Runs,
+    run: Callable[[Build], None] = in_turn,
     chosen: Chosen = lambda _: True,
     workers: int | None = None,
-    runtime: Runtime | None = None,
-) -> tuple[bool, Step | None]:
-    """Returns whether anything ran, and the first step whose inputs were not ready, if any. Without
-    a `runtime`, this starts its own, but only once there is work to do."""
+    say: Callable[[str], None] = lambda _: None,
+    watch: Callable[[Progress], None] = lambda _: None,
+) -> bool:
+    """Returns whether there was any work. The workers are started only if so."""
+    with building(pipeline, say):
+        if not (work := to_do(pipeline, steps, chosen)):
+            return False
+        pipeline.prepare()
+        with started(pipeline.recipe.engine, workers, say, watch) as runtime:
+            run(build := Build(pipeline, runtime, work, chosen))
+    if build.errors:
+        raise CorpusError(build.errors_in_words())
+    return True
+
+
+@contextmanager
+def building(pipeline: Pipeline, say: Callable[[str], None]) -> Iterator[None]:
+    """Checks the recipe, and keeps other builds off its stores."""
     pipeline.check()
     pipeline.create_stores()
     with ExitStack() as stack:
         # Locks are always taken in the same order, so that two mixtures cannot deadlock.
-        for workspace in sorted(
-            pipeline.workspaces, key=lambda workspace: str(workspace.store.output)
-        ):
+        for workspace in sorted(pipeline.workspaces, key=lambda each: str(each.store.output)):
             for note in [*workspace.found.notes, *workspace.recipe.warnings]:
-                progress.say(f"Note: {note}")
+                say(f"Note: {note}")
             waiting = f"Waiting for another build of {shown(workspace.store.output)} to end."
-            stack.enter_context(
-                locked(workspace.store.root, "build", partial(progress.say, waiting))
-            )
+            stack.enter_context(locked(workspace.store.root, "build", partial(say, waiting)))
         pipeline.claim_stores()
         for workspace in pipeline.workspaces:
             _mend_verdicts(workspace.store)
         pipeline.forget()  # another build may have changed the store while this one waited
-        run = None
-        for whole_pass in pipeline.passes:
-            if not (this_pass := [step for step in whole_pass if step in steps]):
-                continue
-            targets = list(filter(chosen, this_pass[0].partitions))
-            if any(pipeline.held_up_by(this_pass[0], each) for each in targets):
-                return run is not None, this_pass[0]
-            work = {each: todo for each in targets if (todo := _to_do(pipeline, this_pass, each))}
-            if not work:
-                continue
-            if run is None or runtime is None:
-                pipeline.prepare()
-                own = started(pipeline.recipe.engine, workers, progress.say, progress.shards)
-                runtime = runtime or stack.enter_context(own)
-                progress.judges = runtime.judges
-                run = stack.enter_context(runs(pipeline, runtime))
-            with computed_ahead(pipeline, work, runtime):
-                for partition in progress.track(work, ", ".join(map(pipeline.title, this_pass))):
-                    run(work[partition], partition)
-    return run is not None, None
+        yield
 
 
 def _mend_verdicts(store: Store) -> None:
@@ -103,10 +106,15 @@ def _mend_verdicts(store: Store) -> None:
         remove(store.root, [f"{TO_MEND}.json"])
 
 
-def _to_do(pipeline: Pipeline, steps: list[Step], partition: Partition | None) -> list[Step]:
-    """The steps that are not done, and the steps that depend on them."""
-    found: list[Step] = []
+def to_do(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> list[Step]:
+    """The steps that are not done or depend on one that is not. Those that would wait for a
+    partition that was not chosen are left out."""
+    coming: dict[tuple[Step, Partition | None], None] = {}
     for step in steps:
-        if not pipeline.state(step, partition).done or any(each in found for each in step.upstream):
-            found.append(step)
-    return found
+        for partition in filter(chosen, step.partitions):
+            if all(need in coming for need in pipeline.held_up_by(step, partition)) and (
+                not pipeline.state(step, partition).done
+                or any(need in coming for need in step.needs(partition))
+            ):
+                coming[step, partition] = None
+    return list(dict.fromkeys(step for step, _ in coming))

@@ -1,9 +1,12 @@
 """A recipe's steps in order: tells which are up to date, and runs a step if its inputs are."""
 
-from concurrent.futures import Future
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Literal
+
+from pydantic import BaseModel
 
 from corpus_assets.build.card.losses import DatasetFunnel, dataset_funnels
 from corpus_assets.build.graph import steps_of
@@ -36,6 +39,11 @@ class State:
         return self.kind == "fresh" and self.why is None
 
 
+class _Error(BaseModel):
+    made_from: dict[str, str]
+    message: str
+
+
 def named(step: Step, partition: Partition | None) -> str:
     return f"`{step.name}` for {partition}" if partition else f"`{step.name}`"
 
@@ -45,10 +53,7 @@ class Pipeline:
         self.workspace, self.recipe = workspace, workspace.recipe
         self.steps = steps_of(self.workspace)
         self._states: dict[tuple[Step, Partition | None], State] = {}
-        # Used by `computed_ahead`: the results that it computes in the background, and the
-        # partition whose result the build is now waiting for.
-        self.ahead: dict[tuple[Step, Partition | None], Future[Manifest | None]] = {}
-        self.awaited: Partition | None = None
+        self._lock = threading.RLock()  # partitions run in threads
         self._claimed = False
         self._made: set[tuple[Step, Partition | None]] = set()
 
@@ -68,11 +73,14 @@ class Pipeline:
         return list({id(workspace): workspace for workspace in every}.values())
 
     @property
-    def passes(self) -> list[list[Step]]:
-        """The steps, grouped into passes. A pass is a series of consecutive steps of one workspace
-        that are either all partitioned or all corpus-wide."""
-        runs = groupby(self.steps, lambda step: (id(step.workspace), step.partitions == [None]))
-        return [list(steps) for _, steps in runs]
+    def stages(self) -> list[Step]:
+        """The steps of the funnel: `documents`, and the step in which each stage decides."""
+        own = (step for step in self.steps if step.workspace.origin is None)
+        return [
+            step
+            for step in own
+            if step.name in ("documents", *(each.name for each in step.workspace.recipe.entries))
+        ]
 
     @property
     def _owned(self) -> list[Workspace]:
@@ -115,9 +123,25 @@ class Pipeline:
             step.prepare()
 
     def state(self, step: Step, partition: Partition | None) -> State:
-        if (step, partition) not in self._states:
-            self._states[step, partition] = self._find_state(step, partition)
-        return self._states[step, partition]
+        with self._lock:
+            if (step, partition) not in self._states:
+                self._states[step, partition] = self._find_state(step, partition)
+            return self._states[step, partition]
+
+    def note_error(self, step: Step, partition: Partition | None, message: str) -> None:
+        """Keeps the error for `corpus status` and the UI, until the step's inputs change."""
+        with suppress(CorpusError, OSError):
+            error = _Error(made_from=self._made_from(step, partition), message=message)
+            step.workspace.store.write_json(f"errors/{_manifest_name(step, partition)}", error)
+
+    def error_of(self, step: Step, partition: Partition | None) -> str | None:
+        """The error that stopped the last attempt, if the next would be given the same."""
+        if self.state(step, partition).done or self.held_up_by(step, partition):
+            return None
+        error = step.workspace.store.read_json(f"errors/{_manifest_name(step, partition)}", _Error)
+        return (
+            error.message if error and error.made_from == self._made_from(step, partition) else None
+        )
 
     def held_up_by(
         self, step: Step, partition: Partition | None
@@ -201,22 +225,19 @@ class Pipeline:
         store = step.workspace.store
         # Taken before the work, so that an input which changes meanwhile makes the result stale.
         made_from = self._made_from(step, partition)
-        with in_use(store.root):
+        with in_use(store.root), self._changing(step, partition):
             manifest = self._run(step, partition, runtime)
             if all(check.passed for check in manifest.checks if check.name == "schema"):
                 manifest.checks += step.compared(partition, manifest, state.manifest)
             manifest.made_from = made_from | manifest.made_from
             confirm_locks()
             store.write_json(_manifest_name(step, partition), manifest)
-        self._made.add((step, partition))
+            self._made.add((step, partition))
         return manifest
 
     def _run(self, step: Step, partition: Partition | None, runtime: Runtime) -> Manifest:
         pandera()
-        self.awaited = partition
         try:
-            if (ahead := self.ahead.pop((step, partition), None)) and (made := ahead.result()):
-                return made
             return step.compute(partition, self.inputs(step, partition), runtime)
         except SchemaError as error:
             message = masked_error(str(error)) if step.workspace.store.masks else str(error)
@@ -227,8 +248,6 @@ class Pipeline:
             # Dagster would log the error that this one replaced, which may quote a document.
             error.__context__ = None
             raise
-        finally:
-            self._forget(step, partition)
 
     def manifest_names(self, store: Store) -> set[str]:
         mine = (step for step in self.steps if step.workspace.store.output == store.output)
@@ -237,13 +256,20 @@ class Pipeline:
     def forget(self) -> None:
         self._states.clear()
 
-    def _forget(self, step: Step, partition: Partition | None) -> None:
-        """Clears the cached states that running this step may have changed."""
-        past_barrier = False
-        for later in self.steps[self.steps.index(step) :]:
-            past_barrier |= later.partitions == [None] or later.workspace is not step.workspace
-            for each in later.partitions if past_barrier else [partition]:
-                self._states.pop((later, each), None)
+    @contextmanager
+    def _changing(self, step: Step, partition: Partition | None) -> Iterator[None]:
+        """Afterwards, clears the cached states that running this step may have changed."""
+        try:
+            yield
+        finally:
+            with self._lock:
+                past_barrier = False
+                for later in self.steps[self.steps.index(step) :]:
+                    past_barrier |= (
+                        later.partitions == [None] or later.workspace is not step.workspace
+                    )
+                    for each in later.partitions if past_barrier else [partition]:
+                        self._states.pop((later, each), None)
 
     def _mend(self, step: Step, partition: Partition | None) -> str:
         while earlier := self.held_up_by(step, partition):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corpus_assets.engine import Engine, engine_named
 
@@ -15,19 +15,18 @@ if TYPE_CHECKING:
 class Runtime:
     engine: Engine
     judges: "JudgeSession"
-    # Called with a step's name, its finished tasks and its number of tasks.
-    progress: Callable[[str, int, int], None] = lambda *_: None
     say: Callable[[str], None] = lambda _: None
+    # Is given each step's `Progress` when the step begins, and may read it from then on.
+    watch: Callable[[Any], None] = lambda _: None
+    # A step calls this with its name, its finished tasks and its number of tasks.
+    progress: Callable[[str, int, int], None] = lambda *_: None
 
 
 @contextmanager
 def started(
-    engine: str,
-    workers: int | None,
-    say: Callable[[str], None],
-    progress: Callable[[str, int, int], None],
+    engine: str, workers: int | None, say: Callable[[str], None], watch: Callable[[Any], None]
 ) -> Iterator[Runtime]:
     from corpus_assets.llm.session import JudgeSession
 
     with closing(engine_named(engine, workers)) as running, JudgeSession(say) as judges:
-        yield Runtime(running, judges, progress, say)
+        yield Runtime(running, judges, say, watch)

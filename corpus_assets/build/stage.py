@@ -20,6 +20,7 @@ from corpus_assets.core.partitions import Partition, Scope
 from corpus_assets.core.stage import Stage, measuring_key
 from corpus_assets.core.traits import Trait
 from corpus_assets.engine.threads import while_open
+from corpus_assets.llm.settings import VllmSettings
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
@@ -29,7 +30,7 @@ def stage_steps(workspace: Workspace, entry: StageEntry, before: Step) -> list[S
     stage, description = entry.base, entry.base.describe()
     if any(each.describe() != description for each in entry.by_scope.values()):
         description += " Some documents have overrides."
-    pool = "gpu" if Trait.JUDGES in stage.traits else None
+    pool = "gpu" if any(Trait.ASKS_LLM in s.traits for s in entry.by_scope.values()) else None
     names = {**checks.DECIDED, **stage.own_checks}
     if not isinstance(stage, CorpusStage):
         columns = {**KEY, **stage.columns, **DECISIONS}
@@ -89,11 +90,21 @@ class _StageStep(PartitionStep):
     def is_native(self, partition: Partition | None) -> bool:
         return Trait.NATIVE in self.entry.base.traits
 
+    @property
+    def shares_a_server(self) -> bool:
+        # With overrides, partitions may need different models, and only one fits the GPU.
+        stages = (s for s in self.entry.by_scope.values() if Trait.ASKS_LLM in s.traits)
+        servers = {s.server if isinstance(s, VllmSettings) else id(s) for s in stages}
+        return self.pool is not None and len(servers) == 1
+
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
         keys = [(scope, self._relevant(self.keys(scope))) for scope in self.entry.within(partition)]
         return {
             "its settings, its code or a file that it uses": cache_key(keys, self.entry.datasets)
         }
+
+    def stamp(self) -> object:
+        return list(map(self.keys, self.entry.by_scope))
 
     def _relevant(self, keys: tuple[str, ...]) -> tuple[str, ...]:
         return keys

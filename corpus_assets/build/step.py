@@ -42,6 +42,20 @@ class Step:
         """Whether the step may run in a thread, beside other steps. See `Trait.NATIVE`."""
         return False
 
+    @property
+    def shares_a_server(self) -> bool:
+        """Whether the step asks one LLM server for all partitions, so that they can run at once."""
+        return False
+
+    def stamp(self) -> object:
+        """Changes when a file that the step's settings name does."""
+        return None
+
+    def weight(self, partition: Partition | None, inputs: Inputs) -> int:
+        """How much work the partition is, beside the step's others."""
+        mine = (manifest for (_, each), manifest in inputs.items() if each == partition)
+        return 1 + max((manifest.counts.rows_out for manifest in mine), default=0)
+
     def compute(self, partition: Partition | None, inputs: Inputs, runtime: Runtime) -> Manifest:
         if isinstance(self, PartitionStep) and partition:
             manifest = self.run(partition, inputs, runtime)

@@ -1,16 +1,14 @@
 """`corpus build`: works out what is out of date, runs it pass by pass, and reports."""
 
 from collections import defaultdict
-from contextlib import AbstractContextManager
 from pathlib import Path
 
-from corpus_assets.build.driver import Chosen, Run, build_steps
+from corpus_assets.build.driver import Build, Chosen, build_steps
 from corpus_assets.build.mixture.steps import PlanStep, figures_of
 from corpus_assets.build.pipeline import Pipeline, named
-from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import Step
 from corpus_assets.cli import display
-from corpus_assets.cli.progress import Bars
+from corpus_assets.cli.progress import Bar
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.core.languages import language_named
@@ -37,7 +35,7 @@ def run(
         pipeline.take_over()
     chosen = _chosen_partitions(pipeline, category, language)
     steps = _chosen_steps(pipeline, until)
-    ran, held_up = build_here(pipeline, steps, workers, chosen)
+    ran = build_here(pipeline, steps, workers, chosen)
     if not ran:
         print("Nothing was out of date.")
     _show_funnel(pipeline, steps, chosen)
@@ -46,7 +44,9 @@ def run(
     if ran and (change := _changed_meanwhile(pipeline, steps, chosen)):
         words = f"Warning: a file was changed during the build, so {change}. Build again."
         display.console(stderr=True).print(display.printable(words), style="yellow")
-    if held_up:
+    if held_up := next(
+        (s for s in steps if s.partitions == [None] and pipeline.held_up_by(s, None)), None
+    ):
         waiting = pipeline.held_up_by(held_up, held_up.partitions[0])
         names = _some([str(partition or need.name) for need, partition in waiting])
         print(
@@ -61,9 +61,9 @@ def run(
 
 def build_here(
     pipeline: Pipeline, steps: list[Step], workers: int | None, chosen: Chosen = lambda _: True
-) -> tuple[bool, Step | None]:
-    with Bars() as bars:
-        return build_steps(pipeline, steps, bars, _runs, chosen, workers)
+) -> bool:
+    with Bar() as bar:
+        return build_steps(pipeline, steps, _as_a_run, chosen, workers, bar.say, bar.watch)
 
 
 def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> str | None:
@@ -80,11 +80,11 @@ def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) ->
     return None
 
 
-def _runs(pipeline: Pipeline, runtime: Runtime) -> AbstractContextManager[Run]:
+def _as_a_run(build: Build) -> None:
     # Imported late, since importing Dagster takes longer than finding that there is nothing to do.
-    from corpus_assets.orchestration.runs import dagster_runs
+    from corpus_assets.orchestration.runs import run_here
 
-    return dagster_runs(pipeline, runtime)
+    run_here(build)
 
 
 def _chosen_partitions(
@@ -116,8 +116,7 @@ def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
     rows, plans = [], []
     for step in steps:
         manifests = list(_current(pipeline, step, chosen).values())
-        stages = ["documents", *(entry.name for entry in step.workspace.recipe.entries)]
-        if manifests and step.name in stages and step.workspace.origin is None:
+        if manifests and step in pipeline.stages:
             total = Counts.total(manifest.counts for manifest in manifests)
             rows.append([pipeline.title(step), *display.sizes(total), display.reasons(total)])
         elif manifests and isinstance(step, PlanStep):

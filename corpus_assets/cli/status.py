@@ -54,6 +54,7 @@ def _entry(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[
         "language": partition and partition.language,
         "state": state.kind,
         "why": state.why,
+        "error": pipeline.error_of(step, partition),
     }
     if manifest := state.manifest:
         checks = [check.model_dump() for check in manifest.checks]
@@ -64,6 +65,8 @@ def _entry(pipeline: Pipeline, step: Step, partition: Partition | None) -> dict[
 def _row(pipeline: Pipeline, step: Step, partition: Partition | None) -> list[str]:
     state = pipeline.state(step, partition)
     figures, notes = [""] * (len(display.SIZES) + 1), [state.why or ""]
+    if error := pipeline.error_of(step, partition):
+        notes = [f"the last attempt failed: {error}"]
     if manifest := state.manifest:
         counts = manifest.counts
         figures = [*display.sizes(counts), display.reasons(counts)]

@@ -12,9 +12,10 @@ class Trait(Flag):
     EDITS_CARRIED = auto()
     # The stage hides personal details, so samples, reports and the ledger have to hide them too.
     MASKS = auto()
-    # The stage runs in the build's own process, in the `gpu` pool, and is given `context.judges`.
+    # The stage runs in the build's own process, and is given `context.judges`.
     JUDGES = auto()
-    # Measuring costs money, so `corpus diff --measure` uses only this stage's stored results.
+    # Measuring costs money, so `corpus diff --measure` uses only this stage's stored results. The
+    # stage is in the `gpu` pool.
     ASKS_LLM = auto()
 
     # The rest are for corpus-wide stages.

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from corpus_assets.core.errors import CorpusError
@@ -32,10 +32,10 @@ class Engine:
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or default_workers()
         self.threads = min(self.workers, MOST_THREADS)
-        self.works_ahead = self.workers > 1
+        self.partitions_at_once = self.threads
         self._pool: ProcessPoolExecutor | None = None
         self._starting = threading.Lock()
-        self._threads = Threads(self.threads)
+        self._threads, self._waiting = Threads(self.threads), Threads(WAITING_THREADS)
 
     def map(
         self, work: Callable[[Task], Result], tasks: list[Task], size: int, native: bool = False
@@ -78,19 +78,13 @@ class Engine:
         """How many threads each task may use, where there are fewer tasks than workers."""
         return max(1, min(self.threads, self.workers // max(1, tasks)))
 
-    def background(self) -> Threads:
-        """A separate pool of threads for running whole steps, which mostly wait for their tasks."""
-        return Threads(self.threads)
-
     def overlap(self, work: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
-        """Overlaps tasks that wait on a server, so that the server is not idle between them."""
-        threads = ThreadPoolExecutor(WAITING_THREADS)
-        try:
-            yield from in_order(threads, work, tasks, 8 * WAITING_THREADS)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        """Overlaps tasks that wait on a server, so that the server is not idle between them. All
+        partitions share these threads, which bounds the shards in memory."""
+        return in_order(self._waiting, work, tasks, 8 * WAITING_THREADS)
 
     def close(self) -> None:
+        self._waiting.close()
         self._threads.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)

@@ -19,7 +19,7 @@ def _call(work: Callable[[Any], Any], task: Any) -> Any:
 class RayEngine(Engine):
     def __init__(self) -> None:
         super().__init__()
-        self.works_ahead = False
+        self.partitions_at_once = 1
         self._remote: Any = None
         self._connected = False
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -30,9 +30,10 @@ class VerdictCache:
     With `tidy`, it merges small files, and rewrites those that are damaged or have no checksums.
     """
 
-    def __init__(self, folder: AnyPath, tidy: bool = True) -> None:
-        self.folder, self._tidy = folder, tidy
-        self.added = 0
+    def __init__(
+        self, folder: AnyPath, tidy: bool = True, on_new: Callable[[], None] = lambda: None
+    ) -> None:
+        self.folder, self._tidy, self._on_new = folder, tidy, on_new
         self._known: dict[bytes, bytes] = {}
         self._unsaved: list[bytes] = []
         self._loose: dict[str, list[bytes]] = {}  # the files to merge, each with its lines
@@ -60,7 +61,7 @@ class VerdictCache:
                 return
             self._known[key.encode()] = line = verdicts.line_of(key, verdict)
             self._unsaved.append(line)
-            self.added += 1
+            self._on_new()
             if self._timer is None:
                 self._timer = threading.Timer(FLUSH_SECONDS, self._flush_if_possible)
                 self._timer.start()

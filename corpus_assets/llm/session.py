@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.llm.cache import VerdictCache, key_of
@@ -30,47 +31,50 @@ class JudgeSession:
     def __init__(
         self,
         say: Callable[[str], None] = lambda _: None,
-        on_server_start: Callable[[], None] = lambda: None,
     ) -> None:
-        self.say, self.on_server_start = say, on_server_start
+        self.say = say
         self.closed = False
         self._lock = threading.RLock()
-        self._cache: VerdictCache | None = None
+        # A cache stays open while a shard uses it, and the latest until another is opened.
+        self._caches: WeakValueDictionary[AnyPath, VerdictCache] = WeakValueDictionary()
+        self._latest: VerdictCache | None = None
         self._server: Server | None = None
         self._clients: dict[tuple, Client] = {}
         self._models: dict[str, Any] = {}
         self._start_failure: CorpusError | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._earlier = 0
+        self.verdicts = 0  # the new ones, since this object was made
 
     def __enter__(self) -> "JudgeSession":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.closed = True
         with self._lock:
             try:
                 if self._loop:
                     self._submit(self._hang_up()).result()
                     self._loop.call_soon_threadsafe(self._loop.stop)
-                if self._cache:
-                    self._cache.flush()
+                    self._loop = None
+                for cache in list(self._caches.values()):
+                    cache.flush()
             finally:
-                if self._server:
-                    self._server.stop()
-
-    @property
-    def verdicts(self) -> int:
-        """The number of new verdicts since this object was made."""
-        return self._earlier + (self._cache.added if self._cache else 0)
+                if server := self._server:
+                    self._server = None
+                    server.stop()
 
     def cache(self, folder: AnyPath) -> VerdictCache:
-        """The cache in this folder. Only the latest cache is kept, so that memory holds one
-        category's verdicts at a time."""
         with self._lock:
-            if self._cache is None or self._cache.folder != folder:
-                self._earlier, self._cache = self.verdicts, VerdictCache(folder, self.tidies)
-            return self._cache
+            if (cache := self._caches.get(folder)) is None:
+                cache = self._caches[folder] = VerdictCache(folder, self.tidies, self._count)
+            self._latest = cache
+            return cache
+
+    def _count(self) -> None:
+        self.verdicts += 1
 
     @contextmanager
     def model(self, name: str, load: Callable[[str], T], files: Any = None) -> Iterator[T]:
@@ -125,7 +129,6 @@ class JudgeSession:
         logs = Path(str(cache.folder)).parents[1] / "logs" if on_disk else Path(tempfile.mkdtemp())
         log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}.log"
         self.say(f"Starting vLLM with {settings.model}. Its log is {log}")
-        self.on_server_start()
         self._server = Server(command, folder, log)
         try:
             self._server.wait_until_healthy(settings.startup_timeout, lambda: self.closed)

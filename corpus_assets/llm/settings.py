@@ -35,6 +35,12 @@ class VllmSettings(Settings):
     ] = []
     startup_timeout: Annotated[PositiveFloat, Affects.NOTHING] = 1800
 
+    @property
+    def server(self) -> str:
+        """Is the same for settings that one server can answer."""
+        own = self.command, self.model, self.gpus, self.gpu_memory, self.max_model_len
+        return self.url or repr((*own, self.server_args))
+
     @field_validator("rubric")
     @classmethod
     def _read(cls, given: str, info: ValidationInfo) -> str:

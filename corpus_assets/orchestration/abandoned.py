@@ -19,7 +19,7 @@ def process_tags(run_id: str) -> dict[str, str]:
 
 
 def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
-    statuses = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
+    statuses = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTED", "CANCELING")]
     runs = instance.get_runs(
         dg.RunsFilter(statuses=statuses, tags={HOST_TAG: socket.gethostname()})
     )

@@ -2,18 +2,25 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
+from corpus_assets.build.documents import DocumentsStep
 from corpus_assets.build.step import PartitionStep, Step
-from corpus_assets.core.errors import CorpusError, in_words
-from corpus_assets.core.partitions import Partition
-from corpus_assets.orchestration import resources as default
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.orchestration.abandoned import abandoned_runs
-from corpus_assets.orchestration.metadata import check_result, metadata_of, standing_metadata
-from corpus_assets.orchestration.reruns import rerun_definitions
+from corpus_assets.orchestration.events import UP_TO_DATE, UP_TO_DATE_ABOUT
+from corpus_assets.orchestration.materializing import materialize
+from corpus_assets.orchestration.metadata import standing_metadata
+from corpus_assets.orchestration.names import asset_key, identifier, source_keys, update_job_name
+from corpus_assets.orchestration.patches import sleep_while_waiting_for_a_slot
+from corpus_assets.orchestration.reruns import schedules_of, sensors_of
+from corpus_assets.orchestration.resources import DEFAULTS
+from corpus_assets.orchestration.session import Load
+from corpus_assets.orchestration.update import RESOURCES, update_job
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.report.step import pipeline_of
@@ -22,98 +29,97 @@ from corpus_assets.report.step import pipeline_of
 def build_definitions(
     recipes: Sequence[Recipe | str | Path], resources: Mapping[str, Any] | None = None
 ) -> dg.Definitions:
-    loaded = [each if isinstance(each, Recipe) else load_recipe(each) for each in recipes]
+    """A recipe that is given by its path is read again by every run, sensor and schedule."""
+    sleep_while_waiting_for_a_slot()
+    loaded: dict[str, tuple[Recipe, Load]] = {}
     owners: dict[str, object] = {}
-    steps: dict[dg.AssetKey, tuple[Recipe, Step]] = {}
-    for recipe in loaded:
+    steps: dict[dg.AssetKey, tuple[Load, Step]] = {}
+    sources: dict[dg.AssetKey, dg.AssetSpec] = {}
+    for given in recipes:
+        recipe = given if isinstance(given, Recipe) else load_recipe(given)
+        load: Load = partial(_itself if given is recipe else _from_disk, recipe)
+        loaded[update_job_name(recipe)] = recipe, load
         pipeline = pipeline_of(recipe)
         for each in (workspace.recipe for workspace in pipeline.workspaces):
-            if owners.setdefault(_identifier(each.name), each.output) != each.output:
+            if owners.setdefault(identifier(each.name), each.output) != each.output:
                 raise CorpusError(f"Two recipes are named `{each.name}`. Change one's `name`.")
+            sources |= {spec.key: spec for spec in _sources(each)}
         # A corpus may also be a mixture's component. Its assets are still defined only once.
-        steps = {asset_key(step): (recipe, step) for step in pipeline.steps} | steps
+        steps = {asset_key(step): (load, step) for step in pipeline.steps} | steps
     with warnings.catch_warnings():
         # Partitioned checks are a preview feature, which is why Dagster's version is pinned.
         warnings.simplefilter("ignore", dg.PreviewWarning)
-        assets = [_asset(recipe, step) for recipe, step in steps.values()]
-        reruns = [
-            rerun_definitions(recipe, name)
-            for name, recipe in {_identifier(each.name): each for each in loaded}.items()
-        ]
+        assets = [_asset(load, step) for load, step in steps.values()]
     return dg.Definitions(
-        assets=assets,
-        jobs=[job for each in reruns for job in each["jobs"]],
-        schedules=[schedule for each in reruns for schedule in each["schedules"]],
-        sensors=[abandoned_runs, *(sensor for each in reruns for sensor in each["sensors"])],
-        resources={"runner": default.runner, "vllm": default.vllm, **(resources or {})},
+        assets=[*assets, *sources.values()],
+        jobs=[update_job(name, load) for name, (_, load) in loaded.items()],
+        schedules=[schedule for each in loaded.values() for schedule in schedules_of(*each)],
+        sensors=[
+            abandoned_runs,
+            *(sensor for each in loaded.values() for sensor in sensors_of(*each)),
+        ],
+        resources={**DEFAULTS, **(resources or {})},
         # Steps spread their own shards over the cores; a process for each would only cost time.
         executor=dg.in_process_executor,
+        # Everything is in the run's log in the UI, and by default would be in the terminal too.
+        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"})},
     )
 
 
-def _identifier(name: str) -> str:
-    return name.replace("-", "_")
+def _itself(recipe: Recipe) -> Recipe:
+    return recipe
 
 
-def asset_key(step: Step) -> dg.AssetKey:
-    return dg.AssetKey([_identifier(name) for name in step.key])
+def _from_disk(recipe: Recipe) -> Recipe:
+    return load_recipe(recipe.path)
 
 
-def partition_key(partition: Partition | None) -> dg.MultiPartitionKey | None:
-    return partition and dg.MultiPartitionKey(partition._asdict())
+def _sources(recipe: Recipe) -> Iterator[dg.AssetSpec]:
+    for key, source in zip(source_keys(recipe), recipe.sources, strict=True):
+        place = " ".join(filter(None, [source.hub_dataset, source.path])) or "the Internet Archive"
+        about = {"from": dg.MetadataValue.text(place)}
+        yield dg.AssetSpec(key, group_name=key.path[0], description="Source files.", metadata=about)
 
 
-def _asset(recipe: Recipe, step: Step) -> dg.AssetsDefinition:
-    key, partitions = asset_key(step), None
+def _asset(load: Load, step: Step) -> dg.AssetsDefinition:
+    key, recipe, partitions = asset_key(step), step.workspace.recipe, None
     if isinstance(step, PartitionStep):
         partitions = dg.MultiPartitionsDefinition(
             {
-                "category": dg.StaticPartitionsDefinition(list(step.workspace.recipe.categories)),
-                "language": dg.StaticPartitionsDefinition(step.workspace.recipe.languages),
+                "category": dg.StaticPartitionsDefinition(list(recipe.categories)),
+                "language": dg.StaticPartitionsDefinition(recipe.languages),
             }
         )
+    checks = [
+        dg.AssetCheckSpec(
+            name,
+            asset=key,
+            description=about,
+            blocking=not about.startswith("Warns"),
+            partitions_def=partitions,
+        )
+        for name, about in step.checks.items()
+    ]
+    sources = source_keys(recipe) if isinstance(step, DocumentsStep) else []
 
-    @dg.asset(
+    @dg.asset(  # type: ignore[call-overload]
         key=key,
         group_name=key.path[0],
         description=step.description,
-        deps=[asset_key(each) for each in step.upstream],
+        deps=[*map(asset_key, step.upstream), *sources],
         partitions_def=partitions,
+        backfill_policy=dg.BackfillPolicy.single_run() if partitions else None,
         pool=step.pool,
         metadata=standing_metadata(step),
-        # A check blocks only where its result has the severity of an error.
         check_specs=[
-            dg.AssetCheckSpec(
-                name, asset=key, description=about, blocking=True, partitions_def=partitions
-            )
-            for name, about in step.checks.items()
+            dg.AssetCheckSpec(UP_TO_DATE, asset=key, description=UP_TO_DATE_ABOUT),
+            *checks,
         ],
-        required_resource_keys={"runner"},
+        required_resource_keys=RESOURCES,
+        output_required=False,
+        dagster_type=dg.Nothing,
     )
     def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        yield from _materialize(context, recipe, *step.key)
+        yield from materialize(context.op_execution_context, load, step)
 
     return asset
-
-
-def _materialize(
-    context: dg.AssetExecutionContext, recipe: Recipe, owner: str, name: str
-) -> Iterator[Any]:
-    opener: default.Opener = context.resources.runner
-    try:
-        pipeline, runtime = opener(recipe)
-        step, partition = pipeline.step(name, owner), None
-        if isinstance(step, PartitionStep):
-            partition = Partition(**context.multi_partition_key.keys_by_dimension)
-        manifest = pipeline.materialize(step, partition, runtime)
-    except (CorpusError, OSError) as error:
-        raise dg.Failure(in_words(error), allow_retries=False) from error
-    results = [check_result(check) for check in manifest.checks]
-    if len(results) < len(step.checks):  # the schema failed, so nothing was published
-        yield from results
-        raise dg.Failure(manifest.checks[0].message, allow_retries=False)
-    yield dg.MaterializeResult(
-        metadata=metadata_of(manifest, partition is not None),
-        data_version=dg.DataVersion(manifest.version),
-        check_results=results,
-    )

@@ -41,6 +41,10 @@ class DamagedFileError(CorpusError):
     pass
 
 
+class NoRoomError(CorpusError):
+    pass
+
+
 @dataclass(frozen=True)
 class Store:
     output: AnyPath
@@ -200,7 +204,7 @@ class Store:
             causes = [words for words in map(os.strerror, NO_ROOM) if words in str(error)]
             if not causes or isinstance(error, CorpusError):
                 raise
-            raise CorpusError(
+            raise NoRoomError(
                 f"Cannot write in {shown(parent)}: {causes[0]}. Make room there and run this "
                 "again; what was finished is kept."
             ) from None

@@ -1,8 +1,10 @@
 """An object on S3, with the few methods of `Path` that the store and the readers use."""
 
 import io
+import json
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,6 +17,9 @@ READ_AHEAD = 8 * 2**20
 # With botocore's backoff, this many attempts outlast an outage of about a minute.
 ATTEMPTS = 10
 BODY_ATTEMPTS = 3
+SETTINGS = "CORPUS_S3_SETTINGS"
+_connections: list[Mapping[str, Any]] = []
+_connecting = threading.Lock()
 
 
 class Stat(NamedTuple):
@@ -31,8 +36,25 @@ class LostRaceError(S3Error):
     """A conditional request failed, because the object was not in the state that it expected."""
 
 
+@contextmanager
+def connected_as(settings: Mapping[str, Any]) -> Iterator[None]:
+    """Overrides the environment with the settings of dagster-aws's `S3Resource`. They are passed in
+    a variable, so that worker processes get them too."""
+    with _connecting:
+        _connections.append(settings)
+        os.environ[SETTINGS] = json.dumps(settings)
+    try:
+        yield
+    finally:
+        with _connecting:  # sensors run in threads of one process, all with the same settings
+            _connections.pop()
+            if not _connections:
+                del os.environ[SETTINGS]
+
+
 def client() -> Any:
-    return _client(tuple(sorted(item for item in os.environ.items() if item[0].startswith("AWS_"))))
+    mine = (item for item in os.environ.items() if item[0].startswith(("AWS_", SETTINGS)))
+    return _client(tuple(sorted(mine)))
 
 
 @lru_cache(maxsize=1)
@@ -40,11 +62,17 @@ def _client(environment: tuple) -> Any:
     """Keys, region and endpoint come from the environment. The argument is only there so that a
     change to them makes a new client."""
     import boto3
+    from botocore import UNSIGNED
     from botocore.config import Config
 
-    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", ATTEMPTS))
-    config = Config(retries={"total_max_attempts": attempts, "mode": "standard"})
-    return boto3.session.Session().client("s3", config=config)
+    settings = json.loads(os.environ.get(SETTINGS, "{}"))
+    attempts = int(settings.pop("max_attempts", os.environ.get("AWS_MAX_ATTEMPTS", ATTEMPTS)))
+    config = Config(
+        retries={"total_max_attempts": max(1, attempts), "mode": "standard"},
+        signature_version=UNSIGNED if settings.pop("use_unsigned_session", False) else None,
+    )
+    session = boto3.session.Session(profile_name=settings.pop("profile_name", None))
+    return session.client("s3", config=config, **settings)
 
 
 @dataclass(frozen=True, order=True)

@@ -22,6 +22,9 @@ ENVIRONMENT = {
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 
+# On a busy machine, the server is many times slower without these.
+THRIFT = {"GOGC": "400", "GOMAXPROCS": "1"}
+
 
 @contextmanager
 def running(folder):
@@ -32,7 +35,9 @@ def running(folder):
         -s3.port={S3_PORT} -s3.port.iceberg=0 -s3.config=s3.json -master.volumeSizeLimitMB=64
         -volume.max=400 -volume.minFreeSpace=0"""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    server = tether.start(command.split(), cwd=folder, env=os.environ | ENVIRONMENT, **quiet)
+    server = tether.start(
+        command.split(), cwd=folder, env=os.environ | ENVIRONMENT | THRIFT, **quiet
+    )
     try:
         yield
     finally:

@@ -3,11 +3,19 @@
 import hashlib
 import os
 from contextlib import contextmanager
+from functools import cache
 from unittest import mock
 
 from botocore.exceptions import EndpointConnectionError, ReadTimeoutError
 
-from corpus_assets.store.s3 import S3Path, client
+from corpus_assets.store import s3
+from corpus_assets.store.s3 import S3Path
+
+
+@cache
+def _client_with(attempts):
+    with mock.patch.dict(os.environ, AWS_MAX_ATTEMPTS=str(attempts)):
+        return s3.client()
 
 
 class Bucket:
@@ -49,15 +57,15 @@ class Bucket:
                 return
             done.append(f"{request.method} {request.url.partition('/out')[2][:90]}")
             if len(done) == at and mode.startswith("done"):
-                client()._endpoint.http_session.send(request)
+                failing._endpoint.http_session.send(request)
                 raise ReadTimeoutError(endpoint_url=request.url)
             if len(done) == at or (mode == "onward" and len(done) > at):
                 raise EndpointConnectionError(endpoint_url=request.url)
 
-        with mock.patch.dict(os.environ, AWS_MAX_ATTEMPTS="2" if "retried" in mode else "1"):
-            events = client().meta.events
-            events.register("before-send.s3", before_send)
-            try:
+        failing = _client_with(attempts=2 if "retried" in mode else 1)
+        failing.meta.events.register("before-send.s3", before_send)
+        try:
+            with mock.patch.object(s3, "client", lambda: failing):
                 yield
-            finally:
-                events.unregister("before-send.s3", before_send)
+        finally:
+            failing.meta.events.unregister("before-send.s3", before_send)

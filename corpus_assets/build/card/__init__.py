@@ -33,7 +33,7 @@ def templates(package: str = __name__) -> Any:
         "percent": "{:.2%}".format,
         "n": "{:,}".format,
         "share": _share,
-        "text": _as_text,
+        "text": as_text,
         "shell": shlex.quote,
     }
     return found
@@ -59,7 +59,7 @@ def _share(part: int, whole: int) -> str:
     return f"{part / whole:.1%}" if whole else "–"
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """Names and messages come from users' files, and must not become markup."""
     escaped = re.sub(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(str(value).split()))
     return escaped.replace("&", "&amp;").replace("&amp; ", "& ").replace("<", "&lt;")

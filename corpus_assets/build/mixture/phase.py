@@ -33,7 +33,7 @@ NOTABLE_MISS = 0.01
 NOTED = ["component", "key", "start", "tokens"]
 USES = {"component": pl.UInt16, "times": pl.UInt32}
 CHECKS = checks.COUNTED | {
-    "shares": "Each component's share of the tokens is within one point of its target.",
+    "shares": "Warns if a component's share of the tokens is over one point from its target.",
     "worst_prefix": "On every prefix, each component is within one document of its share.",
     "epochs": "No component has gone beyond its `max_epochs`, earlier phases included.",
 }
