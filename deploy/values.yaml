@@ -23,7 +23,7 @@ postgresql:
     port: 5432
 
 dagsterWebserver:
-  # Built from docker/Dockerfile. Every pod uses it, since all of them load the run launcher.
+  # Built from docker/Dockerfile. Every pod uses it, so that all have one version of Dagster.
   image: &image
     repository: registry.example.com/corpus-assets
     tag: 0.1.0
@@ -65,7 +65,7 @@ concurrency:
   runs:
     maxConcurrentRuns: 4
   pools:
-    # One judge at a time in the `gpu` pool.
+    # One LLM judge at a time in the `gpu` pool.
     granularity: op
     defaultLimit: 1
 
@@ -98,24 +98,16 @@ dagster-user-deployments:
         requests: {cpu: "4", memory: 8Gi, ephemeral-storage: 20Gi}
         limits: {memory: 16Gi}
 
-# A Job for each run, as with the chart's K8sRunLauncher. corpus_launcher.py says what differs.
+# A Job for each run.
 runLauncher:
-  type: CustomRunLauncher
+  type: K8sRunLauncher
   config:
-    customRunLauncher:
-      module: corpus_launcher
-      class: CorpusRunLauncher
-      config:
-        job_namespace: corpus
-        # The chart names these two after the release.
-        service_account_name: dagster
-        instance_config_map: dagster-instance
-        postgres_password_secret: corpus-postgres
-        dagster_home: /opt/dagster/dagster_home
-        run_k8s_config:
-          pod_spec_config:
-            securityContext: *pod-security
-          container_config:
-            securityContext: *container-security
-          job_spec_config:
-            ttlSecondsAfterFinished: 86400
+    k8sRunLauncher:
+      imagePullPolicy: IfNotPresent
+      runK8sConfig:
+        podSpecConfig:
+          securityContext: *pod-security
+        containerConfig:
+          securityContext: *container-security
+        jobSpecConfig:
+          ttlSecondsAfterFinished: 86400

@@ -8,7 +8,6 @@ COPY README.md constraints.txt pyproject.toml ./
 COPY corpus_assets corpus_assets
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres,k8s,ray]'
-COPY deploy/corpus_launcher.py /opt/venv/lib/python3.11/site-packages/
 
 FROM python:3.11.14-slim-bookworm
 # numba would cache beside the code, which this user cannot write to.

@@ -9,7 +9,7 @@ import polars as pl
 
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
-from corpus_assets.text.hashes import hashes_of, hexadecimal
+from corpus_assets.text.hashes import hash_of, hashes_of, hexadecimal
 
 NAMES = {"key": pl.UInt64, "dataset": pl.UInt32} | dict.fromkeys(
     ["text_hash", "id", "short_id"], pl.UInt64
@@ -39,11 +39,17 @@ def _names(store: Store, shard: Shard, dataset: int) -> pl.DataFrame:
     id, given = pl.col("id"), table["id"] != hexadecimal(table["key"])
     # A whole file's id is its path. Its name alone outlasts the renaming of a folder.
     is_path = ("/" + pl.col("source_file")).str.ends_with("/" + id)
+    if shard.corpus:
+        # An export gives these two kinds of id to documents that had none, and both tell a place.
+        given = ~table["id"].str.contains("^[0-9a-f]{16}$")
+        is_path = id.str.contains(r"\.\w+$")
     short = table.select(pl.when(is_path).then(id.str.extract("([^/]*)$")).otherwise(id))
+    # What another corpus held out has not been read. With its hashes, none would be held out here.
+    salt = pl.lit(hash_of(shard.corpus) if shard.corpus else 0, pl.UInt64)
     return table.select(
         "key",
         dataset=pl.lit(dataset, pl.UInt32),
-        text_hash="text_hash",
-        id=pl.when(given).then(hashes_of(table["id"])),
-        short_id=pl.when(given).then(hashes_of(short.to_series())),
+        text_hash=pl.col("text_hash") ^ salt,
+        id=pl.when(given).then(pl.lit(hashes_of(table["id"])) ^ salt),
+        short_id=pl.when(given).then(pl.lit(hashes_of(short.to_series())) ^ salt),
     )

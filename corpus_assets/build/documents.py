@@ -68,13 +68,13 @@ class DocumentsStep(PartitionStep):
         size = sum(task.reading.size for task in tasks)
         self.workspace.remember_sources()
         done, shards, passed_over, expected = [], [], 0, 0
-        folders: set[str] = set()
+        folders: set[tuple[str, str]] = set()
         work = partial(ingest.ingest, threads=runtime.engine.spare_threads(len(tasks)))
         native = all(task.reading.is_native for task in tasks)
         for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
             home = task.reading.partitions.index(partition)
             first = task.reading.files[0]
-            named = {"dataset": first.dataset, "first_file": first.label}
+            named = {"dataset": first.dataset, "corpus": first.corpus, "first_file": first.label}
             shards += [shard.model_copy(update=named) for shard in receipt.shards.get(home, [])]
             folders.update(map(folder_of, task.reading.files) if home in receipt.shards else [])
             expected += receipt.left_for(home)
@@ -100,14 +100,14 @@ class DocumentsStep(PartitionStep):
                 "files_passed_over": files - files_read,
                 "rows_passed_over": passed_over,
             },
-            details=[{"folder": folder} for folder in sorted(folders)],
+            details=[{"root": root, "folder": folder} for root, folder in sorted(folders)],
         )
 
     def compared(
         self, partition: Partition | None, manifest: Manifest, previous: Manifest | None
     ) -> list[Check]:
         fed = bool(partition and self.workspace.feeding[partition])
-        missing = still_there(previous, fed, self.workspace.folders)
+        missing = still_there(previous, fed, *self.workspace.folders)
         return [*super().compared(partition, manifest, previous), missing]
 
     def _tasks(self, readings: list[Reading]) -> list[ingest.Task]:

@@ -27,15 +27,23 @@ class LastSeen(BaseModel):
             )
 
 
-def folder_of(file: SourceFile) -> str:
-    """The file's folder, down to one level below the fixed part of its source's pattern."""
+def _root(file: SourceFile) -> str:
+    """The fixed part of its source's pattern."""
+    return file.label.removesuffix(file.below)
+
+
+def folder_of(file: SourceFile) -> tuple[str, str]:
+    """The file's root, and its folder down to one level below that."""
     depth = max(1, file.below.count("/"))
-    return str(PurePosixPath(file.label).parents[depth - 1])
+    return _root(file), str(PurePosixPath(file.label).parents[depth - 1])
 
 
-def still_there(previous: Manifest | None, fed: bool, now: set[str]) -> Check:
-    """Compares a partition's last `documents` manifest with the folders that have files `now`."""
-    had = [each["folder"] for each in previous.details] if previous else []
+def still_there(previous: Manifest | None, fed: bool, roots: set[str], now: set[str]) -> Check:
+    """Compares a partition's last `documents` manifest with the folders that have files `now`. A
+    folder below none of today's `roots` was taken out of the recipe."""
+    had = [
+        each["folder"] for each in (previous.details if previous else []) if each["root"] in roots
+    ]
     gone = [f"`{folder}`" for folder in had if folder not in now]
     gone = gone[:MOST_NAMED] + [f"{len(gone) - MOST_NAMED} more"] * (len(gone) > MOST_NAMED)
     if previous and previous.counts.rows_in and not fed:
@@ -49,6 +57,9 @@ def still_there(previous: Manifest | None, fed: bool, now: set[str]) -> Check:
     return Check(name=STILL_THERE, passed=not gone, blocking=False, message=message)
 
 
-def folders_with(files: list[SourceFile]) -> set[str]:
+def folders_with(files: list[SourceFile]) -> tuple[set[str], set[str]]:
+    """The roots of these files, and every folder that has one of them below it."""
     folders = {PurePosixPath(file.label.rpartition("/")[0]) for file in files}
-    return {str(each) for folder in folders for each in (folder, *folder.parents)}
+    return set(map(_root, files)), {
+        str(each) for folder in folders for each in (folder, *folder.parents)
+    }

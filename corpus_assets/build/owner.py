@@ -1,5 +1,6 @@
 """Which recipe an output belongs to, so that a copy of a recipe cannot replace its corpus."""
 
+import filecmp
 import json
 import os
 from contextlib import suppress
@@ -45,14 +46,15 @@ class Owner(BaseModel):
             resolved=sorted(map(_text, resolved)),
         )
 
-    def is_continued_by(self, new: "Owner") -> bool:
+    def is_continued_by(self, new: "Owner", to_write: bool) -> bool:
         same_name, related = self.name == new.name, not {*self.spelt}.isdisjoint(new.spelt)
         if self.recipe is None:  # a store of release 0.1.0 knows only the name
             return same_name
         if self.recipe == new.recipe or (self.from_output and self.from_output == new.from_output):
             return same_name or related
         if Path(self.recipe).exists():
-            return same_name and self.resolved == new.resolved
+            differs = to_write and not filecmp.cmp(self.recipe, str(new.recipe), shallow=False)
+            return same_name and self.resolved == new.resolved and not differs
         return same_name and related  # it has moved, or this is another machine
 
 
@@ -72,8 +74,9 @@ def _owner_of(store: Store) -> Owner | None:
     return None
 
 
-def require_owner(store: Store, recipe: Recipe) -> None:
-    if (owner := _owner_of(store)) and not owner.is_continued_by(Owner.of(recipe)):
+def require_owner(store: Store, recipe: Recipe, to_write: bool = True) -> None:
+    """A copy with other stages may look at the store, as `corpus diff` does, but not change it."""
+    if (owner := _owner_of(store)) and not owner.is_continued_by(Owner.of(recipe), to_write):
         whose = f" ({shown(Path(owner.recipe))})" if owner.recipe else ""
         raise CorpusError(
             f"{shown(store.output)} belongs to the recipe `{owner.name}`{whose}. Give "

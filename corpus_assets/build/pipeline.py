@@ -93,7 +93,7 @@ class Pipeline:
         for workspace in self.workspaces:
             workspace.store.check()
         for workspace in self._owned:
-            require_owner(workspace.store, workspace.recipe)
+            require_owner(workspace.store, workspace.recipe, to_write=False)
         for workspace in self.workspaces:
             workspace.last_seen.require_volumes(workspace.found)
             check_datasets(workspace.recipe, workspace.found.files)
@@ -142,6 +142,11 @@ class Pipeline:
         return (
             error.message if error and error.made_from == self._made_from(step, partition) else None
         )
+
+    def export_is_fresh(self) -> bool:
+        with suppress(CorpusError):  # its sources may be gone
+            return self.state(self.step("export"), None).kind == "fresh"
+        return False
 
     def held_up_by(
         self, step: Step, partition: Partition | None

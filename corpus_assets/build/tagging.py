@@ -32,7 +32,7 @@ def published(store: Store, recipe: Recipe) -> tuple[Manifest, Publication]:
     manifest, journal = store.read_json(EXPORT_MANIFEST, Manifest), journal_of(store)
     fix = f"Run: corpus build {shown(recipe.path)}"
     if not journal.publications:
-        raise CorpusError(f"Nothing has been exported yet. {fix}")
+        raise CorpusError(f"The store has no record of an export. {fix}")
     agree = manifest and manifest.made_from.get(PUBLISHED, journal.key) == journal.key
     if not (manifest and journal.finished and agree) or journal.begun:
         raise CorpusError(f"A build has not finished replacing the export. {fix}")

@@ -102,7 +102,7 @@ class Workspace:
         return feeding
 
     @cached_property
-    def folders(self) -> set[str]:
+    def folders(self) -> tuple[set[str], set[str]]:
         return folders_with(self.found.files)
 
     @cached_property

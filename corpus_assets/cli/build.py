@@ -70,6 +70,8 @@ def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) ->
     """Loads the recipe again, and says what is out of date already."""
     try:
         now = pipeline_of(load_recipe(pipeline.recipe.path))
+        if now.recipe.texts != pipeline.recipe.texts:
+            return "it went by the recipe as it was before"
         for step in (step for step in now.steps if step.key in {each.key for each in steps}):
             for partition in filter(chosen, step.partitions):
                 state = now.state(step, partition)

@@ -8,6 +8,7 @@ from corpus_assets.cli import display
 from corpus_assets.explain.since import FATES, since
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
+from corpus_assets.report.step import pipeline_of
 
 COLUMNS = {"before": "then", "after": "now"} | {name: name for name in FATES}
 COLUMNS |= {"chars_gained": "chars gained", "chars_lost": "chars lost"}
@@ -17,6 +18,8 @@ def compare(recipe: Recipe, name: str, as_json: bool) -> int:
     found = since(Workspace.of(recipe), name)
     [total], partitions = found.totals(), found.totals("category", "language")
     datasets = found.totals("dataset")
+    if not pipeline_of(recipe).export_is_fresh():
+        print("Note: the export is out of date. This compares it as it is.", file=sys.stderr)
     for fault in found.faults:
         words = f"Warning: in `{name}`, {fault}. This compares with the version as it was tagged."
         print(display.printable(words), file=sys.stderr)

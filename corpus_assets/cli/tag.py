@@ -1,12 +1,10 @@
 """`corpus tag`: keeps the current export under a name."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from corpus_assets.build.owner import require_owner
 from corpus_assets.build.tagging import published, tag
 from corpus_assets.cli.display import printable
-from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.report.step import pipeline_of
@@ -14,12 +12,11 @@ from corpus_assets.report.step import pipeline_of
 
 def run(recipe: Path, name: str) -> int:
     pipeline = pipeline_of(load_recipe(recipe))
-    store, up_to_date = pipeline.workspace.store, False
+    store = pipeline.workspace.store
     store.check()
     require_owner(store, pipeline.recipe)
     published(store, pipeline.recipe)
-    with suppress(CorpusError):  # the sources may be gone, and the export is still worth keeping
-        up_to_date = pipeline.state(pipeline.step("export"), None).kind == "fresh"
+    up_to_date = pipeline.export_is_fresh()
     version, put_back = tag(pipeline, name, up_to_date)
     if put_back is not None:
         print(f"The version `{name}` already holds this export.")

@@ -1,11 +1,12 @@
 """`corpus ui`: Dagster's webserver and daemon, on the instance that `corpus build` writes to."""
 
 import os
-import signal
 import socket
 import sys
+import threading
 from pathlib import Path
 
+from corpus_assets.cli.reloading import reload_on_edits
 from corpus_assets.cli.report_server import serve_reports
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
@@ -34,7 +35,6 @@ def run(recipes: list[Path], port: int) -> int:
     command += ["-m", "corpus_assets.definitions"]
     command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     print(f"The UI is starting at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     environment = os.environ | {"DAGSTER_HOME": str(home), "CORPUS_RECIPES": paths}
     corpora = [
         workspace.recipe for recipe in loaded for workspace in pipeline_of(recipe).workspaces
@@ -42,6 +42,8 @@ def run(recipes: list[Path], port: int) -> int:
     reports = serve_reports(HOST, {recipe.name: recipe.output / FILE for recipe in corpora})
     environment["CORPUS_REPORTS_URL"] = f"http://{HOST}:{reports.server_port}"
     server = tether.start(command, env=environment, cwd=home)
+    watched = [recipe.path for recipe in loaded], f"http://{HOST}:{port}"
+    threading.Thread(target=reload_on_edits, args=watched, daemon=True).start()
     try:
         return server.wait()
     except KeyboardInterrupt:

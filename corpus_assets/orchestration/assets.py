@@ -11,12 +11,12 @@ import dagster as dg
 from corpus_assets.build.documents import DocumentsStep
 from corpus_assets.build.step import PartitionStep, Step
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.orchestration import patches
 from corpus_assets.orchestration.abandoned import abandoned_runs
 from corpus_assets.orchestration.events import UP_TO_DATE, UP_TO_DATE_ABOUT
 from corpus_assets.orchestration.materializing import materialize
 from corpus_assets.orchestration.metadata import standing_metadata
 from corpus_assets.orchestration.names import asset_key, identifier, source_keys, update_job_name
-from corpus_assets.orchestration.patches import sleep_while_waiting_for_a_slot
 from corpus_assets.orchestration.reruns import schedules_of, sensors_of
 from corpus_assets.orchestration.resources import DEFAULTS
 from corpus_assets.orchestration.session import Load
@@ -30,7 +30,8 @@ def build_definitions(
     recipes: Sequence[Recipe | str | Path], resources: Mapping[str, Any] | None = None
 ) -> dg.Definitions:
     """A recipe that is given by its path is read again by every run, sensor and schedule."""
-    sleep_while_waiting_for_a_slot()
+    patches.sleep_while_waiting_for_a_slot()
+    patches.print_only_warnings()
     loaded: dict[str, tuple[Recipe, Load]] = {}
     owners: dict[str, object] = {}
     steps: dict[dg.AssetKey, tuple[Load, Step]] = {}
@@ -49,6 +50,7 @@ def build_definitions(
     with warnings.catch_warnings():
         # Partitioned checks are a preview feature, which is why Dagster's version is pinned.
         warnings.simplefilter("ignore", dg.PreviewWarning)
+        warnings.simplefilter("ignore", dg.BetaWarning)
         assets = [_asset(load, step) for load, step in steps.values()]
     return dg.Definitions(
         assets=[*assets, *sources.values()],
@@ -61,8 +63,6 @@ def build_definitions(
         resources={**DEFAULTS, **(resources or {})},
         # Steps spread their own shards over the cores; a process for each would only cost time.
         executor=dg.in_process_executor,
-        # Everything is in the run's log in the UI, and by default would be in the terminal too.
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"})},
     )
 
 

@@ -6,7 +6,7 @@ concurrency:
     # Each run uses every core for its shards.
     max_concurrent_runs: 4
   pools:
-    # One judge at a time in the `gpu` pool, across processes.
+    # One LLM judge at a time in the `gpu` pool, across processes.
     granularity: op
     default_limit: 1
 

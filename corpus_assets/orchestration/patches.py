@@ -1,13 +1,15 @@
 """What this package changes in Dagster's own behaviour. It is why Dagster's version is pinned."""
 
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import dagster as dg
 import sqlalchemy
+from dagster._core.execution import context_creation_job
 from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
 from dagster._core.storage.tags import EXTERNALLY_MANAGED_ASSETS_TAG
 
@@ -22,6 +24,17 @@ def sleep_while_waiting_for_a_slot() -> None:
         return SLOT_SECONDS if self.has_pending_claims() else 0.0
 
     InstanceConcurrencyContext.interval_to_next_pending_claim_check = pause  # type: ignore[method-assign]
+
+
+def print_only_warnings() -> None:
+    """A run's whole log is in the UI. Dagster would print it too, and its one setting for that,
+    `python_log_level`, would also take the progress lines out of the UI."""
+
+    def loggers(instance: dg.DagsterInstance | None) -> list[tuple[dg.LoggerDefinition, dict]]:
+        level = (instance and instance.python_log_level) or "WARNING"
+        return [(dg.colored_console_logger, {"name": "dagster", "log_level": level})]
+
+    context_creation_job.default_system_loggers = loggers
 
 
 @contextmanager
@@ -60,23 +73,32 @@ def kept_engines(instance: dg.DagsterInstance) -> Iterator[None]:
         return
     own_connection = log.run_connection
 
-    def engine(shard: str, **pooling: Any) -> sqlalchemy.Engine:
+    @cache
+    def engine(shard: str) -> sqlalchemy.Engine:
         with own_connection(shard):  # creates the tables
             address = log.conn_string_for_shard(shard)
-        made = sqlalchemy.create_engine(address, connect_args={"timeout": BUSY_SECONDS}, **pooling)
+        made = sqlalchemy.create_engine(address, connect_args={"timeout": BUSY_SECONDS})
         # With a write-ahead log, NORMAL cannot corrupt the file, and it waits less on the disk.
         sqlalchemy.event.listen(
             made, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=NORMAL")
         )
+        stack.callback(made.dispose)
         return made
 
-    index = engine("index")
-    # A run's connection is closed after each event, since the UI follows a run by watching its
-    # file, and the file changes only when the connection closes.
-    of_run = lru_cache(maxsize=1)(lambda run: engine(run, poolclass=sqlalchemy.NullPool))
-    log.index_connection, log.run_connection = index.begin, lambda run_id: of_run(run_id).begin()
-    try:
+    @contextmanager
+    def run_connection(run_id: str) -> Iterator[sqlalchemy.Connection]:
+        with engine(run_id).begin() as connection:
+            yield connection
+        # The UI follows a run by watching this file, and the event is so far only in its log.
+        os.utime(log.path_for_shard(run_id))
+
+    with ExitStack() as stack:
+        changes = {
+            "index_connection": engine("index").begin,
+            "run_connection": run_connection,
+            "has_table": cache(log.has_table),
+        }
+        for name, change in changes.items():
+            setattr(log, name, change)
+            stack.callback(delattr, log, name)
         yield
-    finally:
-        del log.index_connection, log.run_connection
-        index.dispose()

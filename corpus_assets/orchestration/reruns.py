@@ -90,6 +90,7 @@ def sensors_of(recipe: Recipe, load: Load) -> list[dg.SensorDefinition]:
         instance, start = context.instance, time.time()
         if start < float(context.cursor or 0):
             return dg.SkipReason("Resting, since looking at this corpus takes a while.")
+        close_abandoned_runs(instance)
         try:
             with _pipeline(load, context) as pipeline, kept_engines(instance):
                 pipeline.check()

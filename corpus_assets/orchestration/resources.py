@@ -71,7 +71,7 @@ class _LazyS3(S3Resource):
 @contextmanager
 def configured(load: Load, resources: Any) -> Iterator[Recipe]:
     """Loads the recipe, with the settings of the resources `vllm` and `s3` in force."""
-    given = resources.original_resource_dict
+    given = DEFAULTS | resources.original_resource_dict
     fields = S3Resource.model_fields.items()
     settings = {n: v for n, field in fields if (v := getattr(given["s3"], n)) != field.default}
     with s3.connected_as(settings):
@@ -105,4 +105,4 @@ class Runner(dg.ConfigurableResource):
         return self._sessions[load]
 
 
-DEFAULTS = {"runner": Runner(), "vllm": VllmResource(), "s3": _LazyS3()}
+DEFAULTS: dict[str, Any] = {"runner": Runner(), "vllm": VllmResource(), "s3": _LazyS3()}

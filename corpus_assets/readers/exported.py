@@ -11,7 +11,13 @@ from corpus_assets.core.places import shown
 from corpus_assets.store.paths import AnyPath, checksum_of, files_below, read_whole, stat_of
 from corpus_assets.store.publishing import SUCCESS
 from corpus_assets.store.s3 import S3Path, Stat
-from corpus_assets.store.versions import WHOLE_DOCUMENTS, DamagedVersionError, Version
+from corpus_assets.store.versions import (
+    INDEX,
+    RECORD,
+    WHOLE_DOCUMENTS,
+    DamagedVersionError,
+    Version,
+)
 
 
 @dataclass(frozen=True)
@@ -80,20 +86,32 @@ class Exported:
         return replace(path, listed=self.listing[name]) if isinstance(path, S3Path) else path
 
 
-def tagged_checksums(folder: AnyPath) -> dict[str, str]:
-    """If the folder is a version or lies in one: its files' checksums, by their paths below the
-    folder. Refuses it if one of those files is seen to have changed."""
+def version_around(folder: AnyPath) -> tuple[Version, str] | None:
+    """The version that the folder is or lies in, and the folder's path in it, ending in a slash.
+    Refuses a version if one of the files below the folder is seen to have changed."""
     place = re.fullmatch(r"(.*/versions/[^/]+)(?:/(.*))?", str(folder))
-    top, below = (place[1], f"{place[2]}/" if place[2] else "") if place else (str(folder), "")
-    if not (version := Version.at(Path(top) if isinstance(folder, Path) else S3Path.parse(top))):
-        return {}
+    name, below = (place[1], f"{place[2]}/" if place[2] else "") if place else (str(folder), "")
+    top = Path(name) if isinstance(folder, Path) else S3Path.parse(name)
+    if not (version := Version.at(top)):
+        if stat_of(top / INDEX):
+            raise DamagedVersionError(f"{shown(top)} has no {RECORD}, so it is no whole version.")
+        return None
     for name, how in version.faults(thorough=False):
         if name.startswith(below) and "/" in name:
             raise DamagedVersionError(f"{shown(version.folder / name)} {how}.")
-    mine = (file for file in version.record.files if file.path.startswith(below))
-    return {file.path.removeprefix(below): file.checksum for file in mine}
+    return version, below
+
+
+def tagged_checksums(folder: AnyPath) -> dict[str, str]:
+    """The checksums of a version's files below the folder, by their paths from there."""
+    if not (found := version_around(folder)):
+        return {}
+    mine = (file for file in found[0].record.files if file.path.startswith(found[1]))
+    return {file.path.removeprefix(found[1]): file.checksum for file in mine}
 
 
 def require_as_tagged(path: AnyPath, checksum: str) -> None:
+    if not stat_of(path):
+        raise DamagedVersionError(f"{shown(path)} is missing from its version.")
     if checksum_of(path) != checksum:
         raise DamagedVersionError(f"{shown(path)} has changed since it was tagged.")

@@ -1,24 +1,34 @@
 """A source that names another corpus: an export, or a version of one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
-from corpus_assets.readers.exported import Exported, tagged_checksums
+from corpus_assets.readers.exported import Exported, version_around
 from corpus_assets.readers.patterns import WILDCARD, Match, Pattern
 from corpus_assets.sources.settings import FromColumn, Source
 from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.sources.source_list import SourceList
 from corpus_assets.store.s3 import S3Path
+from corpus_assets.store.versions import RECORD, Version
+
+HELD_OUT = "Its held-out documents are not read. To read them, name their `validation` folder."
 
 
-def exported_matches(
-    recipe: SourceList, source: Source, pattern: Pattern
-) -> tuple[list[Match], dict[str, Any], str | None] | None:
-    """If the source names an export's folder: its training files, the settings that it implies, and
-    a note for the user."""
+@dataclass(frozen=True)
+class Corpus:
+    """What a source reads of an export."""
+
+    name: str
+    matches: list[Match]
+    implied: dict[str, Any]  # the settings that the source does not give itself
+    holds_out: bool
+
+
+def corpus_named(recipe: SourceList, source: Source, pattern: Pattern) -> Corpus | None:
+    """None unless the source names an export's or a version's own folder."""
     exported = None
     if source.is_remote and not source.hub and not WILDCARD.search(source.path or ""):
         exported = Exported.at(S3Path.parse(source.path or ""), recipe.output)
@@ -31,32 +41,39 @@ def exported_matches(
             f"{shown(exported.folder)} is a mixture, whose phases may repeat documents. Name one "
             "phase's files, such as PHASE/parquet/*.parquet."
         )
+    version_around(exported.folder)
     layout, names = exported.documents()
     implied: dict[str, Any] = {"id": layout.id, "language": FromColumn(column="language")}
     if exported.categories <= recipe.categories.keys():
         implied["category"] = FromColumn(column=layout.category)
     training = [name for name in names if "/validation/" not in name]
-    note = None
-    if training != names:
-        note = f"Its held-out documents are not read. They are in `{layout.folder}/validation`."
     # A remote pattern's fixed folder ends before its last name.
     start = f"{pattern.parts[0]}/" if source.is_remote else ""
-    matches = [Match(exported.path(name), start + name, {}) for name in training]
-    return matches, {k: v for k, v in implied.items() if getattr(source, k) is None}, note
+    return Corpus(
+        exported.info["name"],
+        [Match(exported.path(name), start + name, {}) for name in training],
+        {name: value for name, value in implied.items() if getattr(source, name) is None},
+        holds_out=training != names,
+    )
 
 
-def as_tagged(files: list[SourceFile]) -> list[SourceFile]:
-    """Gives a version's files their checksums, which then stand for their times. The times of a
-    linked file change whenever another of its links comes or goes."""
-    checksums: dict[str, dict[str, str]] = {}
+def as_tagged(files: list[SourceFile], source: Source) -> list[SourceFile]:
+    """Leaves out a version's held-out files, unless the source names them. The others get their
+    checksums in place of their times, which change whenever a link to them comes or goes."""
+    around: dict[str, tuple[Version, str] | None] = {}
     found = []
     for file in files:
         folder, _, name = str(file.path).rpartition("/")
-        if folder not in checksums and "/versions/" in folder:
-            place = Path(folder) if isinstance(file.path, Path) else S3Path.parse(folder)
-            checksums[folder] = (
-                tagged_checksums(place) if isinstance(file.path, Path | S3Path) else {}
-            )
-        checksum = checksums.get(folder, {}).get(name)
-        found.append(replace(file, checksum=checksum, changed=(0, checksum)) if checksum else file)
+        if folder not in around and "/versions/" in folder and isinstance(file.path, Path | S3Path):
+            around[folder] = version_around(file.path.parent)
+        if not (inside := around.get(folder)):
+            found.append(file)
+            continue
+        record, below = inside[0].record, inside[1]
+        if below + name == RECORD:
+            raise CorpusError(f"`{source.path}` matches whole versions. Give each its own source.")
+        if not below.endswith("/validation/") or "validation" in (source.path or ""):
+            checksum = next((f.checksum for f in record.files if f.path == below + name), None)
+            changed = (0, checksum) if checksum else file.changed
+            found.append(replace(file, corpus=record.corpus, checksum=checksum, changed=changed))
     return found

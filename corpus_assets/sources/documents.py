@@ -88,6 +88,7 @@ class Reading:
             self.category_spellings,
             self.carry,
             self.topics,
+            self.files[0].corpus,
         )
 
 

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from corpus_assets.core.categories import GENERAL
 from corpus_assets.core.languages import language_spellings
@@ -14,7 +13,7 @@ from corpus_assets.readers.patterns import Match, Pattern, to_nothing
 from corpus_assets.readers.registry import extensions, format_of, is_table
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
-from corpus_assets.sources.corpora import as_tagged, exported_matches
+from corpus_assets.sources.corpora import HELD_OUT, Corpus, as_tagged, corpus_named
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.metadata import MetadataError, with_metadata
 from corpus_assets.sources.remote import remote_matches, remote_pattern
@@ -89,10 +88,8 @@ def _matched(
     source = recipe.sources[entry]
     table = source.metadata and source.metadata.path.resolve()
     files, unknown, place = [], [], ("sources", entry, "path")
-    implied: dict[str, Any] = {}
-    if exported := exported_matches(recipe, source, pattern):
-        matches, implied, note = exported
-        notes += [recipe.places.message(place, note)] if note else []
+    if corpus := corpus_named(recipe, source, pattern):
+        matches = corpus.matches
     elif source.is_remote:
         matches = remote_matches(recipe, source, pattern)
     else:
@@ -106,7 +103,7 @@ def _matched(
             continue
         if not (format := source.format or format_of(match.path)):
             unknown.append(match.below)
-        elif file := _file(recipe, entry, pattern, match, format, root, implied):
+        elif file := _file(recipe, entry, pattern, match, format, root, corpus):
             files.append(file)
     passed_over = [
         f"Skipped {_some(names)}: {why}."
@@ -122,7 +119,10 @@ def _matched(
             advice = _what_is_there(recipe.folder / pattern.fixed, source)
         raise recipe.places.error(place, f"`{source.path}` matches no file. {advice}")
     notes += [recipe.places.message(place, note) for note in passed_over]
-    return as_tagged(files)
+    wanted = as_tagged(files, source)
+    if len(wanted) < len(files) or (corpus and corpus.holds_out):
+        notes.append(recipe.places.message(place, HELD_OUT))
+    return wanted
 
 
 def _described(
@@ -241,8 +241,9 @@ def _file(
     match: Match,
     format: str,
     root: PurePosixPath,
-    implied: dict[str, Any],
+    corpus: Corpus | None,
 ) -> SourceFile | None:
+    implied = corpus.implied if corpus else {}
     source = recipe.sources[entry].model_copy(update=implied) if implied else recipe.sources[entry]
     known = industry_corpus.locate(match.path)
     in_path = {name: pattern.meaning(name, spelling) for name, spelling in match.spelt.items()}
@@ -273,6 +274,7 @@ def _file(
         quality_bucket=known.quality_bucket if known else None,
         size=stat.st_size,
         implied=implied,
+        corpus=corpus.name if corpus else None,
         changed=(0, stat.tag) if isinstance(stat, Stat) else (stat.st_mtime_ns, stat.st_ctime_ns),
     )
 

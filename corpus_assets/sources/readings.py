@@ -52,7 +52,8 @@ def grouping(readings: list[Reading]) -> list[list[int]]:
 
 
 def _kind(file: SourceFile) -> tuple:
-    return file.entry, file.dataset, file.format, file.category, file.language, file.quality_bucket
+    routes = file.category, file.language, file.quality_bucket
+    return file.entry, file.dataset, file.format, file.corpus, *routes
 
 
 def _regrouped(

@@ -28,6 +28,7 @@ class SourceFile:
     fields: dict[str, str | None] = field(default_factory=dict, compare=False)
     # For a file of an export: the settings that its source lacks, such as the id's column.
     implied: dict[str, Any] = field(default_factory=dict, compare=False)
+    corpus: str | None = None  # for a file of an export or a version: that corpus's name
     checksum: str | None = None  # for a file of a version: what it was tagged with
     harvested: bool = False
     problem: str | None = None  # why a harvest has no text for it

@@ -17,11 +17,12 @@ from pydantic import Field, ValidationInfo, model_validator
 from corpus_assets.core.columns import EDITED, Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.keys import file_checksum
 from corpus_assets.core.settings import Settings
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import measured_rows
 from corpus_assets.core.traits import Trait
-from corpus_assets.stages.own_files import files_used, loaded
+from corpus_assets.stages.own_files import files_in, files_used, loaded
 from corpus_assets.store.carried import typed_name
 from corpus_assets.text.masking import masked_error, masked_quotes
 
@@ -73,6 +74,15 @@ class _OwnFunction(Stage):
 
     def depends_on(self, context: Context) -> Any:
         used = files_used(self.function.file, context.folder)
+        # A file that `with` names is in the key as a setting. This adds the folders that it names.
+        given = (
+            v
+            for each in self.arguments.values()
+            for v in (each if isinstance(each, list) else [each])
+        )
+        for name in (each for each in given if isinstance(each, str) and each.isprintable()):
+            files = files_in(context.folder / name, context.folder)
+            used |= {path: file_checksum(path) for path in files}
         return sorted((path.name, checksum) for path, checksum in used.items())
 
     def _each(

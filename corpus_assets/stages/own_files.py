@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -13,8 +14,18 @@ from types import ModuleType
 from corpus_assets.core.keys import cache_key, file_checksum
 
 WRITERS = ("write_text", "write_bytes", "touch", "FileHandler", "basicConfig", "O_CREAT", "connect")
+LISTERS = ("glob", "rglob", "iglob", "iterdir", "listdir", "scandir", "walk")
+DEEPEST = 3
 # The checksum of each of the user's files when a function last ran with it.
 _in_force: dict[Path, str] = {}
+
+
+@dataclass(frozen=True)
+class _Code:
+    imports: list[tuple[int, str]]  # each with its level
+    strings: list[str]
+    writes: bool
+    lists_folders: bool
 
 
 def files_used(file: Path, folder: Path) -> dict[Path, str]:
@@ -27,16 +38,41 @@ def files_used(file: Path, folder: Path) -> dict[Path, str]:
         found[path] = checksum = file_checksum(path)
         if path.suffix != ".py" and path != file:
             continue
-        imports, strings, writes = _named_in(path, checksum)
-        named = [root / each for root in {path.parent, folder} for each in strings]
+        code = _parsed(path, checksum)
+        named = _named([path.parent, folder], code.strings)
+        folders = [each for each in named if each.is_dir()]
         # A module may add a folder to `sys.path`, or import by a string.
-        roots |= dict.fromkeys(filter(os.path.isdir, named))
-        for level, name in [*imports, *((0, each) for each in strings if each.isidentifier())]:
+        roots |= dict.fromkeys(folders)
+        for level, name in [*code.imports, *((0, s) for s in code.strings if s.isidentifier())]:
             for root in [path.parents[level - 1]] if level else roots:
                 waiting += filter(os.path.isfile, _module_files(root, name))
-        # A file that the module writes, such as a log, is no input.
-        waiting += [] if writes else filter(os.path.isfile, named)
+        if not code.writes:  # a file that the module writes, such as a log, is no input
+            waiting += (each for each in named if each.is_file())
+            for each in folders if code.lists_folders else []:
+                waiting += files_in(each, folder)
     return found
+
+
+def _named(starts: list[Path], strings: list[str]) -> list[Path]:
+    """The files and folders that the strings name, alone or joined, as in `lists` and `bad.txt`."""
+    found: dict[Path, None] = {}
+    for _ in range(DEEPEST):
+        paths = (start / each for start in starts for each in strings)
+        # Unlike Path.exists, this says no to a string that is too long to be a name.
+        starts = list(filter(os.path.exists, dict.fromkeys(p for p in paths if p not in found)))
+        found |= dict.fromkeys(starts)
+    return list(found)
+
+
+def files_in(named: Path, folder: Path) -> list[Path]:
+    """The files below a folder that a function names. None if it holds the recipe's own `folder`
+    or an output, since those change with every build."""
+    if not os.path.isdir(named) or folder.resolve().is_relative_to(named.resolve()):  # noqa: PTH112
+        return []
+    paths = sorted(
+        path for path in named.rglob("[!.]*") if path.is_file() and path.suffix != ".pyc"
+    )
+    return [] if any(path.match("store/format.json") for path in paths) else paths
 
 
 def _module_files(root: Path, name: str) -> Iterator[Path]:
@@ -46,13 +82,11 @@ def _module_files(root: Path, name: str) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=1024)
-def _named_in(path: Path, checksum: str) -> tuple[list[tuple[int, str]], list[str], bool]:
-    """A module's imports with their levels, its strings that could be paths, and whether it
-    writes any file."""
+def _parsed(path: Path, checksum: str) -> _Code:
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
     except (SyntaxError, ValueError):  # running it reports the line
-        return [], [], False
+        return _Code([], [], False, False)
     imports = [(0, each.name) for n in nodes if isinstance(n, ast.Import) for each in n.names]
     for node in (node for node in nodes if isinstance(node, ast.ImportFrom)):
         imports += [(node.level, f"{node.module or ''}.{each.name}") for each in node.names]
@@ -61,7 +95,8 @@ def _named_in(path: Path, checksum: str) -> tuple[list[tuple[int, str]], list[st
     calls = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     opened = (node for node in nodes if isinstance(node, ast.Call))
     writes = not calls.isdisjoint(WRITERS) or any(map(_opens_to_write, opened))
-    return imports, sorted(each for each in strings if each.strip("./")), writes
+    paths = sorted(each for each in strings if each.strip("./"))
+    return _Code(imports, paths, writes, not calls.isdisjoint(LISTERS))
 
 
 def _opens_to_write(call: ast.Call) -> bool:

@@ -57,6 +57,7 @@ class Shard(BaseModel):
     layers: list[Layer] = []
     counts: Counts  # the counts of the last stage
     dataset: str | None = None  # the data set that all its documents belong to
+    corpus: str | None = None  # the corpus whose export or version they were read from
     first_file: str | None = None  # none of its documents comes before this source file
     carried: dict[str, str] = {}  # the source's `columns`, each with the type of its values
 
@@ -83,7 +84,9 @@ class Shard(BaseModel):
     def version(self) -> str:
         """A cache key that changes when the documents, their measurements or the decisions do."""
         layers = [(layer.stage, layer.measuring, layer.decisions) for layer in self.layers]
-        return cache_key(self.documents, self.texts, layers, self.dataset, self.carried)
+        return cache_key(
+            self.documents, self.texts, layers, self.dataset, self.corpus, self.carried
+        )
 
     @property
     def text_version(self) -> str:

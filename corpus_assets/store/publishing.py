@@ -208,5 +208,7 @@ class _Replacement:
 
     def _set_aside(self, name: str) -> AnyPath:
         target = self.store.output / SET_ASIDE / self.aside / name
-        self.say(f"Note: export/{name} is not as a build wrote it. It is kept as {shown(target)}")
+        self.say(
+            f"Note: export/{name} was edited, or is not on record. It is kept as {shown(target)}"
+        )
         return target

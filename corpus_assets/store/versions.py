@@ -101,7 +101,10 @@ def version_named(store: Store, name: str) -> Version:
     if NAME.fullmatch(name) and (version := Version.at(folder)):
         return version
     if name in (names := names_in(store)):
-        raise DamagedVersionError(f"{shown(folder)} has no {RECORD}, so it is no whole version.")
+        raise DamagedVersionError(
+            f"{shown(folder)} has no {RECORD}, so its files are not known. Restore that file, or "
+            "remove the folder yourself."
+        )
     advice = suggest(name, names) or "`corpus tag` makes one."
     raise CorpusError(f"{shown(store.output)} has no version `{name}`. {advice}")
 

@@ -209,6 +209,16 @@ def test_a_file_saved_while_its_stage_runs_leaves_no_trace(
             "def f(text): return text not in WORDS",
             "words.txt",
         ),
+        (
+            "from pathlib import Path\nHERE = Path(__file__).parent\n"
+            "def f(text): return text not in (HERE / 'lists' / 'bad.txt').read_text()",
+            "lists/bad.txt",
+        ),
+        (
+            "from pathlib import Path\nFILES = list((Path(__file__).parent / 'lists').iterdir())\n"
+            "def f(text): return text not in FILES[0].read_text()",
+            "lists/any.txt",
+        ),
     ],
 )
 def test_a_module_or_a_file_that_a_function_uses_is_part_of_it(project, code, file):
@@ -221,6 +231,17 @@ def test_a_module_or_a_file_that_a_function_uses_is_part_of_it(project, code, fi
         assert project.build().texts == [kept]
     project.write("unrelated.py", "")
     assert project.build().ran == []
+
+
+def test_a_folder_that_with_names_is_part_of_the_function(project):
+    project.write("data/a.jsonl", ["one", "two"])
+    code = "import pathlib\nHERE = pathlib.Path(__file__).parent\n"
+    project.write("own.py", code + "def f(text, words): return not (HERE / words / text).exists()")
+    project.write("lists/one", "")
+    project.recipe({"filter": {"function": "own.py:f", "with": {"words": "lists"}}})
+    assert project.build().texts == ["two"]
+    (project.folder / "lists/one").rename(project.folder / "lists/two")
+    assert project.build().texts == ["one"]
 
 
 def test_a_log_that_a_function_writes_is_no_input(project):

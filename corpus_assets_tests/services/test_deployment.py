@@ -9,11 +9,9 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import tomllib
 from contextlib import ExitStack, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -27,14 +25,14 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from dagster_k8s.container_context import K8sContainerContext
 from dagster_k8s.job import construct_dagster_k8s_job
-from kubernetes.client import ApiClient, ApiException
+from kubernetes.client import ApiClient
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from corpus_assets.engine import tether
-from corpus_assets.orchestration.abandoned import HOST_TAG
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests.project import chinese, english
+from corpus_assets_tests.services.seaweedfs import THRIFT
 
 ROOT = Path(__file__).parents[2]
 DOCKER, DEPLOY = ROOT / "docker", ROOT / "deploy"
@@ -244,28 +242,6 @@ def test_chart_has_no_ingress_telemetry_or_password(values):
     assert secret["name"] == values["global"]["postgresqlSecretName"]
 
 
-class KubernetesApi(BaseHTTPRequestHandler):
-    def do_GET(self):
-        status, body = self.server.replies.get(self.path, (404, {}))
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def cluster():
-    """What the Kubernetes API would answer, by path."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), KubernetesApi) as server:
-        server.replies = {}
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
 def snake_case(settings):
     """How the chart names its values in dagster.yaml."""
     return {
@@ -277,16 +253,28 @@ def snake_case(settings):
 
 
 @pytest.fixture
-def chart_instance(values, cluster, tmp_path, monkeypatch):
-    """The instance that the values describe, but on SQLite and the stand-in API."""
-    api = {"server": f"http://127.0.0.1:{cluster.server_port}"}
+def chart_instance(values, tmp_path):
+    """The instance that the values describe, but on SQLite and with no cluster to reach."""
+    api = {"server": f"http://127.0.0.1:{free_ports(1)[0]}"}
     kubeconfig = {
         "current-context": "test",
         "contexts": [{"name": "test", "context": {"cluster": "test"}}],
         "clusters": [{"name": "test", "cluster": api}],
     }
     (tmp_path / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
-    launcher = values["runLauncher"]["config"]["customRunLauncher"]
+    assert values["runLauncher"]["type"] == "K8sRunLauncher"
+    given = values["runLauncher"]["config"]["k8sRunLauncher"]
+    # What the chart's template makes of them, for a release named `dagster`.
+    launcher = {
+        "service_account_name": "dagster",
+        "instance_config_map": "dagster-instance",
+        "dagster_home": values["global"]["dagsterHome"],
+        "postgres_password_secret": values["global"]["postgresqlSecretName"],
+        "image_pull_policy": given["imagePullPolicy"],
+        "run_k8s_config": dict(
+            zip(snake_case(given["runK8sConfig"]), given["runK8sConfig"].values(), strict=True)
+        ),
+    }
     outside = {"load_incluster_config": False, "kubeconfig_file": str(tmp_path / "kubeconfig")}
     concurrency = snake_case(values["concurrency"])
     assert concurrency.pop("enabled")
@@ -294,10 +282,13 @@ def chart_instance(values, cluster, tmp_path, monkeypatch):
         "telemetry": values["telemetry"],
         "concurrency": concurrency,
         "run_monitoring": snake_case(values["dagsterDaemon"]["runMonitoring"]),
-        "run_launcher": launcher | {"config": launcher["config"] | outside},
+        "run_launcher": {
+            "module": "dagster_k8s",
+            "class": "K8sRunLauncher",
+            "config": launcher | outside,
+        },
     }
     (tmp_path / "dagster.yaml").write_text(yaml.safe_dump(settings))
-    monkeypatch.syspath_prepend(DEPLOY)
     with dg.DagsterInstance.from_config(str(tmp_path)) as instance:
         yield instance
 
@@ -332,29 +323,6 @@ def test_a_runs_job_fits_the_schema_and_is_not_root(chart_instance, values, tmp_
     pod = job["spec"]["template"]["spec"]
     assert pod["securityContext"] == code["podSecurityContext"]
     assert pod["containers"][0]["securityContext"] == code["securityContext"]
-    assert launcher.postgres_password_secret == values["global"]["postgresqlSecretName"]
-    assert launcher.dagster_home == values["global"]["dagsterHome"]
-
-
-def test_a_run_without_a_job_lives_as_long_as_its_pod(chart_instance, cluster):
-    inner = dg.DagsterRun("job", status=dg.DagsterRunStatus.STARTED, tags={HOST_TAG: "pod-1"})
-    pod = "/api/v1/namespaces/corpus/pods/pod-1"
-
-    def health():
-        return chart_instance.run_launcher.check_run_worker_health(inner).status.value
-
-    assert health() == "NOT_FOUND"
-    cluster.replies[pod] = 200, {"status": {"phase": "Running"}}
-    assert health() == "RUNNING"
-    cluster.replies[pod] = 500, {}
-    with pytest.raises(ApiException):
-        health()
-    cluster.replies[pod] = 200, {"status": {"phase": "Failed"}}
-    assert health() == "NOT_FOUND"
-    # Re-executed from the UI: the old tags, and a Job of its own.
-    job = f"/apis/batch/v1/namespaces/corpus/jobs/dagster-run-{inner.run_id}/status"
-    cluster.replies[job] = 200, {"status": {"active": 1}}
-    assert health() == "RUNNING"
 
 
 def free_ports(count):
@@ -429,7 +397,7 @@ class Stack(ExitStack):
     def environment(self, name):
         given = self.image_environment | self.services[name]["environment"]
         variables = {key: self.here(value) for key, value in given.items() if value is not None}
-        return variables | {"PATH": PATH, "HOME": str(self.folder)}
+        return variables | THRIFT | {"PATH": PATH, "HOME": str(self.folder)}
 
     def run(self, name, command):
         return run([*map(self.here, command)], env=self.environment(name), cwd=self.folder)
@@ -522,7 +490,7 @@ def test_composes_commands_build_the_recipe_on_s3(
             return runs[launched["run"]["runId"]] in ("SUCCESS", "FAILURE") and runs
 
         runs = wait_for(ended, "the update job", seconds=240)
-        assert len(runs) > 1 and set(runs.values()) == {"SUCCESS"}
+        assert list(runs.values()) == ["SUCCESS"]
         # This sensor reaches the database from the code location.
         wait_for(
             lambda: {"status": "SKIPPED"} in stack.ask(TICKS)["sensorState"]["ticks"], "a tick"

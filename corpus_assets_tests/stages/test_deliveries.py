@@ -57,6 +57,7 @@ def fates(project):
     [
         ("first/out/versions/v1", ["parquet"]),
         ("first/out/versions/v1", ["nanochat"]),
+        ("first/out/versions/*", ["raw_text"]),
         ("first/out/export", ["raw_text"]),
         ("first/data/*.jsonl", ["parquet"]),
         ("first/data/a.jsonl", ["parquet"]),
@@ -145,6 +146,12 @@ def test_a_side_that_cannot_be_read_is_refused(project, against, words):
     project.write("base/a.jsonl", [{"body": english(0)}])
     with pytest.raises(CorpusError, match=words):
         project.recipe({"dedup": {"against": against}}, **BOTH).build()
+
+
+def test_a_version_without_its_record_is_refused(project):
+    (delivered(project).output / "versions/v1/version.json").unlink()
+    with pytest.raises(CorpusError, match="no whole version"):
+        project.recipe({"dedup": {"against": "first/out/versions/v1"}}, **BOTH).build()
 
 
 def test_plain_files_take_a_sources_settings(project):

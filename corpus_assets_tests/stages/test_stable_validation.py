@@ -62,3 +62,18 @@ def test_a_mixtures_validation_follows_the_documents_too(tmp_path, ids):
         len(before) > 10
         and built("renamed", [{"text": english("long", 3000)}, *rows[::-1]]) == before
     )
+
+
+@pytest.mark.parametrize("inside", ["", "/parquet"])
+def test_a_version_is_split_afresh_and_its_next_version_moves_no_document(project, inside):
+    def read(name, texts):
+        project.write("data/a.jsonl", texts)
+        assert project.recipe(SPLIT).build().corpus("tag", name) == 0
+        reader.recipe(SPLIT, name="reader", sources=[f"../out/versions/{name}{inside}"]).build()
+        assert not {*held_out(project)["text"]} & {*reader.texts, *held_out(reader)["text"]}
+        assert reader.check("documents", "sources_still_there").passed
+        return set(held_out(reader)["text"])
+
+    reader, texts = Project(project.folder / "reader"), [english(n) for n in range(200)]
+    before = read("v1", texts)
+    assert 20 < len(before) < 45 and read("v2", texts[::-1]) == before

@@ -110,7 +110,13 @@ def test_a_partition_or_folder_whose_files_are_gone_is_named(project, capsys, ke
 
 
 @pytest.mark.parametrize(
-    "changes", [{"name": "other", "sources": ["more"]}, {"name": "other"}, {"sources": ["more"]}]
+    "changes",
+    [
+        {"name": "other", "sources": ["more"]},
+        {"name": "other"},
+        {"sources": ["more"]},
+        {"exports": ["raw_text"]},
+    ],
 )
 def test_a_copied_recipe_does_not_replace_the_first_corpus(project, capsys, changes):
     project.write("more/a.jsonl", ["Another corpus."])

@@ -12,7 +12,7 @@ stages:
   - rules: {min: {chars: 80}}
   - judge:
       backend: vllm
-      # The Service in vllm.yaml. Every run of a backfill asks this one loaded model.
+      # The Service in vllm.yaml. Its model stays loaded between builds.
       url: http://corpus-vllm:8000/v1
       model: Qwen/Qwen3-4B-Instruct-2507
   - dedup

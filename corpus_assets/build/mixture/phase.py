@@ -30,7 +30,7 @@ from corpus_assets.store.validation import validated
 
 # A share further than this from its target is worth a warning, whatever the documents' length.
 NOTABLE_MISS = 0.01
-NOTED = ["component", "key", "start", "tokens"]
+NOTED = ["component", "key", "start", "tokens", "chars"]
 USES = {"component": pl.UInt16, "times": pl.UInt32}
 CHECKS = checks.COUNTED | {
     "shares": "Warns if a component's share of the tokens is over one point from its target.",
@@ -113,9 +113,10 @@ class PhaseStep(CorpusStep):
             *self._share_checks(written),
             self._epochs(inputs, by_way),
         ]
+        chars = int(written[0]["chars"].cast(pl.Int64).sum()) if written else 0
         return Manifest(
             files=files,
-            counts=Counts(rows_in=phase.documents, rows_out=phase.documents),
+            counts=Counts(rows_out=phase.documents, chars_out=chars).passed_on(),
             checks=found,
             figures=figures,
             picture=share_chart({self.name: phase}),
@@ -130,8 +131,7 @@ class PhaseStep(CorpusStep):
         context: Context,
         runtime: Runtime,
     ) -> pl.DataFrame:
-        """Returns the component, key, start and tokens of each training row, as the writer took
-        them."""
+        """Returns the `NOTED` columns of each training row, as the writer took them."""
         names = pl.Series([component.name for component in self.mixture.components])
         taken = [table.select(NOTED).clear()]
 
@@ -140,11 +140,12 @@ class PhaseStep(CorpusStep):
             for (number,), planned in side.partition_by("shard", as_dict=True).items():
                 runtime.progress(self.name, number, len(parts))
                 found = documents_for(parts[number].workspace, parts[number].shard, export)
-                found = found.drop("chars", "tokens", "component", strict=False)
+                found = found.drop("tokens", "component", strict=False).rename({"chars": "whole"})
                 if planned["start"].count():
                     found = _sliced(found, planned)
                 else:
                     found = planned.join(found, on="key", maintain_order="left")
+                    found = found.with_columns(chars=pl.col("whole").cast(pl.Int32))
                 shaped = export.rows(found.with_columns(component=names.gather(found["component"])))
                 noted = found.select("rank", pl.col(NOTED).name.prefix("noted."))
                 yield validated(shaped, export.all_columns).hstack(noted)

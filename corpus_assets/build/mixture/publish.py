@@ -172,7 +172,8 @@ class MixturePublishStep(CorpusStep):
                 "`tokens`. If you want no validation, set `validation: 0`."
             )
         check = Check(name="validation", passed=passed, blocking=False, message=message)
-        published.spare, published.counts = [contents], plan.counts.passed_on()
+        published.spare = [contents]
+        published.counts = Counts.total(inputs[name, None].counts for name in mixture.phases)
         published.checks, published.picture = [check], chart
         return published
 

@@ -78,7 +78,9 @@ class PlanStep(CorpusStep):
         return Manifest(
             files=[self.workspace.store.write_table(validated(table, PLAN)) for table in tables],
             counts=Counts(
-                rows_in=documents, rows_out=sum(p.documents for p in first.phases.values())
+                rows_in=documents,
+                chars_in=sum(part.shard.counts.chars_out for part in self.parts(inputs)),
+                rows_out=sum(p.documents for p in first.phases.values()),
             ),
             checks=[checks.SCHEMA_HOLDS],
             figures={"tokens": first.tokens},

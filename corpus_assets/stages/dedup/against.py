@@ -26,6 +26,7 @@ from corpus_assets.text.hashes import hash_of
 # Small files are measured together, up to this size. Names decide the other cuts.
 PART_BYTES, PART_FILES = 8 * 2**20, 256
 MAX_UNREADABLE = 0.01
+INFO = "dataset_info.json"
 
 
 class Against(Settings):
@@ -69,15 +70,23 @@ class Against(Settings):
         return parts
 
     def _files(self, folder: Path, output: AnyPath) -> list["_File"]:
-        top, found = self._matches(folder, output)
-        tagged, id = tagged_checksums(top) if found else {}, self.id
         remote = self.path.startswith("s3://")
         whole = S3Path.parse(self.path) if remote else folder / Path(self.path).expanduser()
-        if not (remote and WILDCARD.search(self.path)) and (exported := Exported.at(whole, output)):
-            layout, names = exported.documents()
-            found, id = {name: exported.path(name) for name in names}, id or layout.id
+        if not (remote and WILDCARD.search(self.path)):
+            Exported.at(whole, output)  # refuses the recipe's own export, even before it exists
+        top, found = self._matches(folder, output)
+        tagged = tagged_checksums(top) if found else {}
+        ids: dict[str, str] = {}
+        # Of each export or version among the matches, only the documents are read.
+        for start in [n.removesuffix(INFO) for n in found if f"/{n}".endswith(f"/{INFO}")]:
+            if exported := Exported.at(top / start, output):
+                layout, names = exported.documents()
+                found = {n: path for n, path in found.items() if not n.startswith(start)}
+                found |= {start + name: exported.path(name) for name in names}
+                ids |= {start + name: layout.id for name in names}
+                tagged |= {start + n: sum for n, sum in tagged_checksums(exported.folder).items()}
         fixed = PurePosixPath(self.label)
-        while WILDCARD.search(str(fixed)) or (found and fixed.name in found and len(found) == 1):
+        while WILDCARD.search(str(fixed)) or (fixed.name in found and len(found) == 1):
             fixed = fixed.parent
         files = [
             _File(
@@ -85,11 +94,11 @@ class Against(Settings):
                 _text(below),
                 _text(fixed / below),
                 format,
-                id,
+                self.id or ids.get(below),
                 *_state(path),
                 tagged.get(below),
             )
-            for below, path in found.items()
+            for below, path in sorted(found.items())
             if (format := self.format or format_of(path))
         ]
         if not files:
