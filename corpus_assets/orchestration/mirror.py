@@ -19,6 +19,7 @@ from corpus_assets.orchestration.names import (
     source_keys,
     update_job_name,
 )
+from corpus_assets.orchestration.patches import report_without_a_run
 from corpus_assets.store.manifest import Manifest
 
 MATERIALIZED = dg.DagsterEventType.ASSET_MATERIALIZATION
@@ -48,7 +49,7 @@ def corrections(
 
 def correct(instance: dg.DagsterInstance, pipeline: Pipeline, own_run: str | None = None) -> None:
     for event in corrections(instance, pipeline, own_run):
-        instance.report_runless_asset_event(event)
+        report_without_a_run(instance, event)
 
 
 def _sources(instance: dg.DagsterInstance, pipeline: Pipeline) -> Iterator[Event]:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -11,6 +11,7 @@ import dagster as dg
 import sqlalchemy
 from dagster._core.execution import context_creation_job
 from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 from dagster._core.storage.tags import EXTERNALLY_MANAGED_ASSETS_TAG
 
 BUSY_SECONDS = 30
@@ -61,6 +62,25 @@ def quiet_output(run: dg.DagsterRun) -> Iterator[dg.Output]:
         yield dg.Output(None)
     finally:
         del tags[EXTERNALLY_MANAGED_ASSETS_TAG]
+
+
+def report_without_a_run(
+    instance: dg.DagsterInstance, event: dg.AssetMaterialization | dg.AssetCheckEvaluation
+) -> None:
+    """Dagster has room for one such evaluation of each check and partition, and fails at the
+    second. So the new one replaces it."""
+    if isinstance(event, dg.AssetCheckEvaluation) and event.partition:
+        log: Any = instance.event_log_storage
+        earlier = AssetCheckExecutionsTable.delete().filter_by(
+            asset_key=event.asset_key.to_string(),
+            check_name=event.check_name,
+            partition=event.partition,
+            run_id="",
+        )
+        with log.index_connection() as connection:
+            connection.execute(earlier)
+    with suppress(sqlalchemy.exc.IntegrityError):  # another process has just reported it
+        instance.report_runless_asset_event(event)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from corpus_assets.core.keys import cache_key
 from corpus_assets.orchestration import events, mirror
 from corpus_assets.orchestration.abandoned import close_abandoned_runs
 from corpus_assets.orchestration.names import identifier, update_job_name
-from corpus_assets.orchestration.patches import kept_engines
+from corpus_assets.orchestration.patches import kept_engines, report_without_a_run
 from corpus_assets.orchestration.resources import configured
 from corpus_assets.orchestration.session import Load
 from corpus_assets.recipe.model import Recipe
@@ -100,7 +100,7 @@ def sensors_of(recipe: Recipe, load: Load) -> list[dg.SensorDefinition]:
                 if (rest := REST * (time.time() - start)) > STATUS_SECONDS * 2:
                     context.update_cursor(str(start + rest))
                 for event in mirror.corrections(instance, pipeline):
-                    instance.report_runless_asset_event(event)
+                    report_without_a_run(instance, event)
                     if time.time() > start + REPORTING_SECONDS:
                         break
                 last = _updates(instance, recipe, {}, limit=1)
@@ -119,7 +119,7 @@ def sensors_of(recipe: Recipe, load: Load) -> list[dg.SensorDefinition]:
             for event in mirror.if_new(
                 instance, first, events.refusal(instance, first, in_words(error))
             ):
-                instance.report_runless_asset_event(event)
+                report_without_a_run(instance, event)
             return dg.SkipReason(in_words(error))
 
     return [sources, status]
