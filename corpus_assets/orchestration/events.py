@@ -12,7 +12,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 
 from corpus_assets.build.card import as_text
-from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.step import Step
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
@@ -24,7 +24,7 @@ from corpus_assets.store.manifest import Manifest
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 # Every asset has this check. Its name sorts early, since the UI opens on an asset's first check.
 UP_TO_DATE = "all_up_to_date"
-UP_TO_DATE_ABOUT = "Warns if a partition is out of date, and fails if one cannot be built."
+UP_TO_DATE_ABOUT = "Fails if a partition is out of date or cannot be built, and says why."
 # Tags of a materialization: which manifest it shows, and which figures of the whole corpus.
 SHOWS, TOTALS = "dagster/data_version", "corpus/totals"
 MOST_NAMED = 8
@@ -66,12 +66,12 @@ def _events(
 ) -> Iterator[Event]:
     # A table that failed its schema was not stored, so there is nothing but that check to report.
     if is_stored(manifest):
-        named = {"partition": str(partition)} if partition and whole else {}
+        which = {"partition": str(partition)} if partition and whole else {}
         tags = tags | {SHOWS: manifest_key(manifest)}
         yield dg.AssetMaterialization(
             asset_key(step),
             partition=partition_key(partition),
-            metadata=whole | named | metadata.metadata_of(manifest, partition is not None),
+            metadata=whole | which | metadata.metadata_of(manifest, partition is not None),
             tags=tags,
         )
     target = latest_materialization(instance, step, partition)
@@ -121,21 +121,28 @@ def up_to_date(
 ) -> dg.AssetCheckEvaluation:
     """Says which of the step's partitions are failed or out of date, and why, the failed first."""
     causes: dict[tuple[bool, str], list[str]] = defaultdict(list)
-    fed = step.workspace.feeding
+    fed, misleading = step.workspace.feeding, False
     for partition in sorted(step.partitions, key=lambda each: not (each and fed[each])):
         state, error = pipeline.state(step, partition), pipeline.error_of(step, partition)
         if not state.done:
             failed = state.kind == "failed" or bool(error)
-            causes[failed, error or state.why or ""].append(str(partition or "the corpus"))
+            misleading |= failed or state.kind == "stale"
+            causes[failed, error or _cause(pipeline, step, partition)].append(
+                str(partition or "the corpus")
+            )
     ordered = sorted(causes.items(), key=lambda item: not item[0][0])
     rows = [{"why": why, "partitions": ", ".join(names)} for (_, why), names in ordered]
     total = Counts.total(metadata.counts_by_partition(pipeline, step).values())
-    words = [as_text(f"{_some(names)}: {why}") for (_, why), names in ordered[:MOST_NAMED]]
+    words = [
+        as_text(f"{_some(names)} {'failed' if failed else 'to build'}: {why}")
+        for (failed, why), names in ordered[:MOST_NAMED]
+    ]
     return dg.AssetCheckEvaluation(
         asset_key=asset_key(step),
         check_name=UP_TO_DATE,
         passed=not rows,
-        severity=_severity(any(failed for failed, _ in causes)),
+        # Zoomed out, the lineage view shows errors only. What is not built yet, it shows by itself.
+        severity=_severity(misleading),
         description="\n\n".join(words) or "Everything is up to date.",
         # The check's page plots these numbers over time.
         metadata=metadata.sizes_of(total, "corpus_")
@@ -143,6 +150,17 @@ def up_to_date(
         | ({"causes": metadata.table(rows[: metadata.MOST_ROWS])} if rows else {}),
         target_materialization_data=latest_materialization(instance, step, None),
     )
+
+
+def _cause(pipeline: Pipeline, step: Step, partition: Partition | None) -> str:
+    """Follows a stale result back to the step where the change is."""
+    first, where = step, partition
+    while pipeline.state(first, where).manifest and (needs := pipeline.held_up_by(first, where)):
+        first, where = needs[0]
+    why = pipeline.error_of(first, where) or pipeline.state(first, where).why or ""
+    if first is step:
+        return why
+    return f"{named(first, None if where == partition else where)} comes first ({why})"
 
 
 def refusal(instance: dg.DagsterInstance, step: Step, message: str) -> dg.AssetCheckEvaluation:

@@ -37,17 +37,19 @@ def test_an_edit_marks_the_assets_concerned_and_a_build_from_anywhere_clears_the
     ]
     mark = deployed.latest("rules")
     assert (
-        mark.description.startswith("gaming/english: its settings")
+        mark.description.startswith("gaming/english to build: its settings")
         and "sports" not in mark.description
     )
-    assert mark.severity == dg.AssetCheckSeverity.WARN
+    assert mark.severity == dg.AssetCheckSeverity.ERROR
     project.build()
     deployed.tick("status")
     assert deployed.marked() == [] and deployed.metadata("rules")["corpus_rows_out"] == 2
 
     project.write("data/sports/b.jsonl", [english(9)])
     deployed.tick("status")
-    assert deployed.latest("documents").description == "sports/english: its source files changed"
+    for name, cause in ("documents", "to build: its source"), ("rules", "comes first"):
+        assert cause in deployed.latest(name).description
+    assert "(its source files changed)" in deployed.latest("export").description.replace("\\", "")
     assert deployed.metadata("sources", "data")["files"] == 3
     assert project.corpus("build") == 0 and deployed.marked() == []
 
