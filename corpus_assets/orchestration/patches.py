@@ -4,13 +4,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import dagster as dg
 import sqlalchemy
 from dagster._core.execution import context_creation_job
 from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 from dagster._core.storage.tags import EXTERNALLY_MANAGED_ASSETS_TAG
 
@@ -81,6 +82,15 @@ def report_without_a_run(
             connection.execute(earlier)
     with suppress(sqlalchemy.exc.IntegrityError):  # another process has just reported it
         instance.report_runless_asset_event(event)
+
+
+def as_from_location(instance: dg.DagsterInstance, module: str, job: str) -> None:
+    """Has `execute_in_process` say which code location its run is from, without which the UI
+    cannot re-execute it."""
+    location = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(module), "__repository__")
+    instance.create_run_for_job = partial(  # type: ignore[method-assign]
+        instance.create_run_for_job, remote_job_origin=location.get_job_origin(job)
+    )
 
 
 @contextmanager

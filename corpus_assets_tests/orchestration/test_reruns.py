@@ -1,3 +1,6 @@
+import subprocess
+import time
+
 import dagster as dg
 import pytest
 
@@ -5,6 +8,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.orchestration import reruns
 from corpus_assets.orchestration.abandoned import PROCESS_TAG, process_tags
 from corpus_assets_tests.project import english
+from corpus_assets_tests.waiting import eventually
 
 NIGHTLY = {"cron": "0 2 * * *", "timezone": "Asia/Shanghai"}
 
@@ -98,3 +102,13 @@ def test_a_failed_check_waits_for_a_change_and_an_error_for_a_while(deployed, mo
 def test_a_cron_line_that_dagster_would_refuse_is_refused_with_the_recipe(project, line):
     with pytest.raises(CorpusError, match="schedule"):
         project.recipe(schedule=line).pipeline()
+
+
+def test_terminating_a_build_of_the_command_line_stops_it(deployed, vllm):
+    vllm.answer = lambda _: time.sleep(60)
+    with deployed.two(vllm.stage()).project.start("build", stderr=subprocess.PIPE) as build:
+        assert eventually(lambda: vllm.requests)
+        [run] = deployed.instance.get_runs()
+        deployed.instance.report_run_canceling(run)
+        assert build.wait(50) == 130 and b"Traceback" not in build.stderr.read()
+    assert deployed.instance.get_runs()[0].status == dg.DagsterRunStatus.CANCELED

@@ -1,165 +1,127 @@
-"""The real webserver and daemon, as `corpus ui` starts them, driven in Chromium."""
+"""What a user does in Dagster's UI."""
 
 import json
 import os
 import signal
-import socket
 import sys
-import urllib.request
-from contextlib import contextmanager, suppress
 
-import dagster as dg
 import psutil
-import pytest
 
 from corpus_assets.orchestration.abandoned import PROCESS_TAG
 from corpus_assets_tests import fake_vllm
-from corpus_assets_tests.browser import open_page
-from corpus_assets_tests.project import Project, english
-from corpus_assets_tests.waiting import eventually, free_port
+from corpus_assets_tests.mixture.test_mixtures import write_mixture
+from corpus_assets_tests.project import Project, chinese, english
+from corpus_assets_tests.services.ui import TWO, browsing, filled, kind, serving
+from corpus_assets_tests.waiting import eventually
 
-TWO = {"sources": ["data/{category}/*"], "categories": ["sports", "gaming"]}
-
-
-class Ui:
-    def __init__(self, project, port):
-        self.project, self.url = project, f"http://127.0.0.1:{port}"
-
-    def ask(self, query):
-        body, headers = json.dumps({"query": query}).encode(), {"Content-Type": "application/json"}
-        with suppress(OSError):
-            request = urllib.request.Request(f"{self.url}/graphql", body, headers)
-            return json.load(urllib.request.urlopen(request, timeout=60)).get("data") or {}
-        return {}
-
-    @property
-    def runs(self):
-        with dg.DagsterInstance.from_config(str(self.project.folder / ".dagster")) as instance:
-            return instance.get_runs()
-
-    def visit(self, page, path):
-        page.goto(self.url + path)
-
-    def materialize(self, page, asset, category):
-        self.visit(page, f"/assets/test/{asset}?view=partitions&partition={category}|english")
-        page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_role("button", name="Launch 1 run").click()
+JUDGE = {"backend": "vllm", "command": [sys.executable, fake_vllm.__file__]}
+AFTER_RULES = ["fingerprints", "duplicates", "dedup", "parquet", "ledger", "report", "export"]
 
 
-@contextmanager
-def browsing():
-    with open_page() as page:
-        page.set_default_timeout(60_000)
-        for name in ("Skip", "Confirm"):  # a welcome, and "upstream has not been materialized"
-            page.add_locator_handler(
-                page.get_by_role("button", name=name), lambda found: found.click()
-            )
-        yield page
+def servers_started(project):
+    path = project.folder / "started.jsonl"
+    return list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
 
 
-@contextmanager
-def serving(project):
-    port = free_port()
-    with project.start("ui", "--port", str(port)) as process:
-        try:
-            ui = Ui(project, port)
-            assert eventually(lambda: ui.ask("{ assetNodes { id } }").get("assetNodes"))
-            yield ui
-        finally:
-            process.terminate()
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", port))
+def test_backfills_give_the_bytes_of_a_build_and_an_edit_is_marked(project, tmp_path_factory):
+    def with_judge(project, *rules):
+        for category in TWO["categories"]:
+            project.write(f"data/{category}/zh.jsonl", [chinese(category)])
+        filled(project)
+        stages = [*(rules or ["rules"]), "dedup"]
+        return project.recipe({"judge": JUDGE}, *stages, **TWO, languages=["chinese", "english"])
 
+    expected = with_judge(Project(tmp_path_factory.mktemp("cli"))).build().exported_bytes()
+    with serving(with_judge(project)) as server, browsing(server) as user:
+        user.materialize_all("sports")
+        assert server.end_of_backfill(1) == "COMPLETED_SUCCESS"
+        assert [kind(project, "rules", n) for n in (0, 1, 2)] == ["fresh", "fresh", "missing"]
+        assert len(servers_started(project)) == 1
 
-def filled(project, *stages, **keys):
-    for category in TWO["categories"]:
-        project.write(f"data/{category}/a.jsonl", [english(category), english(1), ""])
-    return project.recipe("rules", *stages, **TWO | keys)
-
-
-def kind(project, name, partition=0):
-    pipeline = project.pipeline()
-    return pipeline.state(step := pipeline.step(name), step.partitions[partition]).kind
-
-
-def test_materializing_and_backfilling_give_the_bytes_of_a_build(project, tmp_path_factory):
-    expected = filled(Project(tmp_path_factory.mktemp("cli")), "dedup").build().exported_bytes()
-    filled(project, "dedup").write("data/gaming/b.jsonl", "not JSON\n")
-    assert project.corpus("build", "--category", "sports", "--until", "documents") == 0
-    with serving(project) as ui, browsing() as page:
-        ui.visit(page, "/assets/test/documents?view=partitions&partition=sports|english")
-        page.get_by_text("kept_samples").wait_for()  # the build's work shows in the UI
-
-        ui.materialize(page, "rules", "sports")
-        assert eventually(lambda: kind(project, "rules") == "fresh")  # and the UI's in the store
-        assert kind(project, "rules", 1) == "missing"
-
-        ui.materialize(page, "documents", "gaming")
-        assert eventually(
-            lambda: kind(project, "documents", 1) == "failed" and ui.runs[0].is_finished
-        )
-        ui.visit(page, "/assets/test/documents?view=checks&checkDetail=readable")
-        page.get_by_text("Mend such a file, or `exclude` it").wait_for()
-        ui.materialize(page, "rules", "gaming")
-        assert eventually(lambda: len(ui.runs) == 4 and ui.runs[0].is_finished)
-        ui.visit(page, f"/runs/{ui.runs[0].run_id}")
-        page.get_by_text("--category gaming --language english").first.wait_for()
-
-        (project.folder / "data/gaming/b.jsonl").unlink()
-        ui.visit(page, "/asset-groups")
-        page.get_by_role("button", name="Materialize all").click()
-        for dimension in (0, 1):
-            page.get_by_role("dialog").get_by_role("button", name="All").nth(dimension).click()
-        page.get_by_role("button", name="Launch backfill").click()
-        assert eventually(
-            lambda: kind(project, "export") == kind(project, "report") == "fresh", 400
-        )
+        before = len(server.runs)
+        user.materialize_all()
+        assert server.end_of_backfill(2) == "COMPLETED_SUCCESS"
+        assert len(server.runs) - before <= 6 and len(servers_started(project)) == 2
         assert project.exported_bytes() == expected and project.build().ran == []
 
-        ui.visit(page, "/assets/test/report")
-        page.goto(page.locator("a[href$='/test'][href^='http://127']").first.get_attribute("href"))
-        assert "3 of 6 records were kept" in page.inner_text("body")
+        user.visit("/assets/test/dedup")
+        user.reads("corpus_chars_in", "corpus_reasons", "2 of 2 kept")
+        user.visit("/assets/test/export")
+        user.reads("funnel", "chars_kept")
+        user.visit("/assets/test/sources/data")
+        user.reads("data/gaming/zh.jsonl")
+        user.visit("/assets/test/report")
+        report = user.page.locator("a[href$='/test'][href^='http://127']").first
+        user.page.goto(report.get_attribute("href"))
+        user.reads("5 of 8 records were kept")
+
+        user.visit("/asset-groups")
+        user.sees_marked()
+        shorter = {"where": {"category": "gaming"}, "max": {"chars": 320}}
+        with_judge(project, {"rules": {"overrides": [shorter]}})
+        user.sees_marked("rules", *AFTER_RULES)
+        user.page.locator("[class*=minimalAssetNodeBox]", has_text="rules").click()
+        user.page.get_by_role("link", name="all_up_to_date").click()
+        user.reads("gaming/chinese, gaming/english to build: its settings")
+        user.visit("/asset-groups")
+        assert project.corpus("build") == 0
+        user.sees_marked()
 
 
-def test_the_schedule_runs_only_what_is_out_of_date(project):
-    filled(project, schedule={"cron": "* * * * *", "timezone": "Asia/Shanghai"}).build()
-    project.write("data/gaming/b.jsonl", ["A new one."])
-    with serving(project) as ui:
-        assert eventually(lambda: ui.runs and all(run.is_success for run in ui.runs), 200)
-        assert (
-            "A new one." in project.texts
-            and ui.runs[-1].tags["dagster/schedule_name"] == "test_schedule"
-        )
-        assert {run.tags.get("dagster/partition") for run in ui.runs} == {"gaming|english", None}
+def test_a_failed_update_shows_its_cause_and_can_be_run_again(project):
+    bad = filled(project).write("data/sports/b.jsonl", "not JSON\n")
+    assert project.corpus("build") == 1 and kind(project, "rules", 1) == "fresh"
+    with serving(project) as server, browsing(server) as user:
+        user.visit("/assets/test/documents?view=checks")
+        user.reads("sports/english failed: check `readable`: Cannot read data/sports/b.jsonl")
+        user.visit("/assets/test/documents?view=checks&checkDetail=readable")
+        user.reads("Mend such a file, or `exclude` it")
+        bad.unlink()
+        user.visit(f"/runs/{server.runs[0].run_id}")
+        user.click("Re-execute")
+        assert server.end_of_run(2) == "SUCCESS" and kind(project, "export") == "fresh"
+        user.visit("/assets/test/documents?view=checks")
+        user.reads("Everything is up to date.")
 
 
-def test_the_sensor_takes_out_a_deleted_files_documents(project):
-    filled(project, watch=1).write("data/gaming/b.jsonl", ["Soon gone."])
-    project.build()
-    with serving(project) as ui:
-        (project.folder / "data/gaming/b.jsonl").unlink()
-        assert eventually(lambda: ui.runs and all(run.is_success for run in ui.runs), 200)
-        assert (
-            "Soon gone." not in project.texts
-            and ui.runs[-1].tags["dagster/sensor_name"] == "test_sources"
-        )
+def test_a_killed_or_terminated_run_leaves_neither_its_server_nor_its_hold_on_the_gpu(project):
+    filled(project, {"judge": JUDGE | {"server_args": "--never-answer"}})
+    assert project.corpus("build", "--until", "rules") == 0
+
+    def llm_server(number):
+        assert eventually(lambda: len(servers_started(project)) == number, 200)
+        return psutil.Process(servers_started(project)[-1]["pids"][0])
+
+    with serving(project) as server, browsing(server) as user:
+        user.materialize("judge", "sports")
+        first = llm_server(1)
+        os.kill(int(server.runs[0].tags[PROCESS_TAG].split()[0]), signal.SIGKILL)
+        assert server.end_of_run(2) == "FAILURE" and eventually(lambda: not first.is_running())
+
+        user.visit("/locations/corpus_assets.definitions/jobs/test_update/playground")
+        user.click("Launch Run")
+        second = llm_server(2)
+        user.reads("judge: 0%, 0 of 2 partitions")
+        user.click("Terminate")
+        user.click("Terminate 1 run")
+        assert server.end_of_run(3) == "CANCELED" and eventually(lambda: not second.is_running())
+
+        filled(project, {"judge": JUDGE})
+        user.visit(f"/runs/{server.runs[0].run_id}")
+        user.click("Re-execute")
+        assert server.end_of_run(4) == "SUCCESS" and kind(project, "export") == "fresh"
 
 
-def test_a_killed_run_leaves_neither_its_server_nor_its_hold_on_the_gpu(project):
-    command = [sys.executable, fake_vllm.__file__]
-    filled(
-        project, {"judge": {"backend": "vllm", "command": command, "server_args": "--never-answer"}}
-    )
-    project.build(until="rules")
-    with serving(project) as ui, browsing() as page:
-        ui.materialize(page, "judge", "sports")
-        started = project.folder / "started.jsonl"
-        server = psutil.Process(
-            json.loads(eventually(lambda: started.exists() and started.read_text()))["pids"][0]
-        )
-        os.kill(int(ui.runs[0].tags[PROCESS_TAG].split()[0]), signal.SIGKILL)
-        assert eventually(lambda: not server.is_running())
-        project.recipe("rules", {"judge": {"backend": "vllm", "command": command}}, **TWO)
-        ui.materialize(page, "judge", "gaming")
-        assert eventually(lambda: kind(project, "judge", 1) == "fresh", 200)
-        assert ui.runs[-1].status == dg.DagsterRunStatus.FAILURE
+def test_one_click_builds_a_mixture_and_its_components(project):
+    project.write("mid/sports/a.jsonl", [english(n, 100) for n in range(40)])
+    project.write("base/a.jsonl", [english(-n, 100) for n in range(1, 100)])
+    project.recipe("rules", name="mid", output="mid_out", **TWO | {"sources": ["mid/{category}"]})
+    project.path.rename(project.folder / "mid.yaml")
+    with serving(write_mixture(project)) as server, browsing(server) as user:
+        user.visit("/locations/corpus_assets.definitions/jobs/mix_update/playground")
+        user.click("Launch Run")
+        assert server.end_of_run(1) == "SUCCESS" and project.build().ran == []
+        user.visit("/assets/mix/second")
+        characters = project.manifest("second").counts.chars_out
+        assert characters > 0
+        user.reads("chars_out", str(characters))
