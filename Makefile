@@ -16,7 +16,7 @@ demo: install
 	@echo "Open it with: $(BIN)/corpus ui demo/recipe.yaml"
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # S3, PostgreSQL, Ray, Dagster's daemon and the UI, all real. Needs micromamba and chromium.
 test-services: install

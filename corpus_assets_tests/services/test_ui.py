@@ -12,6 +12,7 @@ from corpus_assets_tests import fake_vllm
 from corpus_assets_tests.mixture.test_mixtures import write_mixture
 from corpus_assets_tests.project import Project, chinese, english
 from corpus_assets_tests.services.ui import TWO, browsing, filled, kind, serving
+from corpus_assets_tests.tiny_tokenizer import save_word_tokenizer
 from corpus_assets_tests.waiting import eventually
 
 JUDGE = {"backend": "vllm", "command": [sys.executable, fake_vllm.__file__]}
@@ -113,11 +114,12 @@ def test_a_killed_or_terminated_run_leaves_neither_its_server_nor_its_hold_on_th
 
 
 def test_one_click_builds_a_mixture_and_its_components(project):
-    project.write("mid/sports/a.jsonl", [english(n, 100) for n in range(40)])
-    project.write("base/a.jsonl", [english(-n, 100) for n in range(1, 100)])
+    project.write("mid/sports/a.jsonl", [english(n, 100) for n in range(60)])
+    project.write("base/a.jsonl", [english(n, 100) for n in range(100, 400)])
     project.recipe("rules", name="mid", output="mid_out", **TWO | {"sources": ["mid/{category}"]})
     project.path.rename(project.folder / "mid.yaml")
-    with serving(write_mixture(project)) as server, browsing(server) as user:
+    write_mixture(project, tokenizer=save_word_tokenizer(project.folder / "words"))
+    with serving(project) as server, browsing(server) as user:
         user.visit("/locations/corpus_assets.definitions/jobs/mix_update/playground")
         user.click("Launch Run")
         assert server.end_of_run(1) == "SUCCESS" and project.build().ran == []

@@ -96,7 +96,7 @@ class User:
         for dimension in (0, 1):
             if category and not dimension:
                 dialog.get_by_text("Select a partition").first.click()
-                self.page.get_by_test_id(f"menu-item-{category}").click()
+                self.page.get_by_text(category, exact=True).first.click()
                 dialog.get_by_text("Launch runs to materialize").click()  # closes the menu
             else:
                 dialog.get_by_role("button", name="All").nth(dimension).click()
