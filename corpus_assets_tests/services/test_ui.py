@@ -25,12 +25,14 @@ def servers_started(project):
 
 
 def test_backfills_give_the_bytes_of_a_build_and_an_edit_is_marked(project, tmp_path_factory):
-    def with_judge(project, *rules):
+    def recipe(project, rules="rules"):
+        languages = ["chinese", "english"]
+        return project.recipe({"judge": JUDGE}, rules, "dedup", **TWO, languages=languages)
+
+    def with_judge(project):
         for category in TWO["categories"]:
             project.write(f"data/{category}/zh.jsonl", [chinese(category)])
-        filled(project)
-        stages = [*(rules or ["rules"]), "dedup"]
-        return project.recipe({"judge": JUDGE}, *stages, **TWO, languages=["chinese", "english"])
+        return recipe(filled(project))
 
     expected = with_judge(Project(tmp_path_factory.mktemp("cli"))).build().exported_bytes()
     with serving(with_judge(project)) as server, browsing(server) as user:
@@ -59,7 +61,7 @@ def test_backfills_give_the_bytes_of_a_build_and_an_edit_is_marked(project, tmp_
         user.visit("/asset-groups")
         user.sees_marked()
         shorter = {"where": {"category": "gaming"}, "max": {"chars": 320}}
-        with_judge(project, {"rules": {"overrides": [shorter]}})
+        recipe(project, {"rules": {"overrides": [shorter]}})
         user.sees_marked("rules", *AFTER_RULES)
         user.page.locator("[class*=minimalAssetNodeBox]", has_text="rules").click()
         user.page.get_by_role("link", name="all_up_to_date").click()
