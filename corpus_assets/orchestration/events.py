@@ -153,12 +153,13 @@ def up_to_date(
 
 
 def _cause(pipeline: Pipeline, step: Step, partition: Partition | None) -> str:
-    """Follows a stale result back to the step where the change is."""
+    """Names the earliest step that has changed or failed."""
     first, where = step, partition
-    while pipeline.state(first, where).manifest and (needs := pipeline.held_up_by(first, where)):
+    while needs := pipeline.held_up_by(first, where):
         first, where = needs[0]
-    why = pipeline.error_of(first, where) or pipeline.state(first, where).why or ""
-    if first is step:
+    state, error = pipeline.state(first, where), pipeline.error_of(first, where)
+    why = error or state.why or ""
+    if first is step or not (error or state.manifest or pipeline.state(step, partition).manifest):
         return why
     return f"{named(first, None if where == partition else where)} comes first ({why})"
 

@@ -44,7 +44,10 @@ class Session:
     ) -> Iterator[events.Event]:
         """Builds the step, and reports what it built. With `to_report` it reports just those
         partitions, whether or not they needed any work."""
-        pipeline = self.build.pipeline
+        pipeline, run = self.build.pipeline, context.instance.get_run_by_id(context.run.run_id)
+        # Python drops an interrupt that arrives during a finalizer, so Terminate can be missed.
+        if run and run.status == dg.DagsterRunStatus.CANCELING:
+            raise dg.DagsterExecutionInterruptedError
 
         def results() -> Iterator[tuple[Partition | None, Manifest]]:
             seen = set()

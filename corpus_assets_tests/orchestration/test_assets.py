@@ -101,6 +101,7 @@ def test_a_failure_shows_on_its_partition_stops_no_other_and_clears_with_a_build
     cause = "Cannot read data/sports/b.jsonl" if fault == "check" else "ZeroDivisionError"
     assert shown.severity == dg.AssetCheckSeverity.ERROR and not shown.passed
     assert shown.description.startswith("sports/english") and cause in shown.description
+    assert "comes first" in (later := deployed.latest("rules").description) and cause in later
     if fault == "check":
         assert deployed.results(asset, "readable") == {"sports": "FAILED", "gaming": "SUCCEEDED"}
         assert deployed.latest(asset, "readable").description.startswith("sports/english")

@@ -112,3 +112,14 @@ def test_terminating_a_build_of_the_command_line_stops_it(deployed, vllm):
         deployed.instance.report_run_canceling(run)
         assert build.wait(50) == 130 and b"Traceback" not in build.stderr.read()
     assert deployed.instance.get_runs()[0].status == dg.DagsterRunStatus.CANCELED
+
+
+def test_a_run_that_missed_its_interrupt_stops_at_the_next_step(deployed, vllm):
+    def cancel(text, answer=vllm.answer):
+        deployed.instance.report_run_canceling(deployed.instance.get_runs()[0])
+        return answer(text)
+
+    vllm.answer = cancel
+    assert not deployed.two(vllm.stage()).update().success
+    assert deployed.instance.get_runs()[0].status == dg.DagsterRunStatus.CANCELED
+    assert not deployed.project.export.exists()

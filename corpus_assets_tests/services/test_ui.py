@@ -67,7 +67,7 @@ def test_backfills_give_the_bytes_of_a_build_and_an_edit_is_marked(project, tmp_
         user.page.get_by_role("link", name="all_up_to_date").click()
         user.reads("gaming/chinese, gaming/english to build: its settings")
         user.visit("/asset-groups")
-        assert project.corpus("build") == 0
+        assert project.start("build").wait() == 0
         user.sees_marked()
 
 
