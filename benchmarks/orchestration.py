@@ -41,7 +41,7 @@ def sample(program=CORPUS):
 def small_partitions(count):
     """`rules` and `dedup` on ten documents in each partition."""
     with tempfile.TemporaryDirectory() as folder:
-        categories = {f"c{n}": f"Category {n}." for n in range(count)}
+        categories = {f"c{n}": {"description": f"Category {n}."} for n in range(count)}
         for name in categories:
             rows = (json.dumps({"text": f"This is document {n} of {name}."}) for n in range(10))
             Path(folder, f"{name}.jsonl").write_text("\n".join(rows))
