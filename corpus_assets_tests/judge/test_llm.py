@@ -38,7 +38,8 @@ def test_the_rubric_is_a_shared_prefix_and_the_document_is_fenced(project, vllm)
     project.recipe(
         vllm.stage(), sources=["data/{category}/*"], categories=["sports", "gaming"]
     ).build()
-    (sports, document), (gaming, _) = ([m["content"] for m in r["messages"]] for r in vllm.requests)
+    asked = sorted([m["content"] for m in r["messages"]] for r in vllm.requests)
+    (gaming, _), (sports, document) = asked
     shared, topic = sports.rsplit("\n", 1)
     assert gaming.startswith(shared) and "Sports" in topic and "Keep this" not in sports
     tag, inside = re.fullmatch(r"<(document-\w{16})>\n(.*)\n</\1>", document, re.S).groups()
