@@ -48,9 +48,9 @@ def test_an_error_in_one_partition_stops_no_other_and_status_has_its_cause(proje
     each_category(project, {"filter": {"function": "own.py:f"}}, "rules")
     with pytest.raises(CorpusError, match=r"ZeroDivisionError.*gaming/english"):
         project.build()
-    assert [partition for name, partition in project.ran if name == "rules"] == [
+    assert {partition for name, partition in project.ran if name == "rules"} == {
         f"{category}/english" for category in CATEGORIES if category != "gaming"
-    ]
+    }
     assert project.corpus("status") == 0 and "ZeroDivisionError" in capsys.readouterr().out
     project.write("own.py", "def f(text): return True")
     assert project.corpus("status") == 0 and "ZeroDivisionError" not in capsys.readouterr().out

@@ -5,7 +5,8 @@ import inspect
 import os
 import shutil
 import stat
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -16,6 +17,8 @@ OPERATIONS = {
     for name, function in vars(disk).items()
     if inspect.isfunction(function) and function.__module__ == disk.__name__
 }
+# A build has threads, and the files must stand still while a power cut is modelled.
+ONE_AT_A_TIME = threading.RLock()
 
 
 class Durable:
@@ -36,12 +39,17 @@ class Durable:
 
     def _inode(self, path):
         # Held open, so that no other file gets its number.
-        if (inode := path.stat().st_ino) not in self._open:
-            self._open[inode] = os.open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
+        if self._open.setdefault(inode := os.fstat(descriptor).st_ino, descriptor) != descriptor:
+            os.close(descriptor)
         return inode
 
     def _entries(self, folder):
-        return {path.name: self._inode(path) for path in folder.iterdir()}
+        found = {}
+        for path in folder.iterdir():
+            with suppress(FileNotFoundError):  # another thread's scratch file has just gone
+                found[path.name] = self._inode(path)
+        return found
 
     def image(self, keep_names, folder=None, inode=None):
         """With `keep_names` every name survives, and only unsynced content is lost, as on a file
@@ -105,9 +113,10 @@ class Disk:
 
         def wrapped(name, function):
             def operation(*arguments):
-                if inside := [a for a in arguments if str(a).startswith(str(self.top))]:
-                    before(f"{name} {os.path.relpath(inside[-1], self.top)}")
-                return function(*arguments)
+                with ONE_AT_A_TIME:
+                    if inside := [a for a in arguments if str(a).startswith(str(self.top))]:
+                        before(f"{name} {os.path.relpath(inside[-1], self.top)}")
+                    return function(*arguments)
 
             return operation
 

@@ -70,7 +70,8 @@ class Sweep:
             return self.corpus(*COMMANDS[action])
         try:
             self.project.build()
-        except (CorpusError, OSError):
+        except (CorpusError, OSError) as error:
+            self.said = repr(error)
             return 1
         return 0
 
@@ -132,7 +133,7 @@ class Sweep:
         cuts = []
         self.place.restore(self.starts[action])
         with self._noting_flushes(action) as flushed, self.place.power_cuts(mode, note):
-            assert self.run(action) == 0
+            assert self.run(action) == 0, self.said
         for at in sorted({*choose(list(range(1, len(cuts) + 1))), len(cuts)}):
             words, image, then = cuts[at - 1]
             self.place.restore(image)
