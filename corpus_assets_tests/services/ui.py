@@ -93,14 +93,25 @@ class User:
         self.visit("/asset-groups")
         self.click("Materialize all")
         dialog = self.page.get_by_role("dialog")
-        for dimension in (0, 1):
-            if category and not dimension:
-                dialog.get_by_text("Select a partition").first.click()
+        every = dialog.get_by_role("button", name="All")
+        empty = dialog.get_by_text("Select a partition")
+        launch = dialog.get_by_role("button", name="Launch backfill")
+
+        def chosen():
+            every.nth(1).click()
+            if not category:
+                every.nth(0).click()
+            elif empty.count():
+                empty.first.click()
                 self.page.get_by_text(category, exact=True).first.click()
                 dialog.get_by_text("Launch runs to materialize").click()  # closes the menu
-            else:
-                dialog.get_by_role("button", name="All").nth(dimension).click()
-        self.click("Launch backfill")
+            self.page.wait_for_timeout(3000)
+            return launch.is_enabled()
+
+        # The dialog forgets what was chosen before its partitions' states had loaded.
+        self.page.wait_for_timeout(3000)
+        assert eventually(chosen)
+        launch.click()
         self.reads("Created backfill")
 
     def sees_marked(self, *names):
