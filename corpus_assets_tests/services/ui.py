@@ -131,7 +131,9 @@ class User:
 def browsing(server):
     with open_page() as page:
         page.set_default_timeout(90_000)
-        page.add_locator_handler(page.get_by_role("button", name="Skip"), lambda skip: skip.click())
+        # Dagster's welcome would open at some moment, over or under another dialog.
+        assert server.ask("mutation { setNuxSeen }").get("setNuxSeen")
+        assert server.ask("{ shouldShowNux }") == {"shouldShowNux": False}
         try:
             yield User(server, page)
         finally:
