@@ -7,6 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 from corpus_assets.orchestration.assets import build_definitions
+from corpus_assets.orchestration.patches import fork_runs_with_imports_done
 from corpus_assets.recipe.load import load_recipe
 
 SAMPLE = Path(__file__).parent / "templates" / "industry" / "recipe.yaml"
@@ -14,6 +15,7 @@ SAMPLE = Path(__file__).parent / "templates" / "industry" / "recipe.yaml"
 
 @dg.definitions
 def defs() -> dg.Definitions:
+    fork_runs_with_imports_done()
     if named := os.environ.get("CORPUS_RECIPES"):
         return build_definitions([path for path in named.split(os.pathsep) if path])
     # Without any: the sample corpus, built here rather than inside the package.

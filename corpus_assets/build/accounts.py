@@ -47,7 +47,7 @@ class _AccountStep(CorpusStep):
                 for frame in in_source_order(
                     mine, islice(tables, len(mine)), self.workspace.places
                 ):
-                    runtime.progress(self.name, done := done + 1, len(shards))
+                    runtime.progress(done := done + 1, len(shards))
                     yield frame
                     counts.rows_out += len(frame)
 

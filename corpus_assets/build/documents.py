@@ -56,9 +56,11 @@ class DocumentsStep(PartitionStep):
         readings = self.workspace.feeding[partition] if partition else []
         return all(each.is_native and len(each.partitions) == 1 for each in readings)
 
+    def size(self, partition: Partition | None, inputs: Inputs) -> int:
+        return sum(each.size for each in self.workspace.feeding[partition]) if partition else 0
+
     def weight(self, partition: Partition | None, inputs: Inputs) -> int:
-        readings = self.workspace.feeding[partition] if partition else []
-        return 1 + sum(each.size for each in readings)
+        return 1 + self.size(partition, inputs)
 
     def run(self, partition: Partition, inputs: Inputs, runtime: Runtime) -> Manifest:
         by_entry = groupby(
@@ -80,7 +82,7 @@ class DocumentsStep(PartitionStep):
             expected += receipt.left_for(home)
             passed_over += receipt.passed_over.get(home, 0)
             done.append((task.reading, receipt))
-            runtime.progress(self.name, len(done), len(tasks))
+            runtime.progress(len(done), len(tasks))
         counts = Counts.total(shard.counts for shard in shards)
         counts.rows_in = expected
         files = sum(len(reading.files) for reading in self.workspace.feeding[partition])

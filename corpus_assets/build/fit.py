@@ -105,5 +105,5 @@ class FitStep(CorpusStep):
         results = runtime.engine.map(work, list(every.values()), size) if every else []
         for stamp, files in zip(every, results, strict=True):
             tables[stamp] = files
-            runtime.progress(self.name, len(tables), len(every))
+            runtime.progress(len(tables), len(every))
         return tables

@@ -103,7 +103,7 @@ class FormatStep(CorpusStep):
         def rows(validation: bool) -> Iterator[pl.DataFrame]:
             made = each(partial(rows_of, validation), range(len(shards)))
             for done, (frame, chars) in enumerate(filter(None, made)):
-                runtime.progress(self.name, done, len(shards))
+                runtime.progress(done, len(shards))
                 counts.chars_out += chars
                 yield frame
 

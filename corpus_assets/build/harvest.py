@@ -1,7 +1,5 @@
 """The `harvest` step: fetches the recipe's Internet Archive sources."""
 
-from functools import partial
-
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs
 from corpus_assets.build.workspace import Workspace
@@ -31,8 +29,7 @@ class HarvestStep(CorpusStep):
         }
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        progress = partial(runtime.progress, self.name)
-        unanswered = [cause for harvest in self.harvests for cause in harvest.fetch(progress)]
+        unanswered = [cause for each in self.harvests for cause in each.fetch(runtime.progress)]
         self.workspace.look_again()
         files = [file for file in self.workspace.found.files if file.harvested]
         fetched = sum(file.problem is None for file in files)

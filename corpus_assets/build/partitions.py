@@ -20,6 +20,8 @@ from corpus_assets.store.validation import pandera
 
 # These are no fault of a partition, and would strike every other one too.
 OF_THE_STORE = (S3Error, LostLeaseError, NoRoomError)
+# A smaller partition's work is mostly Python's, so threads would only queue for its lock.
+WORTH_A_THREAD = 2**19
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def run_step(
     runtime.watch(progress)
 
     def run(partition: Partition | None) -> Outcome:
-        def note(_: str, done: int, total: int) -> None:
+        def note(done: int, total: int) -> None:
             progress.shares[partition] = min(0.99, done / max(1, total))
 
         try:
@@ -90,8 +92,12 @@ def run_step(
         finally:
             progress.shares[partition] = 1
 
+    def is_worth_a_thread(partition: Partition | None) -> bool:
+        size = step.size(partition, pipeline.inputs(step, partition))
+        return step.is_native(partition) and size >= WORTH_A_THREAD
+
     # The largest go first, so that the workers finish together.
-    together = [each for each in todo if step.shares_a_server or step.is_native(each)]
+    together = [each for each in todo if step.shares_a_server or is_worth_a_thread(each)]
     together.sort(key=lambda each: -weights[each])
     count = 2 * WAITING_THREADS if step.shares_a_server else runtime.engine.partitions_at_once
     if len(together) < 2 or count == 1:

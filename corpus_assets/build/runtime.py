@@ -18,8 +18,8 @@ class Runtime:
     say: Callable[[str], None] = lambda _: None
     # Is given each step's `Progress` when the step begins, and may read it from then on.
     watch: Callable[[Any], None] = lambda _: None
-    # A step calls this with its name, its finished tasks and its number of tasks.
-    progress: Callable[[str, int, int], None] = lambda *_: None
+    # A step calls this with its finished tasks and its number of tasks.
+    progress: Callable[[int, int], None] = lambda *_: None
 
 
 @contextmanager

@@ -19,9 +19,10 @@ def samples(store: Store, shards: list[Shard], step: str) -> list[Sample]:
     most_varied = max(shards, key=lambda shard: len(shard.counts.reasons))
     with_kept = next((s for s in [most_varied, *shards] if s.counts.rows_out), most_varied)
     turn = pl.int_range(pl.len()).over("reason")
-    kept = _fates(store, with_kept).filter(pl.col("reason").is_null())[:KEPT]
-    dropped = _fates(store, most_varied).drop_nulls("reason").filter(turn < FOR_EACH_REASON)
-    picked = [(with_kept, kept), (most_varied, dropped.sort(turn, "reason")[:DROPPED])]
+    picked = [(with_kept, _fates(store, with_kept).filter(pl.col("reason").is_null())[:KEPT])]
+    if most_varied.counts.reasons:
+        dropped = _fates(store, most_varied).drop_nulls("reason").filter(turn < FOR_EACH_REASON)
+        picked.append((most_varied, dropped.sort(turn, "reason")[:DROPPED]))
     rows = pl.concat(
         part.with_columns(texts_at(store, shard, part["key"]).str.head(10 * CHARS))
         for shard, part in picked

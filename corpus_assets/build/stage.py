@@ -146,14 +146,14 @@ class _StageStep(PartitionStep):
         size = sum(shard.texts.size for shard in came)
         engine = runtime.engine
         shards: list[Shard] = []
-        runtime.progress(self.name, 0, len(tasks))
+        runtime.progress(0, len(tasks))
         for shard in (
             engine.overlap(work, tasks)
             if Trait.JUDGES in stage.traits
             else engine.map(work, tasks, size, Trait.NATIVE in stage.traits)
         ):
             shards.append(shard)
-            runtime.progress(self.name, len(shards), len(tasks))
+            runtime.progress(len(shards), len(tasks))
         return shards
 
     def _manifest(

@@ -56,6 +56,11 @@ class Step:
         mine = (manifest for (_, each), manifest in inputs.items() if each == partition)
         return 1 + max((manifest.counts.rows_out for manifest in mine), default=0)
 
+    def size(self, partition: Partition | None, inputs: Inputs) -> int:
+        """Roughly the characters that the step reads for the partition."""
+        mine = (manifest for (_, each), manifest in inputs.items() if each == partition)
+        return max((manifest.counts.chars_out for manifest in mine), default=0)
+
     def compute(self, partition: Partition | None, inputs: Inputs, runtime: Runtime) -> Manifest:
         if isinstance(self, PartitionStep) and partition:
             manifest = self.run(partition, inputs, runtime)

@@ -1,6 +1,8 @@
 """What this package changes in Dagster's own behaviour. It is why Dagster's version is pinned."""
 
+import multiprocessing
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -37,6 +39,15 @@ def print_only_warnings() -> None:
         return [(dg.colored_console_logger, {"name": "dagster", "log_level": level})]
 
     context_creation_job.default_system_loggers = loggers
+
+
+def fork_runs_with_imports_done() -> None:
+    """Dagster's code server starts a new Python for each run, whose imports cost more than a small
+    run's work. This has it fork one that has made them, where forking is safe."""
+    if sys.platform == "linux" and (server := sys.modules.get("dagster._grpc.server")):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["corpus_assets.orchestration.preloaded"])
+        server.DagsterApiServer._mp_ctx = property(lambda _: context, lambda *_: None)
 
 
 @contextmanager

@@ -141,8 +141,7 @@ class Store:
         if xxhash.xxh3_128_hexdigest(content) != file.checksum:
             remove(self._to_write("store"), [file.path.removeprefix("store/")])
             raise DamagedFileError(f"{path} is damaged. Build again, which replaces it.")
-        names = None if columns is None else chosen(pl.read_parquet_schema(content))
-        return pl.read_parquet(content, columns=names, n_rows=rows)
+        return tables.decoded(content, None if columns is None else chosen, rows)
 
     def write_file(self, name: str, content: bytes) -> File:
         write_whole(self._to_write(name), content)

@@ -12,6 +12,9 @@ from corpus_assets.store.s3 import S3Path
 
 # A smaller table is fetched whole, since one request for all of it is quicker than several.
 WORTH_RANGES = 2**18
+# polars reads a large table faster than pyarrow does, but takes longer to begin.
+WORTH_POLARS = 2**14
+Choose = Callable[[pl.Schema], list[str]]
 
 
 def encoded(table: pl.DataFrame, level: int) -> pa.Buffer:
@@ -30,6 +33,14 @@ def encoded(table: pl.DataFrame, level: int) -> pa.Buffer:
     return sink.getvalue()
 
 
+def decoded(content: bytes, choose: Choose | None, rows: int | None) -> pl.DataFrame:
+    if len(content) < WORTH_POLARS:
+        table = pl.DataFrame(pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False))
+        return table[:rows, choose(table.schema) if choose else table.columns]
+    names = choose(pl.Schema(pl.read_parquet_schema(content))) if choose else None
+    return pl.read_parquet(content, columns=names, n_rows=rows)
+
+
 def footer_of(content: pa.Buffer) -> File | None:
     """The size and checksum of a large table's footer. With the checksums of its pages, they let a
     part of the table be checked without the whole."""
@@ -39,9 +50,7 @@ def footer_of(content: pa.Buffer) -> File | None:
     return File(path="", size=size, checksum=xxhash.xxh3_128_hexdigest(content[-size:]))
 
 
-def some_columns(
-    path: S3Path, footer: File, choose: Callable[[pl.Schema], list[str]]
-) -> pl.DataFrame | None:
+def some_columns(path: S3Path, footer: File, choose: Choose) -> pl.DataFrame | None:
     """Returns None if the object is not as it was written."""
     try:
         content = path.read_bytes(Range=f"bytes=-{footer.size}")

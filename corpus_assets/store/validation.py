@@ -32,9 +32,16 @@ def validated(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
         bounds = [pa.Check.in_range(*column.between)] if column.between else []
         return bounds + ([pa.Check.isin(column.one_of)] if column.one_of else [])
 
+    # pandera runs a query for each column to look for nulls, which polars has counted already.
+    whole = {each.name for each in table if not (each.has_nulls() or each.dtype.is_float())}
     schema = pa.DataFrameSchema(
         {
-            name: pa.Column(each.dtype, checks(each), nullable=each.nullable, unique=each.unique)
+            name: pa.Column(
+                each.dtype,
+                checks(each),
+                nullable=each.nullable or name in whole,
+                unique=each.unique,
+            )
             for name, each in columns.items()
         },
         strict=True,

@@ -1,4 +1,5 @@
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -173,3 +174,14 @@ def test_the_code_location_and_the_launchpad_set_the_judges_server(deployed, vll
     assert "The resource `vllm`, `url`" in str(
         result.get_step_failure_events()[0].step_failure_data
     )
+
+
+def test_the_process_that_runs_are_forked_from_has_not_started_polars_threads():
+    code = """
+import glob, corpus_assets.orchestration.preloaded, polars as pl
+def names(): return {open(path).read().strip() for path in glob.glob("/proc/self/task/*/comm")}
+assert "polars-0" not in names() and "async-executor-" not in names(), names()
+pl.LazyFrame({"a": [1, 1]}).group_by("a").len().collect()
+assert "polars-0" in names() or "async-executor-" in names(), names()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -138,7 +138,7 @@ class PhaseStep(CorpusStep):
         def rows(side: pl.DataFrame) -> Iterator[pl.DataFrame]:
             side = side.with_columns(rank=spread(side["tokens"].to_numpy()))
             for (number,), planned in side.partition_by("shard", as_dict=True).items():
-                runtime.progress(self.name, number, len(parts))
+                runtime.progress(number, len(parts))
                 found = documents_for(parts[number].workspace, parts[number].shard, export)
                 found = found.drop("tokens", "component", strict=False).rename({"chars": "whole"})
                 if planned["start"].count():
