@@ -16,6 +16,7 @@ from texts import pools
 
 from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.text.minhash import signatures
+from corpus_assets.text.normalise import normal_forms, normalised
 from corpus_assets.text.statistics import statistics
 
 
@@ -40,13 +41,17 @@ def main(real: Path, megabytes: float = 25) -> None:
         tokenizer = TokenizerName("openai-community/gpt2", scratch, scratch).load()
         kernels = {
             "statistics": ("Data-Juicer", statistics, same_statistics),
-            "signatures": ("datasketch", signatures, same_signatures),
+            "signatures": (
+                "datasketch",
+                lambda each: signatures(normal_forms(each)),
+                same_signatures,
+            ),
             "tokens": ("transformers", lambda each: tokenizer.encode(each.to_list()), same_tokens),
         }
         source, result = scratch / "texts.parquet", scratch / "theirs.npz"
         for language, pool in pools(real, scratch).items():
             table = pl.concat(pool.batches(megabytes), rechunk=True)
-            table.write_parquet(source)
+            table.with_columns(normal=normalised(table["text"])).write_parquet(source)
             for kind, (peer, kernel, agree) in kernels.items():
                 kernel(pl.Series(["This loads the compiled code."]))
                 start = time.process_time()

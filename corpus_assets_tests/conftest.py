@@ -19,5 +19,7 @@ def project(tmp_path):
 @pytest.fixture
 def vllm(monkeypatch):
     monkeypatch.setattr("corpus_assets.llm.client.FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr("corpus_assets.llm.connection.REFUSED_SECONDS", 0.08)
+    monkeypatch.setattr("corpus_assets.llm.pace.FIRST_PAUSE", 0.01)
     with FakeVllm() as server:
         yield server

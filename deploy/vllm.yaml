@@ -21,7 +21,7 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       containers:
         - name: vllm
-          image: vllm/vllm-openai:v0.16.0
+          image: vllm/vllm-openai:v0.36.0
           command: [vllm, serve]
           args: [Qwen/Qwen3-4B-Instruct-2507, --port, "8000", --max-model-len, "8192",
                  --gpu-memory-utilization, "0.9"]

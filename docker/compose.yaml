@@ -129,7 +129,7 @@ services:
   # The LLM judge, at http://vllm:8000/v1. It has no key, so its port is not published.
   vllm:
     profiles: [gpu]
-    image: vllm/vllm-openai:v0.16.0
+    image: vllm/vllm-openai:v0.36.0
     restart: unless-stopped
     entrypoint: [vllm, serve]
     command: [Qwen/Qwen3-4B-Instruct-2507, --port, "8000", --max-model-len, "8192",

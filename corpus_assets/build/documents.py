@@ -16,7 +16,7 @@ from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.settings import KeepRate
-from corpus_assets.sources.documents import Reading, remedy
+from corpus_assets.sources.documents import Reading, read_documents, remedy
 from corpus_assets.sources.sampling import draw
 from corpus_assets.store.manifest import STILL_THERE, Manifest
 
@@ -118,7 +118,7 @@ class DocumentsStep(PartitionStep):
         first, seed = readings[0], self.workspace.recipe.seed
         if (name := (first.files[0].entry, *first.partitions)) not in self._planned:
             draws = {
-                home: draw(readings, size, seed, partial(self._ranks, home))
+                home: draw(readings, size, seed, partial(self._ranks, home), self._is_broken)
                 for home, partition in enumerate(first.partitions)
                 if (size := first.source.sample_of(partition)) is not None
             }
@@ -132,6 +132,10 @@ class DocumentsStep(PartitionStep):
                         ingest.Task(self.workspace.store, reading, seed, sampled)
                     )
         return self._planned[name]
+
+    def _is_broken(self, reading: Reading) -> bool:
+        first = next(read_documents(reading, []), None)
+        return first is not None and first["reason"][0] == "unreadable_file"
 
     def _ranks(self, home: int, reading: Reading) -> np.ndarray:
         candidates = ingest.survey(self.workspace.store, reading, self.workspace.recipe.seed)
@@ -167,10 +171,15 @@ def _languages_listed(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
 
 def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
     """Each source entry is held to its own limit, over the files that feed the partition."""
-    faults = []
+    faults, skipped = [], list[str]()
     for _, group in groupby(done, lambda pair: pair[0].files[0].entry):
         readings, receipts = zip(*group, strict=True)
-        given = readings[0].source.max_unreadable
+        given, source = readings[0].source.max_unreadable, readings[0].source
+        # A sample does without a file that gave it nothing, if another took its place.
+        is_drawn = any(source.sample_of(each) is not None for each in readings[0].partitions)
+        if is_drawn and (sound := [r for r in receipts if not (r.records == r.unreadable == 1)]):
+            skipped += [file for r in receipts if r not in sound for file in r.broken_files]
+            receipts = tuple(sound)
         broken = [file for receipt in receipts for file in receipt.broken_files]
         bad, records = sum(r.unreadable for r in receipts), sum(r.records for r in receipts)
         if len(broken) > (given or 0) * sum(len(reading.files) for reading in readings):
@@ -188,5 +197,8 @@ def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
                 "beyond repair, a higher `max_unreadable` builds without them."
             )
     unreadable = sum(receipt.unreadable for _, receipt in done)
+    if skipped and not faults:
+        message = f"The sample did without {len(skipped):,} unreadable files. One is {skipped[0]}"
+        return Check(name="readable", passed=False, blocking=False, message=message)
     message = " ".join(faults) or f"{unreadable:,} records are unreadable."
     return Check(name="readable", passed=not faults, blocking=True, message=message)

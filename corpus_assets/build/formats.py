@@ -67,7 +67,11 @@ class FormatStep(CorpusStep):
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         recipe, export = self.workspace.recipe, self.export
         names = {slug: category.name for slug, category in recipe.categories.items()}
-        tokenizer = export.needs_tokenizer and (recipe.tokenizer, self.workspace.tokenizer.identity)
+        tokenizer = export.needs_tokenizer and (
+            recipe.tokenizer,
+            recipe.framing,
+            self.workspace.tokenizer.identity,
+        )
         settings = (
             export_identity(export, recipe.folder),
             recipe.seed,
@@ -115,30 +119,42 @@ class FormatStep(CorpusStep):
                 yield frame.drop("rank")
 
         spans: list[dict] = []
+        found: dict[str, float] = {}
 
         def write(folder: Path) -> None:
             with store.scratch() as scratch:
                 held_out = ordered(True, scratch) if self.workspace.recipe.has_split else None
                 export.write_all(ordered(False, scratch), held_out, folder, context)
+            found.update(export.figures_of(folder, self.workspace.recipe.has_split))
             for side in (side for side in written if written[side]):
-                spans.extend(self._spans(side, np.concatenate(written[side]), folder, runtime))
+                spans.extend(
+                    self._spans(
+                        export.as_written([found]),
+                        side,
+                        np.concatenate(written[side]),
+                        folder,
+                        runtime,
+                    )
+                )
 
         files = store_folder(store, export.folder, write, each)
         if export.only_validation:
             counts.reasons = {"train": sum(int(self._side(s, False).sum()) for s in shards)}
-        found = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
-        return Manifest(files=files, counts=counts, checks=found, details=spans)
+        passed = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
+        return Manifest(files=files, counts=counts, checks=passed, figures=found, details=spans)
 
     def _spans(
-        self, validation: bool, order: np.ndarray, folder: Path, runtime: Runtime
+        self, export: Export, validation: bool, order: np.ndarray, folder: Path, runtime: Runtime
     ) -> Iterator[dict]:
         """Each file's first and last rank, from which `corpus why` tells where a document is."""
-        mine, start = self.export.files_of(list(files_below(folder)), validation), 0
+        mine, start = export.files_of(list(files_below(folder)), validation), 0
         lengths = runtime.engine.in_threads(rows_in, [folder / name for name in mine])
         for name in mine:
             first, last = 0, 2**64 - 1
             if len(mine) > 1:
                 rows = next(lengths)
+                if not rows:
+                    continue
                 first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
             path = f"{self.export.folder}/{name}"
             span = {"first": first, "last": last, "seed": self.workspace.recipe.seed}

@@ -24,7 +24,7 @@ from corpus_assets.store.manifest import File, Shard
 from corpus_assets.store.validation import pandera, validated
 from corpus_assets.text.hashes import ranks
 
-VERSION = 3
+VERSION = 4
 SHARD_BYTES = 32 * 2**20
 # Whole files and pages get smaller shards, since cleaning them takes many times a shard's memory.
 LONG_SHARD_BYTES = 16 * 2**20

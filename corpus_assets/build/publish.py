@@ -60,7 +60,9 @@ class PublishStep(CorpusStep):
         counts = last.total(inputs).passed_on()
         message = f"The corpus has {counts.rows_out:,} documents."
         check = Check(name="not_empty", passed=counts.rows_out > 0, blocking=False, message=message)
-        published = publish(store, files, documents_of(facts), recipe.texts, runtime.say)
+        published = publish(
+            store, files, documents_of(facts, self.workspace.tokenizer), recipe.texts, runtime.say
+        )
         # The manifest lists the shards, so that later commands can tell what is in the export even
         # after the recipe has been edited or partly rebuilt.
         published.shards = final_shards(self.stages, inputs)

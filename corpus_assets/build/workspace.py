@@ -51,6 +51,7 @@ class Workspace:
             recipe.seed,
             recipe.tokenizer or "",
             masks=self.store.masks,
+            framing=recipe.framing,
         )
         if partition is None:
             return shared

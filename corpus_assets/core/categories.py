@@ -24,6 +24,39 @@ BUILT_IN = {
     for slug, entry in _ENTRIES.items()
 } | {GENERAL: Category(name="General")}
 
+# IndustryCorpus2's other industries. A recipe can list them, but the topic test was not trained on
+# them, and they are no rivals in it.
+FURTHER = {
+    slug: Category(name=name, description=description)
+    for slug, name, description in [
+        (
+            "mathematics_statistics",
+            "Mathematics & Statistics",
+            "Mathematics, proofs, probability and statistics",
+        ),
+        (
+            "computer_programming_code",
+            "Programming",
+            "Programming, source code and software development",
+        ),
+        (
+            "artificial_intelligence_machine_learning",
+            "AI & Machine Learning",
+            "Artificial intelligence, machine learning and data science",
+        ),
+        ("biomedicine", "Biomedicine", "Biology, genetics, biotechnology and drug research"),
+        ("aerospace", "Aerospace", "Aircraft, rockets, satellites and space flight"),
+        ("mining", "Mining", "Mines, ores, coal, minerals and geology"),
+        ("petrochemical", "Petrochemicals", "Oil, gas, refining, chemicals and plastics"),
+        (
+            "technology_scientific_research",
+            "Science & Technology",
+            "Science, research, inventions and engineering",
+        ),
+    ]
+}
+KNOWN = BUILT_IN | FURTHER
+
 # Keyed by description, so that a category which a recipe redefines loses its built-in subtopics.
 SUBTOPICS: dict[str | None, list[str]] = {
     entry["description"]: entry["subtopics"] for entry in _ENTRIES.values()

@@ -7,6 +7,10 @@ from typing import Any
 
 from corpus_assets.core.categories import BUILT_IN, GENERAL, Category
 
+# The recipe's `start_token` and `end_token`. None is the tokenizer's own, and "" is no token.
+Framing = tuple[str | None, str | None]
+USUAL_FRAMING: Framing = (None, None)
+
 
 @dataclass(frozen=True)
 class Context:
@@ -22,6 +26,7 @@ class Context:
     carried: tuple[str, ...] = ()
     # Whether personal details have to be masked in whatever is shown beside the corpus.
     masks: bool = False
+    framing: Framing = USUAL_FRAMING
     # For a stage with `Trait.JUDGES`: the `JudgeSession`.
     judges: Any = None
     # For an export with `reports_figures`: each step's counts.

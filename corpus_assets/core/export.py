@@ -38,6 +38,17 @@ class Export(Settings):
     carries: ClassVar[bool] = False
 
     _carried: dict[str, str] = PrivateAttr({})
+    _written: list[Mapping[str, float]] = PrivateAttr([])
+
+    def figures_of(self, folder: Path, validation: bool) -> dict[str, float]:
+        """What `describe` and `command` need to know of the files that were written."""
+        return {}
+
+    def as_written(self, figures: list[Mapping[str, float]]) -> Self:
+        """A copy of this export that knows its `figures_of`: one for each phase, in a mixture."""
+        copy = self.model_copy()
+        copy._written = list(filter(None, figures))
+        return copy
 
     def carrying(self, types: Mapping[str, str]) -> Self:
         """A copy of this export that knows the carried columns. Their types are known only once the

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.categories import KNOWN
 from corpus_assets.core.errors import suggest
 from corpus_assets.core.languages import LANGUAGES, language_named
 from corpus_assets.core.settings import OneOrMore, Settings
@@ -41,7 +41,7 @@ def _in_recipe(key: str) -> AfterValidator:
         listed = (info.context or {}).get(key)
         if listed is None or value in listed:
             return value
-        known = value in BUILT_IN or value in LANGUAGES
+        known = value in KNOWN or value in LANGUAGES
         fix = "Add it there." if known else suggest(value, listed)
         raise ValueError(f"`{value}` is not in the recipe's `{key}`. {fix}")
 

@@ -104,7 +104,10 @@ def measuring_key(stage: Stage, context: Context) -> str:
     used = {
         "category": lambda: context.category,
         "seed": lambda: context.seed,
-        "tokenizer": lambda: tokenizer_identity(context.tokenizer, context.folder),
+        "tokenizer": lambda: (
+            tokenizer_identity(context.tokenizer, context.folder),
+            context.framing,
+        ),
     }
     return cache_key(
         code_identity(type(stage)),

@@ -23,7 +23,8 @@ class MsSwift(Splitting, ManyFiles):
         return (
             "# Not `swift sft`, which would wrap each text in the chat template.\n"
             f"swift pt --model MODEL --dataset {folder}/{self.pattern}{held_out} \\\n"
-            f"  --max_length {self.max_tokens or 2048} --truncation_strategy split"
+            f"  --max_length {self.max_tokens or 2048} --truncation_strategy split \\\n"
+            "  --tuner_type full --lazy_tokenize false"
         )
 
     @property

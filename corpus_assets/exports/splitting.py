@@ -23,7 +23,7 @@ class Splitting(Export):
 
     split_long: bool = True
     max_chars: PositiveInt | None = None
-    # The limit includes the one token that the trainer adds to each row.
+    # The limit includes the start and end tokens that the trainer adds to each row.
     max_tokens: Annotated[int, Field(ge=8)] | None = None
 
     @property
@@ -84,4 +84,8 @@ class Splitting(Export):
             return
         tokenizer = named.load()
         for each in texts:
-            yield from by_tokens(each, self.max_tokens - 1, lambda t: len(tokenizer.encode([t])[0]))
+            yield from by_tokens(
+                each,
+                self.max_tokens - tokenizer.frame_tokens,
+                lambda t: len(tokenizer.encode([t])[0]),
+            )

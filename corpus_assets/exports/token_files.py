@@ -10,7 +10,6 @@ import polars as pl
 from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.export import Export, Rows
-from corpus_assets.core.settings import public_name
 from corpus_assets.models.tokenizer import TokenizerName
 
 BATCH_BYTES = 2**24
@@ -84,6 +83,7 @@ class Megatron(_Tokens):
 
 class Nanotron(_Tokens):
     folder: ClassVar = "nanotron"
+    version: ClassVar = 2
     pattern: ClassVar = "pretrain.ds{,.index,.metadata}"
 
     def describe(self) -> str:
@@ -101,7 +101,8 @@ class Nanotron(_Tokens):
         width = 2 if TokenizerName.of(context).load().vocabulary <= 65_536 else 4
         lengths = _write_ids(rows, folder / "pretrain.ds", f"<u{width}")
         (folder / "pretrain.ds.index").write_bytes(np.cumsum(lengths).astype("<u8").tobytes())
-        metadata = f"{public_name(context.tokenizer)}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
+        name = TokenizerName.of(context).for_trainers
+        metadata = f"{name}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
         (folder / "pretrain.ds.metadata").write_text(metadata, encoding="utf-8")
 
     def write_all(

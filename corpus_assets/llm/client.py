@@ -1,59 +1,47 @@
-"""Asks a vLLM server for verdicts, many at once and with retries. Stops soon if it is dead."""
+"""Asks an OpenAI-compatible server for verdicts, many at once and with retries. Stops soon if it
+is dead."""
 
 import asyncio
-import os
-import time
+from contextlib import suppress
 from typing import Any
 
-import aiohttp
 import tenacity
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.llm.cache import VerdictCache, key_of
+from corpus_assets.llm.connection import Connection, NoVerdictError
+from corpus_assets.llm.dialect import Dialect, is_too_long, message_in, object_in
 from corpus_assets.llm.rubric import SCHEMA, Verdict, excerpt, fenced
 from corpus_assets.llm.settings import VllmSettings
 
 FIRST_BACKOFF = 0.5
-# After this long without a reply, the server has this long again to answer a health check.
-QUIET_SECONDS = 15.0
+WATCH_SECONDS = 1.0
+HEAD_START = 2.0  # of the first request. A refusal comes at once, and a verdict may take minutes.
 # If the server fails this many documents in a row, on every try, it may be broken.
 MOST_FAILURES = 100
 EASY_DOCUMENT = "Water boils at a lower temperature on a high mountain."
 SHORTEST_EXCERPT = 100
-
-
-class NoVerdictError(Exception):
-    """A document got no verdict. The message goes into the ledger, so it must hold no URL."""
-
-    def __init__(self, cause: str, by_server: bool = False) -> None:
-        super().__init__(cause)
-        self.by_server = by_server
+# Statuses with which servers refuse a parameter or a long prompt.
+REFUSED = (400, 422, 500)
 
 
 class Client:
     """All shards share a client and its event loop, so that the server is never left idle."""
 
     def __init__(self, url: str, settings: VllmSettings) -> None:
-        key = os.environ.get("VLLM_API_KEY")
-        self.url = url
-        self._http = aiohttp.ClientSession(
-            headers={"Content-Type": "application/json"}
-            | ({"Authorization": f"Bearer {key}"} if key else {}),
-            # vLLM closes a connection that has been idle for 5 seconds.
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
-        )
-        self._slots = asyncio.Semaphore(settings.concurrency)
+        self.url, self._connection = url, Connection(url, settings.concurrency)
+        self._dialect, self._is_known = Dialect(), False
+        self._first_reply: asyncio.Event | None = None
         self._all_sent = asyncio.Event()
         self._all_sent.set()
         self._asking: dict[tuple, asyncio.Task[dict[str, Any]]] = {}
-        self._heard = time.monotonic()
         self._failures = 0
         self._fatal: CorpusError | None = None
 
     async def close(self) -> None:
-        await self._http.close()
+        await self._connection.close()
 
     async def judge(
         self, texts: list[str], system: str, settings: VllmSettings, cache: VerdictCache
@@ -73,14 +61,13 @@ class Client:
                     all_sent.set()
                 answers[index] = await self._once(text, system, settings, cache)
 
-        self._heard = time.monotonic()
+        self._connection.expect_replies()
         # Twice as many workers as slots, since a worker that is waiting to retry holds no slot.
         workers = [asyncio.create_task(work()) for _ in texts[: 2 * settings.concurrency]]
         everything = asyncio.gather(*workers)
         try:
-            while not (await asyncio.wait([everything], timeout=QUIET_SECONDS / 3))[0]:
-                if time.monotonic() - self._heard > QUIET_SECONDS:
-                    await self._require_health()
+            while not (await asyncio.wait([everything], timeout=WATCH_SECONDS))[0]:
+                await self._connection.check_if_quiet()
             everything.result()
         except CorpusError as error:
             raise self._stop(error) from None
@@ -127,7 +114,7 @@ class Client:
             verdict: dict[str, Any] = await retrying(self._ask, request, system, settings)
         except NoVerdictError as error:
             if error.by_server:
-                await self._require_health()
+                await self._connection.require_health()
                 self._failures += 1
                 if self._failures >= MOST_FAILURES:
                     self._failures = 0
@@ -142,58 +129,89 @@ class Client:
     ) -> dict[str, Any]:
         """Makes one attempt. It may change `request` for the next attempt: a shorter text, or a
         higher token limit."""
-        status, body = await self._post(_body(request, system, settings), settings.timeout)
-        while status == 400 and _is_too_long(body):
-            if len(request["text"]) <= 2 * SHORTEST_EXCERPT:
-                raise CorpusError(
-                    f"The rubric and the reply do not fit the model's context: {_message(body)} "
-                    "Raise `max_model_len`, or shorten the rubric."
-                )
-            request["text"] = excerpt(request["text"], len(request["text"]) // 2)
-            status, body = await self._post(_body(request, system, settings), settings.timeout)
+        if self._first_reply is None:
+            self._first_reply = asyncio.Event()
+            try:
+                return await self._attempt(request, system, settings)
+            except CorpusError as error:
+                self._fatal = error
+                raise
+            finally:
+                self._first_reply.set()
+        # One request finds out what the server takes, before hundreds are sent.
+        if not self._first_reply.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._first_reply.wait(), HEAD_START)
+            self._first_reply.set()
+        return await self._attempt(request, system, settings)
+
+    async def _answer(
+        self, request: dict[str, Any], system: str, settings: VllmSettings
+    ) -> tuple[int, bytes]:
+        """Sends the request, again and again while the server's error says what to change."""
+
+        async def sent(text: str) -> tuple[int, bytes]:
+            own = {"model": settings.model, "temperature": settings.temperature}
+            body = dialect.body(system, fenced(text), SCHEMA, request["max_tokens"], **own)
+            # Encoded before a slot is taken, so that no slot waits for it.
+            return await self._connection.post(to_json(body), settings.timeout)
+
+        while True:
+            dialect, text = self._dialect, request["text"]
+            status, body = await sent(text)
+            if status == 413 or (status in REFUSED and is_too_long(body)):
+                if len(text) <= 2 * SHORTEST_EXCERPT:
+                    raise CorpusError(
+                        "The rubric and the reply do not fit the model's context: "
+                        f"{message_in(body)} Raise `max_model_len`, or shorten the rubric."
+                    )
+                request["text"] = excerpt(text, len(text) // 2)
+                continue
+            if status not in REFUSED or (self._is_known and dialect is self._dialect):
+                return status, body
+            if not (simpler := dialect.after_refusal(body, guess=False)):
+                # The server does not say why. If it takes a plain document, this one is at fault.
+                if status == 500 or (await sent(EASY_DOCUMENT))[0] not in REFUSED:
+                    self._is_known |= status != 500
+                    return status, body
+                if not (simpler := dialect.after_refusal(body, guess=True)):
+                    raise CorpusError(
+                        f"{self.url} refuses even a plain request ({status}): {message_in(body)}"
+                    )
+            self._dialect = simpler if dialect is self._dialect else self._dialect
+
+    async def _attempt(
+        self, request: dict[str, Any], system: str, settings: VllmSettings
+    ) -> dict[str, Any]:
+        if self._fatal:
+            raise self._fatal
+        status, body = await self._answer(request, system, settings)
+        self._is_known |= status == 200
         if status in (401, 403):
             raise CorpusError(f"{self.url} refused the request ({status}). Set VLLM_API_KEY.")
         if status in (404, 405) or 300 <= status < 400:
             raise CorpusError(
-                f"{self.url} answered {status}: {_message(body)} Check the judge's `url`, and that "
+                f"{self.url} answered {status}: {message_in(body)} Check the judge's `url`, and that "
                 f"the server's model is `{settings.model}`."
             )
         if status != 200:
-            raise NoVerdictError(f"status {status}: {_message(body)}", by_server=True)
+            raise NoVerdictError(f"status {status}: {message_in(body)}", by_server=True)
         try:
             reply = from_json(body)
             choice, usage = reply["choices"][0], reply.get("usage") or {}
             if choice.get("finish_reason") == "length":
                 request["max_tokens"] = 2 * settings.max_tokens
                 raise NoVerdictError("the reply was cut off at its token limit")
-            verdict = Verdict.model_validate_json(choice["message"]["content"], strict=True)
+            verdict = Verdict.model_validate_json(
+                object_in(choice["message"]["content"]), strict=True
+            )
             cost = {
                 "prompt_tokens": usage.get("prompt_tokens"),
                 "reply_tokens": usage.get("completion_tokens"),
             }
             return verdict.model_dump() | cost
-        except (ValidationError, ValueError, LookupError, TypeError):
+        except (ValidationError, ValueError, LookupError, TypeError, AttributeError):
             raise NoVerdictError("the reply was not a verdict") from None
-
-    async def _post(self, body: bytes, seconds: float) -> tuple[int, bytes]:
-        address, timeout = f"{self.url}/chat/completions", aiohttp.ClientTimeout(total=seconds)
-        try:
-            async with (
-                self._slots,
-                self._http.post(
-                    address, data=body, timeout=timeout, allow_redirects=False
-                ) as reply,
-            ):
-                content = await reply.read()
-        except aiohttp.ClientConnectorError:
-            # Waiting out every queued document's retries would take minutes.
-            if time.monotonic() - self._heard > 8 * FIRST_BACKOFF:
-                await self._require_health()
-            raise NoVerdictError("no connection", by_server=True) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise NoVerdictError(f"no reply ({type(error).__name__})", by_server=True) from None
-        self._heard = time.monotonic()
-        return reply.status, content
 
     async def _require_any_verdict(self, system: str, settings: VllmSettings) -> None:
         """Stops the build if the server fails even an easy document. Many failures in a row do not
@@ -204,59 +222,5 @@ class Client:
             )
         except NoVerdictError as error:
             if error.by_server:
-                raise self._dead(f"failed {MOST_FAILURES} documents in a row ({error})") from None
-
-    async def _require_health(self) -> None:
-        address = f"{self.url.removesuffix('/v1')}/health"
-        timeout = aiohttp.ClientTimeout(total=QUIET_SECONDS)
-        try:
-            async with self._http.get(address, timeout=timeout, allow_redirects=False) as reply:
-                # A proxy may not know the path or the method, but any such reply shows it is up.
-                if reply.status >= 500 and reply.status != 501:
-                    raise self._dead(f"reports that it is unhealthy ({reply.status})")
-        except (aiohttp.ClientError, TimeoutError):
-            raise self._dead("does not answer") from None
-        self._heard = time.monotonic()
-
-    def _dead(self, how: str) -> CorpusError:
-        return CorpusError(
-            f"The vLLM server at {self.url} {how}. Build again once it runs: the verdicts so far "
-            "are kept."
-        )
-
-
-def _body(request: dict[str, Any], system: str, settings: VllmSettings) -> bytes:
-    """The request's JSON. It is encoded before a slot is taken, so that no slot waits for it."""
-    body = {
-        "model": settings.model,
-        "messages": [
-            {"role": "system", "content": system},
-            {"role": "user", "content": fenced(request["text"])},
-        ],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "verdict", "schema": SCHEMA},
-        },
-        "temperature": settings.temperature,
-        "seed": 0,
-        "max_tokens": request["max_tokens"],
-        "chat_template_kwargs": {"enable_thinking": False},
-    }
-    return to_json(body)
-
-
-def _error(body: bytes) -> dict[str, Any]:
-    try:
-        return dict(from_json(body)["error"])
-    except (ValueError, LookupError, TypeError):
-        return {"message": body[:200].decode(errors="replace")}
-
-
-def _message(body: bytes) -> str:
-    return str(_error(body).get("message"))[:300]
-
-
-def _is_too_long(body: bytes) -> bool:
-    named = _error(body).get("param") in ("input_tokens", "input_text", "max_tokens")
-    # Older releases of vLLM do not name the parameter.
-    return named or "context length" in _message(body)
+                how = f"failed {MOST_FAILURES} documents in a row ({error})"
+                raise self._connection.dead(how) from None

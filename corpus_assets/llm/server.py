@@ -35,19 +35,27 @@ def serve_command(settings: VllmSettings, folder: Path) -> list[str]:
     ]
 
 
+def _environment() -> dict[str, str]:
+    quiet = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
+    paths = filter(None, [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")])
+    # A cluster often sets these for training, which this server is no part of.
+    local = dict.fromkeys(["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"], "lo")
+    local |= {"VLLM_HOST_IP": HOST, "PYTHONPATH": os.pathsep.join(paths)}
+    return quiet | os.environ | local
+
+
 class Server:
     def __init__(self, command: list[str], folder: Path, log: Path) -> None:
         with socket.create_server((HOST, 0)) as free:
             self.port = free.getsockname()[1]
         self.command, self.log = command, log
         self.url = f"http://{HOST}:{self.port}/v1"
-        quiet = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1", "VLLM_HOST_IP": HOST}
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("wb") as output:
             self._process = tether.start(
                 [*command, "--port", str(self.port)],
                 cwd=folder,
-                env=quiet | os.environ,
+                env=_environment(),
                 stdout=output,
                 stderr=output,
             )

@@ -12,10 +12,17 @@ from corpus_assets.readers.framing import framed
 from corpus_assets.readers.json_blocks import regular_frames
 from corpus_assets.readers.json_records import has_lines, json_records
 from corpus_assets.readers.pages import page_records
-from corpus_assets.readers.parquet_frames import parquet_columns, parquet_frames
+from corpus_assets.readers.parquet_frames import (
+    arrow_columns,
+    arrow_frames,
+    parquet_columns,
+    parquet_frames,
+)
 from corpus_assets.readers.streams import InputFile, whole_text
 
 PAGE_FIELDS = ("first_page", "last_page", "pages")
+# What `datasets` saves beside its Arrow files.
+BESIDE_ARROW = ("dataset_info.json", "dataset_dict.json", "state.json")
 
 
 class ArrowReader(Reader):
@@ -33,7 +40,7 @@ class SelfDescribing(Reader):
 
 
 class Parquet(ArrowReader, SelfDescribing):
-    extensions: ClassVar = (".parquet",)
+    extensions: ClassVar[tuple[str, ...]] = (".parquet",)
 
     def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
         return parquet_frames(file.path, wanted)
@@ -42,9 +49,19 @@ class Parquet(ArrowReader, SelfDescribing):
         return parquet_columns(file.path)
 
 
+class Arrow(Parquet):
+    extensions: ClassVar = (".arrow", ".feather")
+
+    def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        return arrow_frames(file.path, wanted)
+
+    def fields(self, file: InputFile) -> list[str]:
+        return arrow_columns(file.path)
+
+
 class JsonLines(ArrowReader):
     extensions: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson")
-    version: ClassVar = 2
+    version: ClassVar = 3
     # Whether to read it line by line, when its start could be either layout.
     expects_lines: ClassVar = True
 
@@ -99,6 +116,8 @@ class Text(SelfDescribing):
 
 
 class Pages(SelfDescribing):
+    version: ClassVar = 2
+
     def records(self, file: ReaderInput) -> Records:
         with file.open_text() as stream:
             yield from page_records(stream, file.name)

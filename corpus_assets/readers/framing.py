@@ -1,18 +1,21 @@
 """Picks the wanted fields out of a reader's records, and gathers them in frames."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
-from corpus_assets.core.reader import BrokenFileError, Problem, Records, unreadable
+from corpus_assets.core.reader import BrokenFileError, Problem, Records
 from corpus_assets.readers.fields import Form, Wanted, converted, in_dict, path_to
+from corpus_assets.readers.streams import DAMAGED
 
 FRAME_CHARS = 2**21
 FRAME_ROWS = 2**14
 BROKEN = (
     BrokenFileError,
+    *DAMAGED,
     OSError,
     UnicodeError,
     RecursionError,
@@ -79,13 +82,15 @@ def _nested(record: Any, name: str) -> Any:
 
 
 def _frame(rows: list[dict[str, Any]], wanted: Wanted) -> pl.DataFrame:
-    present = set().union(*rows)
+    columns = {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+    schema = {name: wanted.schema[name] for name in columns}
     try:
-        columns = {name: [row.get(name) for row in rows] for name in present}
-        frame = pl.DataFrame(columns, schema={name: wanted.schema[name] for name in columns})
+        frame = pl.DataFrame(columns, schema=schema)
     except UnicodeEncodeError:
-        if len(rows) > 1:
-            return pl.concat([_frame([row], wanted) for row in rows], rechunk=True)
-        reason, cause = unreadable("half of a surrogate pair is no character")
-        return _frame([{"line": rows[0]["line"], "reason": reason, "detail": cause}], wanted)
+        frame = pl.DataFrame({n: list(map(_whole, each)) for n, each in columns.items()}, schema)
     return frame.match_to_schema(wanted.schema, missing_columns="insert")
+
+
+def _whole(value: Any) -> Any:
+    """Half of a surrogate pair is no character."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value

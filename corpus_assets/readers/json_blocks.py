@@ -24,6 +24,7 @@ from corpus_assets.readers.fields import (
     path_to,
     types_in,
 )
+from corpus_assets.readers.streams import DAMAGED
 
 BLOCK_BYTES = 4 * 2**20
 FIRST_LINES = 100
@@ -44,7 +45,7 @@ def regular_frames(stream: TextIO, wanted: Wanted) -> Iterator[pl.DataFrame | No
             schema = _schema(block) if schema is None else schema
             yield (frame := _frame(_table(block, schema), line, wanted))
             line += len(frame)
-    except (ValueError, TypeError, OverflowError, OSError, pa.ArrowException):
+    except (ValueError, TypeError, OverflowError, OSError, pa.ArrowException, *DAMAGED):
         yield None
 
 

@@ -13,6 +13,9 @@ from corpus_assets.readers import streams
 from corpus_assets.readers.chats import CHAT_COLUMNS, is_turn
 from corpus_assets.readers.streams import undecodable
 
+HALF = re.compile(r"\\u[dD][89a-fA-F]")
+# The group matches half of a surrogate pair that stands alone.
+ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.I)
 BETWEEN_VALUES = re.compile(r"[\s,]*")
 # An object with one of these keys is a document, whatever lists it has besides.
 OWN_TEXT = {"text", "content", "body", "question", "instruction", "prompt", "正文", "内容", "问题"}
@@ -30,10 +33,13 @@ def has_lines(open_text: Callable[[], TextIO], named_so: bool) -> bool:
         head = stream.read(2**20).lstrip()
     if re.match(r"\[\s*(\{|\]\s*$)", head):
         return _has_chat_lines(head)
+    first = list(islice((line for line in head.split("\n") if line.strip()), 3))
+    # The first line may have been cut, at either end.
+    if _one_a_line(first[1:]) and not head.startswith("[") and first[0].rstrip()[-1:] != "[":
+        return True
     if not head.startswith("{"):
         return named_so
-    first = list(islice((line for line in head.split("\n") if line.strip()), 2))
-    return not first[0].rstrip().endswith(("{", "[")) and (named_so or _one_a_line(first))
+    return not first[0].rstrip().endswith(("{", "[")) and (named_so or _one_a_line(first[:2]))
 
 
 def _one_a_line(first: list[str]) -> bool:
@@ -64,8 +70,19 @@ def _by_lines(stream: TextIO, after_line: int) -> Records:
                 # Files joined with `cat` have a byte-order mark at each joint.
                 yield number, _record(from_json(line.lstrip("\ufeff"), cache_strings="keys"))
             except (ValueError, TypeError) as error:
-                cause = re.sub(r"line \d+ ", "", str(error))
-                yield number, undecodable(line, stream) or unreadable(f"not JSON: {cause}")
+                yield number, undecodable(line, stream) or _leniently(line.lstrip("\ufeff"), error)
+
+
+def _leniently(line: str, error: Exception) -> dict[str, Any] | Problem:
+    """A tab in a string, or half an emoji, is not JSON, but costs no record."""
+    try:
+        return _record(json.loads(_without_halves(line), strict=False))
+    except (ValueError, RecursionError):
+        return unreadable("not JSON: " + re.sub(r"line \d+ ", "", str(error)))
+
+
+def _without_halves(source: str) -> str:
+    return ESCAPE.sub(lambda match: "\ufffd" if match[1] else match[0], source)
 
 
 def _by_values(stream: TextIO, text_fields: Sequence[str]) -> Records:
@@ -132,5 +149,7 @@ def _values(stream: TextIO) -> Iterator[tuple[int, Any, bool, Problem | None]]:
                 return
             cause = "the array is not closed" if at == len(buffer) else error.msg
             raise BrokenFileError(f"line {here}: not JSON: {cause}") from None
+        if HALF.search(buffer, at, end):
+            value = decode(_without_halves(buffer[at:end]))[0]
         yield line, value, in_array, undecodable(buffer[at:end], stream)
         line, at = line + buffer.count("\n", at, end), end

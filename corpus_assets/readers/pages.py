@@ -15,7 +15,7 @@ from corpus_assets.text.standard_numbers import PageNumber, StandardNumber
 
 CHUNK = 2**18
 # A page ends after a marker and the blank lines below it, or before a comment.
-CUT = re.compile(rf"<(?:\|endoftext\|>(?:\s{{0,200}}\n)?|{numbers.PAGE_COMMENT})")
+CUT = re.compile(rf"[<{{](?:{numbers.END_MARKER}(?:\s{{0,200}}\n)?|{numbers.PAGE_COMMENT})")
 LONGEST_CUT = 256
 # The pages that may confirm a new header or a new count.
 AHEAD = 4
@@ -118,7 +118,8 @@ def _pages(stream: TextIO) -> Iterator[Page]:
         text = "".join(parts)
         comment, start = None, 0
         if (match := CUT.match(text)) and match["page"]:
-            comment, start = numbers.page_number(match["page"]) or PageNumber(0, False), match.end()
+            comment = numbers.page_number(numbers.page_label(match)) or PageNumber(0, False)
+            start = match.end()
         head = text[start : start + numbers.COVER_CHARS].partition(MARKER)[0]
         header, banner = numbers.header_of(head), numbers.has_banner(head)
         yield Page(text, size, newlines, comment, head, header, banner)

@@ -1,10 +1,7 @@
-"""Reads Parquet in batches of bounded bytes, and only the columns that are wanted."""
+"""Reads Parquet and Arrow in batches of bounded bytes, and only the columns that are wanted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from shutil import copyfileobj
-from tempfile import TemporaryFile
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -20,7 +17,7 @@ from corpus_assets.readers.fields import (
     path_to,
     types_in,
 )
-from corpus_assets.readers.streams import COMPRESSIONS, UNDECODED, open_bytes, suffix_of
+from corpus_assets.readers.streams import UNDECODED, seekable
 
 BATCH_BYTES = 4 * 2**20
 BATCH_ROWS = 4096
@@ -28,12 +25,7 @@ BATCH_ROWS = 4096
 
 @contextmanager
 def _opened(path: Readable) -> Iterator[pq.ParquetFile]:
-    compressed = suffix_of(path) in COMPRESSIONS
-    stream: Any
-    with TemporaryFile() if compressed else path.open("rb") as stream:
-        if compressed:  # Parquet is read from its end
-            with open_bytes(path) as packed:
-                copyfileobj(packed, stream)
+    with seekable(path) as stream:
         yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
 
 
@@ -48,27 +40,66 @@ def parquet_rows(path: Readable) -> int:
 
 
 def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    with _opened(path) as file:
-        fields = in_arrow(file.schema_arrow) or {}
-        paths = {
-            column: [found for name in names if (found := path_to(name, fields, in_arrow))]
-            for column, names in wanted.columns.items()
-        }
-        if not any(path_to(name, fields, in_arrow) for name in wanted.text_fields):
-            if file.metadata.num_rows == 0:
-                return
-            raise BrokenFileError(f"no `{wanted.text_fields[0]}` column among {', '.join(fields)}")
-        tops = sorted({found[0] for each in paths.values() for found in each})
-        row = 1
+    def batches(columns: list[str]) -> Iterator[pa.RecordBatch]:
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
-            rows = BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)
-            size = min(BATCH_ROWS, max(1, rows))
-            for batch in file.iter_batches(size, [index], tops, use_threads=False):
-                yield _frame(batch, paths, row, wanted).match_to_schema(
-                    wanted.schema, missing_columns="insert"
-                )
-                row += len(batch)
+            size = _batch_rows(group.num_rows, group.total_byte_size)
+            yield from file.iter_batches(size, [index], columns, use_threads=False)
+
+    with _opened(path) as file:
+        if file.metadata.num_rows:
+            yield from _frames(file.schema_arrow, batches, wanted)
+
+
+@contextmanager
+def _opened_arrow(path: Readable) -> Iterator[pa.RecordBatchReader]:
+    """`datasets` saves a stream of batches, and other tools a file with a footer."""
+    with seekable(path) as stream:
+        is_file = stream.read(6) == b"ARROW1"
+        stream.seek(0)
+        if not is_file:
+            yield pa.ipc.open_stream(stream)
+            return
+        file = pa.ipc.open_file(stream)
+        batches = map(file.get_batch, range(file.num_record_batches))
+        yield pa.RecordBatchReader.from_batches(file.schema, batches)
+
+
+def arrow_columns(path: Readable) -> list[str]:
+    with _opened_arrow(path) as reader:
+        return names_in(in_arrow(reader.schema) or {}, in_arrow)
+
+
+def arrow_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    def batches(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        for batch in (each.select(columns) for each in reader):
+            size = _batch_rows(len(batch), batch.nbytes)
+            yield from (batch.slice(at, size) for at in range(0, len(batch), size))
+
+    with _opened_arrow(path) as reader:
+        yield from _frames(reader.schema, batches, wanted)
+
+
+def _batch_rows(rows: int, size: int) -> int:
+    return min(BATCH_ROWS, max(1, BATCH_BYTES * rows // max(1, size)))
+
+
+def _frames(
+    schema: pa.Schema, batches: Callable[[list[str]], Iterator[pa.RecordBatch]], wanted: Wanted
+) -> Iterator[pl.DataFrame]:
+    fields = in_arrow(schema) or {}
+    paths = {
+        column: [found for name in names if (found := path_to(name, fields, in_arrow))]
+        for column, names in wanted.columns.items()
+    }
+    if not any(path_to(name, fields, in_arrow) for name in wanted.text_fields):
+        raise BrokenFileError(f"no `{wanted.text_fields[0]}` column among {', '.join(fields)}")
+    row = 1
+    for batch in batches(sorted({found[0] for each in paths.values() for found in each})):
+        yield _frame(batch, paths, row, wanted).match_to_schema(
+            wanted.schema, missing_columns="insert"
+        )
+        row += len(batch)
 
 
 def _frame(

@@ -1,19 +1,38 @@
 """Opens a source file as bytes or as text, whatever its compression."""
 
 import io
+import lzma
 import re
+import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import TextIO
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import BinaryIO, TextIO
 
 import pyarrow as pa
+import pyzstd
 import webencodings
 
 from corpus_assets.core.reader import BrokenFileError, Problem, Readable, unreadable
+from corpus_assets.readers.archives import Member
 
 LARGEST_DOCUMENT = 64 * 2**20
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+COMPRESSIONS = {
+    ".gz": "gzip",
+    ".zst": "zstd",
+    ".zstd": "zstd",
+    ".xz": "xz",
+    ".bz2": "bz2",
+    ".lz4": "lz4",
+}
+# `zstd --long=31` needs a larger window than is allowed by default.
+LONG_WINDOW: dict[int, int] = {pyzstd.DParameter.windowLogMax: 31}
+# What the decompressors raise, besides `OSError`.
+DAMAGED = (EOFError, lzma.LZMAError, pyzstd.ZstdError, zipfile.BadZipFile, zlib.error)
 SET_ENCODING = "Set the source's `encoding`"
 UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -34,9 +53,27 @@ def longest_record() -> int:
 def open_bytes(path: Readable) -> io.BufferedReader:
     if suffix_of(path) in COMPRESSIONS and not path.stat().st_size:
         raise BrokenFileError("it has no bytes, as after a failed download")
-    # Arrow's decompressors report a file that was cut short, which zstandard's does not.
-    stream = pa.input_stream(path.open("rb"), COMPRESSIONS.get(suffix_of(path)))
+    # Each of these decompressors reports a file that was cut short.
+    stream, compression = path.open("rb"), COMPRESSIONS.get(suffix_of(path))
+    if compression == "zstd":
+        stream = pyzstd.ZstdFile(stream, level_or_option=LONG_WINDOW)
+    elif compression == "xz":
+        stream = lzma.LZMAFile(stream)  # noqa: SIM115 - the caller closes it
+    else:
+        stream = pa.input_stream(stream, compression)
     return io.BufferedReader(stream, 2**18)
+
+
+@contextmanager
+def seekable(path: Readable) -> Iterator[BinaryIO]:
+    """For a format that is read from its end. A compressed file is unpacked to the disk first."""
+    packed = suffix_of(path) in COMPRESSIONS or isinstance(path, Member)
+    with TemporaryFile() if packed else path.open("rb") as stream:
+        if packed:
+            with open_bytes(path) as source:
+                copyfileobj(source, stream)
+            stream.seek(0)
+        yield stream
 
 
 def open_text(path: Readable, encoding: str) -> TextIO:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, create_model
 
-from corpus_assets.core.categories import BUILT_IN, GENERAL, Category
+from corpus_assets.core.categories import BUILT_IN, GENERAL, KNOWN, Category
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.core.export import Export
 from corpus_assets.core.languages import DEFAULT_LANGUAGES
@@ -18,10 +18,12 @@ from corpus_assets.core.places import Place, Places, read_yaml, shown
 from corpus_assets.core.plugins import Registry
 from corpus_assets.core.settings import Name, OneOrMore, Settings
 from corpus_assets.readers.patterns import to_nothing
+from corpus_assets.recipe.framing import Framed
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.operation import Operation
 from corpus_assets.recipe.registries import EXPORTS, STAGES, export_fault, shaped, stage_fault
+from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.settings import Source
 from corpus_assets.stages.tokens import Tokens
 from corpus_assets.store.paths import AnyPath
@@ -30,7 +32,7 @@ from corpus_assets.store.s3 import S3Path
 FIXED_STEPS = ("harvest", "documents", "tokens", "ledger", "audit", "export", "report")
 
 
-class _Top(Operation):
+class _Top(Operation, Framed):
     languages: OneOrMore[LanguageName] = Field([*DEFAULT_LANGUAGES], min_length=1)
     categories: OneOrMore[Any] | None = Field(None, min_length=1)
     tokenizer: str | None = None
@@ -67,12 +69,12 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
     top = places.validate(_Top, data, (), {})
     languages: list[str] = list(dict.fromkeys(top.languages))
     listed = top.categories and _categories(top.categories, places)
-    context = {"folder": path.parent, "languages": languages, "categories": listed or BUILT_IN}
+    context = {"folder": path.parent, "languages": languages, "categories": listed or KNOWN}
     sources = [
         places.validate(Source, entry, ("sources", index), context)
         for index, entry in enumerate(top.sources)
     ]
-    categories = context["categories"] = listed or _implied_categories(sources)
+    categories = context["categories"] = listed or _implied_categories(sources, path.parent)
     partitions = [Partition(slug, language) for slug in categories for language in languages]
     stages = [
         _stage(entry, ("stages", index), partitions, places, context)
@@ -90,6 +92,7 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
         languages=languages,
         categories=categories,
         tokenizer=top.tokenizer,
+        framing=top.framing,
         seed=top.seed,
         engine=top.engine,
         schedule=top.schedule,
@@ -154,34 +157,36 @@ def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
                 place = ("categories", index)
             if not re.fullmatch(r"\w[\w-]*", slug):
                 raise places.error(place, f"`{slug}` may hold only letters, digits, `_` and `-`.")
-            if slug not in BUILT_IN and not isinstance(given, dict):
+            if slug not in KNOWN and not isinstance(given, dict):
                 raise places.error(
                     place,
-                    f"`{slug}` is not a built-in category. {suggest(slug, BUILT_IN)} To define "
+                    f"`{slug}` is not a built-in category. {suggest(slug, KNOWN)} To define "
                     f"your own, write `{slug}: {{name: NAME, description: TOPIC}}`.",
                 )
             if isinstance(given, dict) and "description" not in given and slug in BUILT_IN:
                 given = BUILT_IN[slug].model_dump() | given
             elif isinstance(given, dict):
                 given = {"name": BUILT_IN[slug].name if slug in BUILT_IN else slug} | given
-            found[slug] = places.validate(Category, given or BUILT_IN[slug], place, {})
+            found[slug] = places.validate(Category, given or KNOWN[slug], place, {})
     return found
 
 
-def _implied_categories(sources: list[Source]) -> dict[str, Category]:
+def _implied_categories(sources: list[Source], folder: Path) -> dict[str, Category]:
     """The categories of a recipe that lists none: those that its sources name, or every built-in
     one if a source takes the category from its data or its paths."""
     slugs = set()
     for source in sources:
         if isinstance(source.category, str) and source.category != "auto":
             slugs.add(source.category)
-        elif source.category or re.search(
-            r"\{category\}|IndustryCorpus2", f"{source.hub_dataset}/{source.path}"
+        elif industry_corpus.is_download(
+            f"{source.hub_dataset or ''}/{source.path}", folder / (source.path or "")
         ):
-            return dict(BUILT_IN)
+            slugs.update(KNOWN)
+        elif source.category or "{category}" in f"{source.hub_dataset}/{source.path}":
+            slugs.update(BUILT_IN)
         else:
             slugs.add(GENERAL)
-    return {slug: category for slug, category in BUILT_IN.items() if slug in slugs}
+    return {slug: category for slug, category in KNOWN.items() if slug in slugs}
 
 
 def _kind(entry: Any, kinds: Registry, place: Place, places: Places) -> tuple[str, Any, Place]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, PositiveFloat
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt
 
 from corpus_assets.core.categories import BUILT_IN, GENERAL
 from corpus_assets.core.errors import suggest
@@ -16,6 +16,7 @@ from corpus_assets.core.partitions import LanguageName, Partition
 from corpus_assets.core.places import Places
 from corpus_assets.core.settings import Name, OneOrMore, RecipePath, Settings, Words
 from corpus_assets.mixture.settings import Phase
+from corpus_assets.recipe.framing import Framed
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.operation import Operation
 from corpus_assets.sources.settings import Source
@@ -25,7 +26,7 @@ from corpus_assets.store.paths import AnyPath
 RESERVED = ("plan", "ledger", "export")
 
 
-class MixtureTop(Operation):
+class MixtureTop(Operation, Framed):
     tokenizer: str
     components: dict[Name, Any] = Field(min_length=1)
     phases: dict[Name, Phase] = Field(min_length=1)
@@ -34,17 +35,20 @@ class MixtureTop(Operation):
     exports: OneOrMore[Any] = Field(["parquet"], min_length=1)
 
 
-class _OfRecipe(Settings):
+class _Limits(Settings):
+    max_epochs: PositiveFloat = 1
+    max_chars: PositiveInt | None = None  # longer documents are cut
+
+
+class _OfRecipe(_Limits):
     recipe: RecipePath
     version: Words | None = None
     categories: OneOrMore[str] | None = None
     languages: OneOrMore[LanguageName] | None = None
-    max_epochs: PositiveFloat = 1
 
 
-class _OfFiles(Settings):
+class _OfFiles(_Limits):
     model_config = ConfigDict(extra="allow")
-    max_epochs: PositiveFloat = 1
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Component:
     recipe: Recipe
     partitions: list[Partition]
     max_epochs: float
+    max_chars: int | None
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,9 @@ def mixture_of(
 ) -> Mixture:
     names = [name.replace("-", "_") for name in top.phases]
     own = [
-        f"{name}_{end}".replace("-", "_") for name in top.components for end in ("tokens", "pieces")
+        f"{name}_{end}".replace("-", "_")
+        for name in top.components
+        for end in ("cut", "tokens", "pieces")
     ]
     for name, phase in top.phases.items():
         if name in RESERVED or (names + own).count(name.replace("-", "_")) > 1:
@@ -89,6 +96,7 @@ def mixture_of(
     bare = {
         "places": places,
         "tokenizer": top.tokenizer,
+        "framing": top.framing,
         "seed": top.seed,
         "engine": top.engine,
         "schedule": top.schedule,
@@ -106,7 +114,9 @@ def mixture_of(
             recipe = _of_files(
                 f"{top.name}_{name}", output / "store" / "components" / name, source, bare, name
             )
-            components.append(Component(name, recipe, recipe.partitions, files.max_epochs))
+            components.append(
+                Component(name, recipe, recipe.partitions, files.max_epochs, files.max_chars)
+            )
             continue
         named = places.validate(_OfRecipe, entry, place, context)
         built = _of_recipe(name, named, load(named.recipe), places)
@@ -186,4 +196,4 @@ def _of_recipe(name: str, entry: _OfRecipe, recipe: Recipe, places: Places) -> C
         if each.category in (entry.categories or recipe.categories)
         and each.language in (entry.languages or recipe.languages)
     ]
-    return Component(name, recipe, partitions, entry.max_epochs)
+    return Component(name, recipe, partitions, entry.max_epochs, entry.max_chars)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from corpus_assets.core.context import Framing
 from corpus_assets.core.corpus_stage import CorpusStage
 from corpus_assets.core.export import Export
 from corpus_assets.core.partitions import Partition, Scope
@@ -47,6 +48,7 @@ class StageEntry:
 class Recipe(SourceList):
     name: str
     tokenizer: str | None
+    framing: Framing
     seed: int
     engine: str
     schedule: Schedule | None

@@ -18,7 +18,6 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.readers import streams
 from corpus_assets.sources.settings import InternetArchive
 
-PAGE_SIZE = 1000
 FIRST_BACKOFF = 2.0
 LONGEST_WAIT = 300
 TIMEOUT = 120
@@ -62,18 +61,23 @@ class Client:
 
     def pages(self) -> Iterator[list[str]]:
         """The identifiers that the search finds."""
-        parameters = {"q": query_of(self.search), "fields": "identifier", "count": PAGE_SIZE}
-        total, seen = None, 0
+        # Without `count`: together with a cursor, it has the archive repeat a page.
+        parameters = {"q": query_of(self.search), "fields": "identifier"}
+        total, seen = None, set[str]()
         while True:
             page = self._json("/services/search/v1/scrape", parameters)
             total = page.get("total", 0) if total is None else total
-            seen += len(page["items"])
-            yield [item["identifier"] for item in page["items"]]
-            if not page.get("cursor"):
+            listed = dict.fromkeys(item["identifier"] for item in page["items"])
+            yield (new := [identifier for identifier in listed if identifier not in seen])
+            seen.update(new)
+            if not (new and page.get("cursor")):
                 break
             parameters["cursor"] = page["cursor"]
-        if seen < total:
-            raise CorpusError(f"The archive's search ended at {seen:,} of {total:,}. Build again.")
+        if len(seen) < total or (page.get("cursor") and listed):
+            raise CorpusError(
+                f"The archive's search gave nothing new after {len(seen):,} of {total:,} items. "
+                "Build again."
+            )
 
     def item(self, identifier: str) -> dict[str, Any]:
         return self._json(f"/metadata/{quote(identifier, safe='')}")

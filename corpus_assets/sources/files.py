@@ -1,16 +1,21 @@
 """Finds a recipe's source files, and the partitions that each can feed."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from corpus_assets.core.categories import GENERAL
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import language_spellings
 from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Readable
+from corpus_assets.readers.archives import Member, is_archive, members
+from corpus_assets.readers.formats import BESIDE_ARROW
 from corpus_assets.readers.patterns import Match, Pattern, to_nothing
 from corpus_assets.readers.registry import extensions, format_of, is_table
+from corpus_assets.readers.streams import DAMAGED
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
 from corpus_assets.sources.corpora import HELD_OUT, Corpus, as_tagged, corpus_named
@@ -96,8 +101,12 @@ def _matched(
         matches = pattern.matches(recipe.folder, avoid=recipe.output)
     for link in _reached(recipe, entry, pattern, pattern.dangling).values():
         raise recipe.places.error(place, f"{to_nothing(link)} Or remove the link, or `exclude` it.")
+    matches = list(_unpacked(matches, pattern, source))
+    has_arrow = any(match.below.endswith(".arrow") for match in matches)
     for match in matches:
-        if _excluded(match, pattern, source) or industry_corpus.is_description(match.path):
+        if industry_corpus.is_description(match.path) or (
+            has_arrow and match.path.name in BESIDE_ARROW
+        ):
             continue
         if table and match.path.name == table.name and _real(match.path) == str(table):
             continue
@@ -123,6 +132,22 @@ def _matched(
     if len(wanted) < len(files) or (corpus and corpus.holds_out):
         notes.append(recipe.places.message(place, HELD_OUT))
     return wanted
+
+
+def _unpacked(matches: list[Match], pattern: Pattern, source: Source) -> Iterator[Match]:
+    """Those that are not excluded, with each archive's files in its place."""
+    for match in (each for each in matches if not _excluded(each, pattern, source)):
+        if not is_archive(match.path):
+            yield match
+            continue
+        try:
+            inside = members(match.path, source.encoding)
+        except DAMAGED as error:
+            raise CorpusError(
+                f"Cannot read {shown(match.path)}: {error}. Mend it, or `exclude` it."
+            ) from None
+        found = (Match(each, f"{match.below}/{each.inner}", match.spelt) for each in inside)
+        yield from (each for each in found if not _excluded(each, pattern, source))
 
 
 def _described(
@@ -272,7 +297,7 @@ def _file(
         category=category,
         language=language,
         quality_bucket=known.quality_bucket if known else None,
-        size=stat.st_size,
+        size=match.path.size if isinstance(match.path, Member) else stat.st_size,
         implied=implied,
         corpus=corpus.name if corpus else None,
         changed=(0, stat.tag) if isinstance(stat, Stat) else (stat.st_mtime_ns, stat.st_ctime_ns),

@@ -1,9 +1,15 @@
 """The folder layout of BAAI's IndustryCorpus2, as downloaded."""
 
 import re
+from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
-PREFIX = "IndustryCorpus2_"
+from corpus_assets.core.categories import GENERAL, KNOWN
+from corpus_assets.readers.patterns import WILDCARD
+
+NAME = "IndustryCorpus2"
+PREFIX = f"{NAME}_"
 # The sub-dataset's suffix, where it is not our slug.
 SUFFIXES = {
     "subject_education_education": "subject_education",
@@ -21,7 +27,10 @@ SUFFIXES = {
     "electric_power_energy": "power_energy",
     "game": "gaming",
 }
-LAYOUT = re.compile(rf"{PREFIX}(\w+)/(chinese|english)/(high|middle|low)/[^/]+$")
+# Each industry is a data set of its own, and a folder of the combined one.
+LAYOUT = re.compile(
+    rf"(?:({PREFIX})|({NAME}/)|/)(\w+)/(chinese|english)/(high|middle|low)/([^/]+)$"
+)
 
 
 class Location(NamedTuple):
@@ -34,10 +43,29 @@ class Location(NamedTuple):
 def locate(path: object) -> Location | None:
     if not (match := LAYOUT.search(str(path))):
         return None
-    suffix, language, bucket = match.groups()
-    return Location(f"BAAI/{PREFIX}{suffix}", SUFFIXES.get(suffix, suffix), language, bucket)
+    own, combined, suffix, language, bucket, file = match.groups()
+    category = SUFFIXES.get(suffix := suffix.removeprefix(PREFIX), suffix)
+    # The combined download's folder may have any name.
+    is_named = own or combined or f"{PREFIX}{suffix}/" in str(path)
+    if not (is_named or (category in KNOWN and re.fullmatch(r"rank_\d+\.parquet", file))):
+        return None
+    return Location(f"BAAI/{PREFIX}{suffix}", category, language, bucket)
+
+
+def is_download(name: str, path: Path) -> bool:
+    """Whether a source's name or pattern says so, or the folders near the top of its path."""
+    fixed = Path(*takewhile(lambda part: not WILDCARD.search(part), path.expanduser().parts))
+    if NAME in name or not fixed.is_dir():
+        return NAME in name
+    industries = [*(each for each in KNOWN if each != GENERAL), *SUFFIXES]
+    tops = [fixed.parent, fixed, fixed / NAME, fixed / "BAAI" / NAME]
+    folders = (
+        top / f"{prefix}{each}" for top in tops for prefix in ("", PREFIX) for each in industries
+    )
+    inside = (each for each in folders if each.is_relative_to(fixed) and each.is_dir())
+    return any(locate(next(each.glob("*/*/rank_*"), "")) for each in inside)
 
 
 def is_description(path: object) -> bool:
-    """The card and the metadata that each sub-dataset has beside its language folders."""
-    return bool(re.search(rf"/{PREFIX}[^/]*/[^/]*\.(md|json)$", str(path)))
+    """The card and the metadata that each data set has beside its folders."""
+    return bool(re.search(rf"/{NAME}(_[^/]*)?/[^/]*\.(md|json)$", str(path)))

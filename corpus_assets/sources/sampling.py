@@ -13,7 +13,11 @@ EVERYTHING = 2**64 - 1
 
 
 def draw(
-    readings: list[Reading], size: int, seed: int, ranks_in: Callable[[Reading], np.ndarray]
+    readings: list[Reading],
+    size: int,
+    seed: int,
+    ranks_in: Callable[[Reading], np.ndarray],
+    is_broken: Callable[[Reading], bool],
 ) -> dict[str, int]:
     """The sample is the `size` lowest ranks in the first readings of a seeded order.
 
@@ -27,11 +31,15 @@ def draw(
     indexes = dict.fromkeys([*sorted(firsts.values()), *range(len(order))])
     chosen: list[Reading] = []
     lowest, candidates = np.zeros(0, np.uint64), 0
+    lacking = set(firsts)
     for index in indexes if size else []:
-        if len(chosen) >= len(firsts) and candidates >= POOL * size:
-            break
+        if (
+            bucket := order[index].files[0].quality_bucket
+        ) not in lacking and candidates >= POOL * size:
+            continue
         chosen.append(order[index])
-        ranks = ranks_in(order[index])
+        if len(ranks := ranks_in(order[index])) or not is_broken(order[index]):
+            lacking.discard(bucket)
         candidates += len(ranks)
         lowest = np.sort(np.concatenate([lowest, ranks]))[:size]
     highest = int(lowest[-1]) if candidates > size else EVERYTHING

@@ -25,19 +25,25 @@ QUALITIES = {"high": 0, "medium": 1, "low": 2}
 
 def signatures_of(texts: pl.Series) -> pl.Series:
     """Each text's MinHash signature, one byte for each value. Null if it has no whole shingle."""
+    from corpus_assets.text.normalise import normal_forms
+
+    return _signed(normal_forms(texts))
+
+
+def _signed(forms: tuple[np.ndarray, np.ndarray]) -> pl.Series:
     from corpus_assets.text.minhash import one_byte_each, signatures
 
-    full, shingles = signatures(texts)
+    full, shingles = signatures(forms)
     return pl.select(
         signature=pl.when(pl.Series(shingles > 0)).then(as_binary(one_byte_each(full)))
     ).to_series()
 
 
 def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
-    from corpus_assets.text.normalise import digests
+    from corpus_assets.text.normalise import digests, normal_forms
 
-    table = digests(texts).to_frame()
-    return table.with_columns(signatures_of(texts)) if signed else table
+    table = digests(forms := normal_forms(texts)).to_frame()
+    return table.with_columns(_signed(forms)) if signed else table
 
 
 def on_disk(measurements: Measurements, name: str, dtype: Any, *shape: int) -> np.ndarray:

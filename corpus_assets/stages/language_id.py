@@ -14,6 +14,7 @@ from corpus_assets.core.tables import decisions
 
 class LanguageId(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
+    version: ClassVar = 2
     columns: ClassVar[Columns] = {
         "language_share": Column(
             pl.Float64,

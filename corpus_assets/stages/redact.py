@@ -29,6 +29,7 @@ class Redact(Stage):
         **EDITED,
         **{f"masked_{kind}": tally(f"Masked {words}") for kind, words in WORDS.items()},
     }
+    version: ClassVar = 2
     traits: ClassVar = Trait.MASKS | Trait.READS_CARRIED | Trait.EDITS_CARRIED
 
     kinds: OneOrMore[Kind] = Field(list(KINDS), min_length=1)

@@ -1,15 +1,21 @@
 """Removes the lines that a reprinter, a cataloguer or a digitiser added to an old text."""
 
+import re
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 from pydantic import NonNegativeInt
 
 from corpus_assets.core.columns import AUDIT, EDITED, Columns, tally
 from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import AuditEntry, measured_rows
+from corpus_assets.stages import brake
+from corpus_assets.stages.addresses import Addresses
+from corpus_assets.text.protected import Protected
 
 # A match runs on to the end of its sentence, so that the whole sentence counts towards `min_cover`.
 REST = r"[^.]*\.?"
@@ -19,7 +25,7 @@ OPENING = r"^[^\p{L}\d]*"
 PATTERNS = {
     "isbn": r"(?-u:\b)(?:e-?)?is[bs]n(?:-1[03])?:? ?[0-9][0-9 -]{6,16}[0-9x]",
     "url": (
-        r"(?:https?|ftp) ?: ?//\S+|www\.[a-z0-9-]{2,}\.[a-z]{2}\S*|doi:? ?10\.[0-9]{4}\S+"
+        r"(?:https?|ftp) ?: ?//\S+|www\.[a-z0-9-]{2,}\.[a-z]{2}\S*"
         r"|[a-z0-9._-]+@[a-z0-9.-]+\.(?:com|org|net|edu|gov|uk)(?-u:\b)"
         r"|(?-u:\b[a-z0-9-]{3,}\.(?:com|org|net|edu|gov))/\S*"
     ),
@@ -66,14 +72,17 @@ PATTERNS = {
 ANY = "(?i)" + "|".join(PATTERNS.values())
 # A quick first test: every match of `PATTERNS` holds one of these, which are far faster to find.
 CUES = (
-    r"(?i-u)is[bs]n|//|www\.|doi:? ?1|@|\.(?:com|org|net|edu|gov)/|gutenberg"
+    r"(?i-u)is[bs]n|//|www\.|@|\.(?:com|org|net|edu|gov)/|gutenberg"
     r"|internet a|hathi|google"
     r"|jstor|proofread|digiti[sz]|microsoft|funding|download|digital|scanned|this e-?[bt]"
     r"|recognition e|catalog|library of c|lccn|oclc|rights res|copyright|(?u:©)|\(c\) ?[12]"
     r"|no part of|public domain|licensed|creative c|of congress|print|publi[sc]|impression"
     r"|manufactured|unabridged|forgotten b|nabu|bibliolife|reproduction of"
 )
+OTHER_THAN_ADDRESSES = "(?i)" + "|".join(v for k, v in PATTERNS.items() if k not in ("isbn", "url"))
+OWN_LINE = r"\W*(?:copyright|©|\(c\)|all rights|digiti[sz]ed|(?:re)?printed|first published)"
 CONTEXT = 60
+LEAST_ALLOWED = 1000  # characters, however short the document
 
 
 class StripFooters(Stage):
@@ -82,8 +91,10 @@ class StripFooters(Stage):
         **EDITED,
         **AUDIT,
         "lines_removed": tally("Lines removed"),
-        "flagged": tally("Documents left whole because too many of their lines would go"),
+        **brake.FLAGGED,
     }
+    own_checks: ClassVar = brake.CHECKS
+    version: ClassVar = 2
 
     max_line_chars: NonNegativeInt = 200
     min_cover: Share = 0.6
@@ -93,13 +104,16 @@ class StripFooters(Stage):
         return (
             "Removes reprint, rights, ISBN, URL, cataloguing and digitisation lines that have at "
             f"most {self.max_line_chars:,} characters or are {self.min_cover:.0%} notice. A "
-            f"document that would lose over {self.max_line_share:.0%} of its lines is left whole "
-            "and flagged."
+            f"document that would lose over {self.max_line_share:.0%} of itself is left whole and "
+            "flagged. Code, formulas, tables and a text's own links stay."
         )
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         # Passed as a Series of lines, since a Python string can take four bytes a character.
         return measured_rows(documents["text"].str.split("\n"), self._strip, self.columns)
+
+    def checks(self, counts: Counts) -> list[Check]:
+        return [brake.none_flagged(counts)]
 
     def _strip(self, lines: pl.Series) -> dict[str, Any]:
         unchanged = {"audit": [], "lines_removed": 0, "flagged": 0}
@@ -116,18 +130,49 @@ class StripFooters(Stage):
         gone = table[places].filter(
             (length <= self.max_line_chars) | (covered / length >= self.min_cover)
         )
-        if gone.is_empty():
-            return unchanged
         filled = table.filter(line != "")
-        if len(gone) / len(filled) > self.max_line_share:
-            words = f"{len(gone)} of {len(filled)} lines would go, so none does"
-            entry = ("flagged", gone["place"][0] + 1, gone["line"][0], words)
+        if (gone := _unprotected(lines, gone, filled)).is_empty():
+            return unchanged
+        taken, whole = (int(each.select(length.sum()).item()) for each in (gone, filled))
+        fits = brake.Allowance(LEAST_ALLOWED, self.max_line_share).covers(taken, whole)
+        if not fits or len(gone) / len(filled) > self.max_line_share:
+            entry = brake.flag("strip_footers", gone["place"][0] + 1, gone["line"][0], taken, whole)
             return unchanged | {"audit": [entry], "flagged": 1}
         return unchanged | {
             "text": lines.filter(_stays(table, gone["place"])).str.join("\n").cast(pl.Binary)[0],
             "audit": _audit(filled, gone["place"]),
             "lines_removed": len(gone),
         }
+
+
+def _unprotected(lines: pl.Series, found: pl.DataFrame, filled: pl.DataFrame) -> pl.DataFrame:
+    """The matching lines, without code, formulas and tables, and without the text's own links."""
+    if found.is_empty():
+        return found
+    text, line = lines.str.join("\n")[0], pl.col("line")
+    shielded = np.zeros(len(lines), np.bool_)
+    for first, last, _ in Protected(text, ["indented", "figures"]).line_numbers(text):
+        shielded[first - 1 : last] = True
+    only_address = ~line.str.contains(OTHER_THAN_ADDRESSES)
+    addresses = Addresses(text, found.filter(only_address)["line"].to_list())
+    found = found.join(
+        filled.select("place", before=line.shift(fill_value="")), on="place", maintain_order="left"
+    )
+    goes = [
+        not shielded[place]
+        and (
+            addresses.is_notice(lines[place], before)
+            if plain
+            else not _is_mention(words, addresses)
+        )
+        for place, words, before, plain in found.with_columns(plain=only_address).iter_rows()
+    ]
+    return found.filter(pl.Series(goes, dtype=pl.Boolean)).drop("before")
+
+
+def _is_mention(line: str, addresses: Addresses) -> bool:
+    """A modern text may well speak of the Internet Archive, or of a licence."""
+    return addresses.are_own and not re.match(OWN_LINE, line, re.I)
 
 
 def _stays(table: pl.DataFrame, places: pl.Series) -> pl.Series:

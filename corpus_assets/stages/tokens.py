@@ -17,15 +17,19 @@ REMOVED = pl.List(pl.Struct({"kind": pl.String, "tokens": pl.Int64}))
 
 
 def ids_of(texts: pl.Series, pages: pl.Series, tokenizer: Tokenizer) -> list[bytes]:
-    """Each document's ids as uint32, with one end token after it and for each page marker."""
+    """Each document's ids as uint32. It is framed by the start and end tokens, or each page is."""
     runs = [pages_of(text, each is not None) for text, each in zip(texts, pages, strict=True)]
     encoded = iter(tokenizer.encode([run for each in runs for run in each]))
     end = np.array([tokenizer.end], "<u4").tobytes()
-    return [b"".join(part for _ in each for part in (next(encoded).data, end)) for each in runs]
+    start = np.array([] if tokenizer.start_id is None else [tokenizer.start_id], "<u4").tobytes()
+    return [
+        b"".join(part for _ in each for part in (start, next(encoded).data, end)) for each in runs
+    ]
 
 
 class Tokens(Stage):
     ignores: ClassVar = ("category", "seed")
+    version: ClassVar = 2
     columns: ClassVar[Columns] = {
         **TOKENS,
         "tokens_before": Column(pl.Int64, "The number before any edit", nullable=True),
@@ -39,7 +43,7 @@ class Tokens(Stage):
         return ("text", "pages", *(("original", "edited", "audit") if self.before else ()))
 
     def describe(self) -> str:
-        return "The kept documents' token ids, each document with its end token."
+        return "The kept documents' token ids, with the tokens that frame each document."
 
     def prepare(self, context: Context) -> None:
         _ = TokenizerName.of(context).load().end

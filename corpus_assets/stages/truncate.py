@@ -9,9 +9,14 @@ from pydantic import PositiveInt
 from corpus_assets.core.columns import EDITED, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
+from corpus_assets.core.tables import measured_rows
+from corpus_assets.text.code import is_python
+from corpus_assets.text.protected import Protected
 
 # A sentence end is near if stopping there keeps this share of `max_chars`.
 NEAR = 0.7
+LOOK_AHEAD = 4000  # for the end of a listing or formula that the limit falls in
+MOST_PARSES = 300
 
 ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Jr Sr Inc Ltd Co Corp No Fig vs e.g i.e a.m p.m".split()  # noqa: SIM905
 NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)})" for word in ABBREVIATIONS)
@@ -37,7 +42,33 @@ def cut(text: str, max_chars: int) -> str:
     return text[:max_chars]
 
 
+def cut_outside_code(text: str, max_chars: int) -> str:
+    """Cuts before a listing, formula or table if that is near, and otherwise between its lines."""
+    head = cut(text[: max_chars + 20], max_chars)
+    if is_python(text):
+        return _while_it_parses(text, max_chars)
+    block = Protected(text[: max_chars + LOOK_AHEAD]).touching(len(head) - 1, len(head))
+    if not block or block.end <= len(head):
+        return head
+    for end in (len(text[: block.start].rstrip()), text.rfind("\n", 0, max_chars + 1)):
+        if end >= max(1, max_chars * NEAR):
+            return text[:end]
+    return head
+
+
+def _while_it_parses(program: str, max_chars: int) -> str:
+    """The most whole lines that still parse. All of them, if no start of the program does."""
+    end = max_chars
+    for _ in range(MOST_PARSES):
+        if (end := program.rfind("\n", 0, end)) > 0 and is_python(program[: end + 1]):
+            return program[: end + 1]
+        if end <= 0:
+            break
+    return program
+
+
 class Truncate(Stage):
+    version: ClassVar = 2
     ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = EDITED
 
@@ -50,7 +81,8 @@ class Truncate(Stage):
         return "take the stage out: the exports for trainers split long documents themselves"
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        heads = documents["text"].str.head(self.max_chars + 20)
-        cuts = [cut(head, self.max_chars) if len(head) > self.max_chars else None for head in heads]
-        texts = pl.Series(cuts, dtype=pl.String)
-        return pl.DataFrame({"text": texts, "chars": texts.str.len_chars().cast(pl.Int64)})
+        def row(text: str) -> dict[str, str]:
+            is_long = len(text) > self.max_chars
+            return {"text": cut_outside_code(text, self.max_chars) if is_long else text}
+
+        return measured_rows(documents["text"], row, self.columns)

@@ -67,9 +67,15 @@ def _client(environment: tuple) -> Any:
 
     settings = json.loads(os.environ.get(SETTINGS, "{}"))
     attempts = int(settings.pop("max_attempts", os.environ.get("AWS_MAX_ATTEMPTS", ATTEMPTS)))
+    variables = (os.environ.get(name) for name in ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"))
+    endpoint = settings.get("endpoint_url") or next(filter(None, variables), "")
     config = Config(
         retries={"total_max_attempts": max(1, attempts), "mode": "standard"},
         signature_version=UNSIGNED if settings.pop("use_unsigned_session", False) else None,
+        # Other servers than Amazon's refuse checksums sent in chunks. The store has its own.
+        request_checksum_calculation="when_required",
+        # Aliyun OSS refuses a bucket's name in the path.
+        s3={"addressing_style": "virtual"} if ".aliyuncs.com" in endpoint else {},
     )
     session = boto3.session.Session(profile_name=settings.pop("profile_name", None))
     return session.client("s3", config=config, **settings)
@@ -106,7 +112,7 @@ class S3Path:
         return {"Bucket": self.bucket, "Key": self.key}
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _errors(self, conditional: bool = False) -> Iterator[None]:
         from boto3.exceptions import Boto3Error
         from botocore.exceptions import BotoCoreError, ClientError
 
@@ -120,6 +126,12 @@ class S3Path:
                 raise FileNotFoundError(2, "No such object", str(self)) from None
             if code in ("PreconditionFailed", "ConditionalRequestConflict"):
                 raise LostRaceError(f"{self} changed while it was in use. Build again.") from None
+            if conditional and code in ("NotImplemented", "501", "OperationNotSupported"):
+                raise S3Error(
+                    f"The server of {self.bucket} has no conditional writes, which the locks of an "
+                    "`output` need. Aliyun OSS is such a server. It can hold the sources, but put "
+                    "`output` on a disk or on another server."
+                ) from None
             raise S3Error(f"S3 answered {code} for {self}. {advice}") from None
         except (BotoCoreError, Boto3Error) as error:
             raise S3Error(f"Cannot reach {self} ({type(error).__name__}). {advice}") from None
@@ -162,7 +174,7 @@ class S3Path:
 
     def put(self, content: bytes, **conditions: str) -> str:
         """Returns the new object's tag."""
-        with self._errors():
+        with self._errors(bool(conditions)):
             return client().put_object(**self._where, Body=content, **conditions)["ETag"]
 
     def copy_from(self, source: "Path | S3Path") -> None:

@@ -10,16 +10,31 @@ import polars as pl
 ALIKE = dict(zip("著「」『』“”‘’。、【】", '着""""""\'\'.,[]', strict=True))
 
 
+# PDFs often have these radicals in place of the characters. NFKC folds only the Kangxi ones.
+RADICALS = dict(
+    zip(
+        "⺎⺏⺐⺒⺓⺛⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
+        "兀尣尢巳幺旡民虎西见角贝车长长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龟亀",
+        strict=True,
+    )
+)
+
+
 @cache
-def _table() -> dict[str, str]:
+def _simplified() -> dict[str, str]:
     """A table of single characters, so that a text is folded the same way wherever it is cut."""
     han = [chr(point) for point in range(0x3400, 0xA000)]
     simplified = han
     # `tw2s` covers Taiwan's variants too. `t2s` follows, as a few results are still traditional.
     for standard in ("tw2s", "t2s"):
         simplified = opencc.OpenCC(standard).convert("\n".join(simplified)).split("\n")
-    return {old: new for old, new in zip(han, simplified, strict=True) if old != new} | ALIKE
+    return {old: new for old, new in zip(han, simplified, strict=True) if old != new}
+
+
+@cache
+def han_variants() -> dict[str, str]:
+    return _simplified() | RADICALS | {"著": ALIKE["著"]}
 
 
 def folded(texts: pl.Series) -> pl.Series:
-    return texts.str.normalize("NFKC").str.replace_many(_table())
+    return texts.str.normalize("NFKC").str.replace_many(_simplified() | ALIKE)

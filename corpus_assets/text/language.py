@@ -1,5 +1,6 @@
 """Tells which language a text is in: by its script, and within a script by CLD2."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,11 +8,14 @@ import polars as pl
 import pycld2
 
 from corpus_assets.core.languages import LANGUAGES, PRESUMED, language_named
+from corpus_assets.text.protected import prose_of
 
 EXCERPT = 4000
+PROSE = 20_000  # the start of a text, in which an excerpt's worth of prose is looked for
 # One Han character says about as much as this many Latin letters. Chinese technical text is often
 # mostly Latin by count, which makes statistical detectors call it English.
 HAN_WEIGHT = 4
+TECHNICAL = re.compile(r"[`$\\{=]|://")
 KANA = r"[\p{Hiragana}\p{Katakana}]"
 
 # A long text is judged on this many excerpts, spread evenly from its start to its end.
@@ -22,6 +26,22 @@ FEWEST_LETTERS = 40
 
 def detect(texts: pl.Series) -> pl.Series:
     """The name of one of `LANGUAGES`, `other`, or null for a text without letters."""
+    found = _detected(texts)
+    # Addresses, code and formulas are in Latin letters whatever the language around them.
+    doubtful = (found != _written_in("Han")) & texts.str.head(PROSE).str.contains(r"\p{Han}")
+    if not len(rows := doubtful.fill_null(False).arg_true()):
+        return found
+    again = _detected(_prose(texts.gather(rows)))
+    return found.scatter(rows, again.fill_null(found.gather(rows)))
+
+
+def _prose(texts: pl.Series) -> pl.Series:
+    return pl.Series(
+        [" ".join(prose_of(each).split()) for each in texts.str.head(PROSE)], dtype=pl.String
+    )
+
+
+def _detected(texts: pl.Series) -> pl.Series:
     text = pl.col("text")
     han, latin, kana, letters = (
         text.str.count_matches(pattern) for pattern in (r"\p{Han}", r"\p{Latin}", KANA, r"\p{L}")
@@ -114,6 +134,8 @@ def _letters(text: pl.Expr, script: str) -> pl.Expr:
 
 
 def _sample(text: str) -> str:
+    if TECHNICAL.search(text):
+        text = prose_of(text)
     if len(text) <= SAMPLES * SAMPLE_CHARS:
         return text
     starts = (n * (len(text) - SAMPLE_CHARS) // (SAMPLES - 1) for n in range(SAMPLES))

@@ -7,7 +7,8 @@ import polars as pl
 # In a short quotation, a number may lack the cue by which `redact` knows it, and an address may be
 # cut short. So anything that could be part of either is masked.
 MAY_BE_PERSONAL = (
-    r"[A-Za-z0-9._%+-]*[@＠][A-Za-z0-9._-]*|\d(?:[ ()－-]{0,2}\d){6,}[Xx]?|\d+(?:\.\d+){2,}"
+    r"[A-Za-z0-9._%+-]*(?:[@＠]|%40|&#64;)[A-Za-z0-9._-]*"
+    r"|\d(?:[ ()－-]{0,2}\d){6,}[Xx]?|\d+(?:\.\d+){2,}"
     r"|[0-9A-Fa-f]*(?::[0-9A-Fa-f]*){3,}"
 )
 CUT_ENDS = r"^[A-Za-z0-9._%+\d-]+|[A-Za-z0-9._%+\d-]+$"

@@ -1,39 +1,43 @@
 """MinHash signatures with the same bits as datasketch's `affine32` scheme over xxHash32.
 
-A token is one Han character, or a lower-cased run of other letters and digits. A shingle is five
-tokens joined by spaces, so Chinese gets character shingles and English word shingles.
+A text is first brought into its normal form. A token is then one Han character, a run of other
+letters, marks and digits, an operator, or a minus sign. A shingle is five tokens joined by spaces,
+so Chinese gets character shingles and English word shingles.
 """
 
+import unicodedata
 from functools import cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numba import njit
 
-from corpus_assets.text.utf8 import (
-    ALNUM,
-    HAN,
-    buffers,
-    classes,
-    decode,
-    encode,
-    item,
-    lower_case,
-    put,
-)
+from corpus_assets.text.normalise import Buffers
+from corpus_assets.text.utf8 import ALNUM, HAN, classes, decode, encode, item, put
 from corpus_assets.text.xxh32 import PRIME_1, STRIPE, U32, xxh32
 
 PERMUTATIONS = 128
 SHINGLE = 5
-ASCII_IN_TOKENS = np.array(
-    [ord(char.lower() if char.isalnum() else " ") for char in map(chr, range(128))], np.uint8
-)
+# What a character is to the tokens. An operator and a Han character each stand `ALONE`. Those that
+# are markup too count only as an `INFIX` between two operands, and `-` only as a `SIGN`.
+NOTHING, IN_RUN, ALONE, INFIX, SIGN = range(5)
+OPERATORS = dict.fromkeys("+=%^&±×÷≤≥≠≈√", ALONE) | dict.fromkeys("*/<>", INFIX) | {"-": SIGN}
+MARKS = [(0x300, 0x1100), (0x1780, 0x1800), (0x3099, 0x309B)]
+CLOSERS, OPENERS = tuple(b")]"), tuple(b"([")
 
 
-def signatures(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """A row of 128 uint32 for each text, and each text's number of shingles."""
-    return _signatures(*buffers(texts), classes(), lower_case(), *_permutations())
+def signatures(forms: Buffers) -> tuple[np.ndarray, np.ndarray]:
+    """For each normal form: a row of 128 uint32, and its number of shingles."""
+    return _signatures(*forms, _roles(), *_permutations())
+
+
+@cache
+def _roles() -> np.ndarray:
+    table = np.select([classes() & HAN > 0, classes() & ALNUM > 0], [ALONE, IN_RUN], NOTHING)
+    points = (point for block in MARKS for point in range(*block))
+    table[[point for point in points if unicodedata.category(chr(point))[0] == "M"]] = IN_RUN
+    table[list(map(ord, OPERATORS))] = list(OPERATORS.values())
+    return table.astype(np.uint8)
 
 
 @cache
@@ -64,14 +68,13 @@ def _signatures(
     offsets: np.ndarray,
     data: np.ndarray,
     table: np.ndarray,
-    lower: np.ndarray,
     a: np.ndarray,
     b: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     out = np.empty((len(offsets) - 1, PERMUTATIONS), U32)
     shingles = np.empty(len(offsets) - 1, np.int64)
     for row in range(len(offsets) - 1):
-        joined, starts = _tokens(data[offsets[row] : offsets[row + 1]], table, lower)
+        joined, starts = _tokens(data[offsets[row] : offsets[row + 1]], table)
         hashes = _hashes(joined, starts)
         shingles[row] = len(hashes)
         for k in range(0, PERMUTATIONS, 2):  # two at a time, to load each hash half as often
@@ -84,7 +87,7 @@ def _signatures(
 
 
 @njit(cache=True)
-def _tokens(text: np.ndarray, table: np.ndarray, lower: np.ndarray) -> tuple[np.ndarray, Any]:
+def _tokens(text: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, Any]:
     """The tokens, each followed by a space, and the offsets of their starts and the last end."""
     joined = np.empty(2 * len(text) + 1 + STRIPE, np.uint8)
     starts = np.empty(len(text) + 2, np.int32)
@@ -92,25 +95,38 @@ def _tokens(text: np.ndarray, table: np.ndarray, lower: np.ndarray) -> tuple[np.
     in_run = False
     while at < len(text):
         point, at = decode(text, at)
-        kind = item(table, point)
-        alnum = kind & ALNUM != 0
-        if point < 0x80:  # without a branch on the character, which would mispredict
-            put(joined, end, item(ASCII_IN_TOKENS, point))
-            end += alnum | in_run
+        role = int(item(roles, point))
+        runs = role == IN_RUN
+        if (point < 0x80) & (role < ALONE):  # without a branch on the rest, which would mispredict
+            put(joined, end, 32 + (point - 32) * role)
+            end += runs | in_run
             put(starts, count + 1, end)
-            count += in_run & ~alnum
-            in_run = alnum
+            count += in_run & ~runs
+            in_run = runs
             continue
-        if in_run and kind & (ALNUM | HAN) != ALNUM:
+        if role > ALONE:
+            before = item(text, at - 2) if at > 1 else 32
+            after = item(text, at) if at < len(text) else 0
+            opens = (after < 0x80 and item(roles, after) == IN_RUN) or after in OPENERS
+            role = ALONE if _is_operator(role, before, after, in_run, opens) else NOTHING
+        if in_run and not runs:
             end, count = _close(joined, end, starts, count)
-        if alnum:
-            end = encode(np.int64(item(lower, point)), joined, end)
-        if kind & HAN:
+        if role != NOTHING:
+            end = encode(point, joined, end)
+        if role == ALONE:
             end, count = _close(joined, end, starts, count)
-        in_run = kind & (ALNUM | HAN) == ALNUM
+        in_run = runs
     if in_run:
         end, count = _close(joined, end, starts, count)
     return joined, starts[: count + 1]
+
+
+@njit(inline="always")
+def _is_operator(role: Any, before: Any, after: Any, after_run: bool, opens: bool) -> bool:
+    """`opens` says whether an operand starts after it."""
+    if role == SIGN:
+        return opens and not after_run and before != 0x2D
+    return (before == 32 and after == 32) or (opens and (after_run or before in CLOSERS))
 
 
 @njit(inline="always")

@@ -6,12 +6,14 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-# Each pattern that scans whole texts starts with one literal, which `re` finds fastest.
+# This follows a `<` or a `{`: `<!-- Page 5 -->`, or marker's `{4}-----`. A pattern that starts
+# with those two characters is found fast.
 PAGE_COMMENT = (
-    r"!--[ \t]{0,4}(?:第|[Pp]age|PAGE)[ \t]{0,4}"
-    r"(?P<page>\d{1,9}|[IVXLivxlⅠ-Ⅻⅰ-ⅻ]{1,7})[ \t]{0,4}页?[ \t]{0,4}-->"
+    r"(?:(?<=<)!--[ \t]{0,4}(?:第|[Pp]age|PAGE)[ \t]{0,4}|(?<=\{)(?<![^\n].)(?=\d{1,9}\}-{10}))"
+    r"(?P<page>\d{1,9}|[IVXLivxlⅠ-Ⅻⅰ-ⅻ]{1,7})(?:[ \t]{0,4}页?[ \t]{0,4}-->|\}-{10,100}+)"
 )
-BOUNDARY = re.compile(rf"<(?:\|endoftext\|>|{PAGE_COMMENT})")
+END_MARKER = r"(?<=<)\|endoftext\|>"
+BOUNDARY = re.compile(rf"[<{{](?:{END_MARKER}|{PAGE_COMMENT})")
 
 # No header or footer is longer, which also bounds the patterns' backtracking.
 LONGEST_LINE = 120
@@ -71,6 +73,11 @@ class PageNumber(NamedTuple):
     roman: bool
     # True without dashes or words around the number, in which case it may not be a page number.
     bare: bool = True
+
+
+def page_label(comment: re.Match[str]) -> str:
+    """The number in a match of `PAGE_COMMENT`. marker counts its pages from 0."""
+    return str(int(comment["page"]) + 1) if comment[0][0] == "{" else comment["page"]
 
 
 def plain(line: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.llm import client
+from corpus_assets.llm import connection
 from corpus_assets_tests.fake_vllm import FakeVllm, by_keyword, completion, error, verdict
 
 CUT = completion('{"keep": true, "reason": "cle', finish_reason="length")
@@ -147,7 +147,7 @@ def test_a_server_that_dies_stops_the_run_and_its_verdicts_are_kept(project, vll
 
 
 def test_a_server_that_hangs_stops_the_run(project, vllm, monkeypatch):
-    monkeypatch.setattr(client, "QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "QUIET_SECONDS", 0.2)
     project.write("data/a.jsonl", numbered(5))
     vllm.awake.clear()
     with pytest.raises(CorpusError, match="does not answer"):

@@ -29,7 +29,7 @@ def measured(*texts):
 def check(*texts):
     rows = measured(*texts)
     tallies = {name: rows[name].sum() for name, c in CleanMarkdown.columns.items() if c.summed}
-    [result] = CleanMarkdown().checks(Counts(rows_in=len(texts), tallies=tallies))
+    _, result = CleanMarkdown().checks(Counts(rows_in=len(texts), tallies=tallies))
     return result
 
 

@@ -13,6 +13,8 @@ from corpus_assets.build.card.facts import Facts
 from corpus_assets.core.columns import dtypes
 from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.core.settings import public_name
+from corpus_assets.models.tokenizer import TokenizerName
+from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.carried import carried_types
 
 FEATURE_TYPES = {pl.String: "string", pl.Float64: "float64", pl.Int64: "int64", pl.Boolean: "bool"}
@@ -39,16 +41,27 @@ def templates(package: str = __name__) -> Any:
     return found
 
 
-def documents_of(facts: Facts) -> dict[str, str]:
-    values = {
-        "facts": facts,
-        "recipe": facts.recipe,
-        "tokenizer": public_name(facts.recipe.tokenizer or "TOKENIZER"),
-    }
+def of_tokenizer(
+    recipe: Recipe, named: TokenizerName, counts_tokens: bool
+) -> tuple[dict[str, str], dict[str, str]]:
+    """What a card says of the tokenizer, and the files of a local one that trainers need."""
+    words = {"tokenizer": public_name(recipe.tokenizer or "TOKENIZER"), "frame": ""}
+    words["for_trainers"] = words["tokenizer"]
+    if not counts_tokens:
+        return words, {}
+    words["frame"] = named.load().describe_frame()
+    if named.for_trainers == named.name or not any(e.needs_tokens for e in recipe.exports.values()):
+        return words, {}
+    return words | {"for_trainers": named.for_trainers}, named.load().files()
+
+
+def documents_of(facts: Facts, tokenizer: TokenizerName) -> dict[str, str]:
+    words, copy = of_tokenizer(facts.recipe, tokenizer, bool(facts.recipe.tokens))
+    values = {"facts": facts, "recipe": facts.recipe, **words}
     header = _header(facts)
     configs = [config["config_name"] for config in header["configs"]]
     card = templates().get_template("README.md.jinja").render(values, configs=configs)
-    return {
+    return copy | {
         "dataset_info.json": json.dumps(facts.dataset_info(), ensure_ascii=False, indent=2) + "\n",
         "DATA_CLEANING.md": templates().get_template("DATA_CLEANING.md.jinja").render(values),
         "README.md": f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{card}",

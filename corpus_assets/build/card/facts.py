@@ -10,6 +10,7 @@ import polars as pl
 
 from corpus_assets.build.card.losses import DatasetFunnel, characters_kept, dataset_funnels
 from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.export import Export
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.model import Recipe, StageEntry
@@ -52,6 +53,13 @@ class Facts:
     @property
     def masks(self) -> bool:
         return self.recipe.masks
+
+    @property
+    def exports(self) -> dict[str, Export]:
+        return {
+            kind: export.as_written([self.manifests[kind, None].figures])
+            for kind, export in self.recipe.exports.items()
+        }
 
     @property
     def judges(self) -> list[StageEntry]:

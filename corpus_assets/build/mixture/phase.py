@@ -11,6 +11,7 @@ import polars as pl
 from corpus_assets.build import checks
 from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.formats import documents_for, export_identity
+from corpus_assets.build.mixture.dominance import no_dominant_document
 from corpus_assets.build.mixture.layout import Part, ways_of
 from corpus_assets.build.mixture.pieces import splitting_of
 from corpus_assets.build.mixture.steps import PlanStep, figures_of
@@ -28,13 +29,15 @@ from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import store_folder
 from corpus_assets.store.validation import validated
 
+VERSION = 2
 # A share further than this from its target is worth a warning, whatever the documents' length.
 NOTABLE_MISS = 0.01
-NOTED = ["component", "key", "start", "tokens", "chars"]
+NOTED = ["shard", "component", "key", "start", "tokens", "chars"]
 USES = {"component": pl.UInt16, "times": pl.UInt32}
 CHECKS = checks.COUNTED | {
     "shares": "Warns if a component's share of the tokens is over one point from its target.",
     "worst_prefix": "On every prefix, each component is within one document of its share.",
+    "no_dominant_document": "Warns if one long document is much of a component's tokens.",
     "epochs": "No component has gone beyond its `max_epochs`, earlier phases included.",
 }
 
@@ -60,7 +63,7 @@ class PhaseStep(CorpusStep):
         ]
         return {
             "its settings": cache_key(
-                exports, named, self.mixture.tokenizer, inputs["plan", None].details
+                VERSION, exports, named, self.mixture.tokenizer, inputs["plan", None].details
             )
         }
 
@@ -69,11 +72,12 @@ class PhaseStep(CorpusStep):
         parts, layouts = self.plan.parts(inputs), figures_of(plan)
         written: list[pl.DataFrame] = []
         by_way: dict[int, pl.DataFrame] = {}
+        of_files: dict[str, dict[str, float]] = {}
         planned = 0
 
         def write(folder: Path) -> None:
             nonlocal planned
-            for export in mixture.exports.values():
+            for kind, export in mixture.exports.items():
                 way = ways_of(mixture).index(splitting_of(export, mixture.exports))
                 file = plan.files[way * len(mixture.phases) + list(mixture.phases).index(self.name)]
                 table = store.read_table(file)
@@ -90,6 +94,9 @@ class PhaseStep(CorpusStep):
                     folder / export.folder,
                     replace(self.workspace.context(), figures=figures),
                     runtime,
+                )
+                of_files[kind] = export.figures_of(
+                    folder / export.folder, table["validation"].any()
                 )
                 if not export.only_validation:
                     written.append(trained)
@@ -112,6 +119,7 @@ class PhaseStep(CorpusStep):
             checks.adds_up(counts),
             *self._share_checks(written),
             self._epochs(inputs, by_way),
+            no_dominant_document(mixture, parts, written),
         ]
         chars = int(written[0]["chars"].cast(pl.Int64).sum()) if written else 0
         return Manifest(
@@ -119,6 +127,7 @@ class PhaseStep(CorpusStep):
             counts=Counts(rows_out=phase.documents, chars_out=chars).passed_on(),
             checks=found,
             figures=figures,
+            details=[of_files],
             picture=share_chart({self.name: phase}),
         )
 

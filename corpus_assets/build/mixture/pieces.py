@@ -11,7 +11,7 @@ from corpus_assets.core.context import Context
 from corpus_assets.core.export import Export
 from corpus_assets.core.stage import Stage
 from corpus_assets.exports.splitting import Splitting
-from corpus_assets.models.tokenizer import TokenizerName
+from corpus_assets.models.tokenizer import Tokenizer, TokenizerName
 
 # The splitting's number, the piece's first character, its length, and its tokens.
 PIECE = np.dtype([(name, "<i4") for name in ("splitting", "start", "chars", "tokens")])
@@ -27,8 +27,13 @@ def splitting_of(export: Export, exports: Mapping[str, Export]) -> int | None:
     return ways.index(export.splitting) if isinstance(export, Splitting) else None
 
 
+def _framed_lengths(pieces: list[str], tokenizer: Tokenizer) -> list[int]:
+    return [len(ids) + tokenizer.frame_tokens for ids in tokenizer.encode(pieces)]
+
+
 class Pieces(Stage):
     ignores: ClassVar = ("category", "seed")
+    version: ClassVar = 2
     reads: ClassVar = ("text", "pages", "tokens")
     columns: ClassVar[Columns] = {
         "text_digest": Column(pl.Binary, "SHA-1 of the normalised text", nullable=True),
@@ -41,7 +46,7 @@ class Pieces(Stage):
         return "Each document's digest, and its pieces in the formats that split long ones."
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        from corpus_assets.text.normalise import digests
+        from corpus_assets.text.normalise import digests, normal_forms
 
         tokenizer, found = TokenizerName.of(context), []
         for text, pages, tokens in documents.select(self.reads).iter_rows() if self.ways else []:
@@ -49,9 +54,7 @@ class Pieces(Stage):
             for number, way in enumerate(self.ways):
                 pieces = list(way.pieces_of(text, context.language, pages, tokenizer)) or [""]
                 whole = pieces == [text]
-                counts = (
-                    [tokens] if whole else [len(ids) + 1 for ids in tokenizer.load().encode(pieces)]
-                )
+                counts = [tokens] if whole else _framed_lengths(pieces, tokenizer.load())
                 start = 0
                 for piece, count in zip(pieces, counts, strict=True):
                     start = text.index(piece, start)  # past a page marker, if one was there
@@ -59,4 +62,6 @@ class Pieces(Stage):
                     start += len(piece)
             found.append(np.array(rows, PIECE).tobytes())
         pieces_column = pl.Series(found or [b""] * len(documents), dtype=pl.Binary)
-        return pl.DataFrame({"text_digest": digests(documents["text"]), "pieces": pieces_column})
+        return pl.DataFrame(
+            {"text_digest": digests(normal_forms(documents["text"])), "pieces": pieces_column}
+        )

@@ -8,7 +8,7 @@ import polars as pl
 
 from corpus_assets.build import checks
 from corpus_assets.build.accounts import FILE_BYTES
-from corpus_assets.build.card import templates
+from corpus_assets.build.card import of_tokenizer, templates
 from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.contents import CONTENTS, contents_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
@@ -21,8 +21,9 @@ from corpus_assets.core.columns import COUNT, Column, dtypes
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
-from corpus_assets.core.settings import public_name
 from corpus_assets.exports.files import write_parquet
+from corpus_assets.recipe.mixture import Component
+from corpus_assets.stages.truncate import Truncate
 from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import exported_name, publish, store_folder
@@ -114,6 +115,11 @@ class MixtureLedgerStep(CorpusStep):
             yield ledger.with_columns(component=pl.lit(names[part.component]))
 
 
+def _cut(component: Component) -> list[tuple[str, str]]:
+    limit = component.max_chars
+    return [(f"{component.name}_cut", Truncate(max_chars=limit).describe())] if limit else []
+
+
 class MixturePublishStep(CorpusStep):
     def __init__(self, plan: PlanStep, folders: list[Step]) -> None:
         description = "The `export/` folder: a folder for each phase, the ledger and the card."
@@ -133,26 +139,34 @@ class MixturePublishStep(CorpusStep):
 
     @property
     def _stages(self) -> list[list[tuple[str, str]]]:
-        recipes = (component.recipe for component in self.plan.mixture.components)
-        return [[(entry.name, entry.base.describe()) for entry in each.stages] for each in recipes]
+        return [
+            [(entry.name, entry.base.describe()) for entry in each.recipe.stages] + _cut(each)
+            for each in self.plan.mixture.components
+        ]
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         mixture, plan = self.plan.mixture, inputs["plan", None]
         layouts = figures_of(plan)
         phases = layouts[0].phases
         held_out = any(c.validation_tokens for p in phases.values() for c in p.components.values())
-        tokenizer = public_name(mixture.tokenizer or "")
+        words, copy = of_tokenizer(mixture, self.workspace.tokenizer, counts_tokens=True)
+        tokenizer, written = words["tokenizer"], [inputs[name, None].details for name in phases]
+        exports = {
+            kind: export.as_written([each[0].get(kind, {}) for each in written])
+            for kind, export in mixture.exports.items()
+        }
         values = {
             "mixture": mixture,
             "layouts": layouts,
-            "tokenizer": tokenizer,
+            "exports": exports,
+            **words,
             "held_out": held_out,
         }
         brief = {"phases": {"__all__": {"positions": True, "components": {"__all__": {"curve"}}}}}
         plans = [layout.model_dump(exclude=brief) for layout in layouts]  # type: ignore[arg-type]
         info = {"name": mixture.name, "seed": mixture.seed, "tokenizer": tokenizer, "plans": plans}
         chart, pages = share_chart(phases), templates()
-        documents = {
+        documents = copy | {
             "dataset_info.json": json.dumps(info, ensure_ascii=False, indent=2) + "\n",
             "README.md": pages.get_template("mixture/README.md.jinja").render(values),
             "DATA_CLEANING.md": pages.get_template("mixture/DATA_CLEANING.md.jinja").render(

@@ -12,10 +12,12 @@ from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
+from corpus_assets.core.stage import Stage
 from corpus_assets.mixture.figures import PlanFigures
 from corpus_assets.recipe.mixture import Component, Mixture
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.stages.tokens import Tokens
+from corpus_assets.stages.truncate import Truncate
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.validation import validated
 
@@ -27,15 +29,21 @@ def component_steps(
 ) -> list[Step]:
     """The steps that count a component's tokens and pieces. They write to the component's store, so
     mixtures with the same tokenizer share the results."""
-    recipe = replace(component.recipe, name=mixture.name, tokenizer=workspace.tokenizer.location)
+    recipe = replace(
+        component.recipe,
+        name=mixture.name,
+        tokenizer=workspace.tokenizer.location,
+        framing=mixture.framing,
+    )
     shared = Workspace(
         recipe, last.workspace.store, f"manifests/{mixture.name}.mixture", last.workspace
     )
     steps = [last]
-    for kind, stage in {
-        "tokens": Tokens(),
-        "pieces": Pieces(ways=splittings(mixture.exports)),
-    }.items():
+    stages: dict[str, Stage] = (
+        {"cut": Truncate(max_chars=component.max_chars)} if component.max_chars else {}
+    )
+    stages |= {"tokens": Tokens(), "pieces": Pieces(ways=splittings(mixture.exports))}
+    for kind, stage in stages.items():
         entry = StageEntry.everywhere(f"{component.name}_{kind}", stage, component.partitions)
         steps += stage_steps(shared, entry, steps[-1])
     return steps[1:]

@@ -3,21 +3,25 @@
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
 from corpus_assets.cli.init import columns
 from corpus_assets.cli.init.columns import Head, NoTextError
-from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.categories import BUILT_IN, KNOWN
 from corpus_assets.core.columns import carried
 from corpus_assets.core.languages import language_named
 from corpus_assets.core.reader import Problem
 from corpus_assets.readers import streams
+from corpus_assets.readers.archives import is_archive, members
 from corpus_assets.readers.chats import CONTENT_KEYS, SPEAKER_KEYS
 from corpus_assets.readers.fields import Wanted
+from corpus_assets.readers.formats import BESIDE_ARROW
 from corpus_assets.readers.frames import UnreachableError, column_names, read_frames
 from corpus_assets.readers.framing import BROKEN
 from corpus_assets.readers.registry import Format, format_of
@@ -47,7 +51,7 @@ SENTENCE = r"(\S+\s+){7}|[\u4e00-\u9fff，]{16}|[。？]$"
 KEY_OF_WORDS = r"(\S+\s+){2}|[\u4e00-\u9fff]{5}|[?？]"
 LEAST_DOCUMENT = 200
 GIVE_ENCODING = "Give `corpus init` its `--encoding`"
-BATCH = 512
+BATCH, FIRST_MEMBERS = 512, 50
 HEAD_ROWS = 200
 MOST_COLUMNS = 200
 # Languages are counted in this much of a file. The build warns of one that comes later.
@@ -113,7 +117,9 @@ def inspect_files(
 def _is_utf8(path: Path) -> bool:
     try:
         with streams.open_text(path, "utf-8") as stream:
-            return format_of(path) == "parquet" or not streams.UNDECODED.search(stream.read(2**20))
+            return format_of(path) in ("parquet", "arrow") or not streams.UNDECODED.search(
+                stream.read(2**20)
+            )
     except BROKEN:
         return True  # reading it gives the cause
 
@@ -135,8 +141,12 @@ def _inspected(path: Path, encoding: str) -> Inspected:
     known = industry_corpus.locate(path)
     if industry_corpus.is_description(path):
         raise UnusableError("it describes the data")
-    if known and known.category not in BUILT_IN:
+    if known and known.category not in KNOWN:
         raise UnusableError(f"`{known.category}` is not a built-in category")
+    if path.name in BESIDE_ARROW and any(path.parent.rglob("*.arrow")):
+        raise UnusableError("it describes the data")
+    if is_archive(path):
+        return _archive(path, encoding)
     format = "text" if is_code(path) else format_of(path)
     if format is None:
         if suffix_of(path) in TO_CONVERT:
@@ -152,6 +162,28 @@ def _inspected(path: Path, encoding: str) -> Inspected:
     else:
         _survey(path, format, encoding, found)
     return found
+
+
+def _archive(path: Path, encoding: str) -> Inspected:
+    """One entry reads all of an archive, so its first files have to agree on the settings."""
+    with TemporaryDirectory() as folder:
+        try:
+            inside = [each for each in members(path, encoding) if format_of(each)][:FIRST_MEMBERS]
+            copies = [
+                Path(folder, f"{n}{''.join(Path(m.name).suffixes)}") for n, m in enumerate(inside)
+            ]
+            for member, copy in zip(inside, copies, strict=True):
+                with member.open() as source, copy.open("wb") as target:
+                    copyfileobj(source, target)
+        except BROKEN as error:
+            raise UnusableError(str(error)) from None
+        taken, left_out = inspect_files(copies, encoding)
+    if not (found := list(taken.values())):
+        raise UnusableError(next(iter(left_out.values()), "it holds no file of a known format"))
+    if any(each.settings != found[0].settings for each in found):
+        raise UnusableError("its files need different settings; unpack it")
+    languages = sum((each.languages for each in found), Counter[str]())
+    return replace(found[0], languages=languages, is_whole=False)
 
 
 def _table(path: Path, format: Format, encoding: str) -> Inspected:

@@ -13,7 +13,7 @@ import yaml
 from corpus_assets.cli import TEMPLATES
 from corpus_assets.cli.init.entries import reached
 from corpus_assets.cli.init.survey import Listing, Survey, survey
-from corpus_assets.core.categories import BUILT_IN
+from corpus_assets.core.categories import KNOWN
 from corpus_assets.core.columns import SCORES
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, no_known_language
@@ -53,7 +53,7 @@ def fitted_recipe(
         told = (source.get("language") for source in found.sources)
         languages = [*model["languages"], *(each for each in told if isinstance(each, str))]
         recipe = _for_plain_files(recipe, found)
-    categories = [slug for slug in BUILT_IN if slug in found.categories]
+    categories = [slug for slug in KNOWN if slug in found.categories]
     recipe = re.sub(
         r"(?m)^languages:.*", f"languages: [{', '.join(dict.fromkeys(languages))}]", recipe
     )

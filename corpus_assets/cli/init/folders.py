@@ -66,7 +66,7 @@ def folders_of(top: Path, taken: Mapping[Path, Inspected]) -> list[Folder]:
 
 def _is_one(here: Path, inside: dict[Path, list[Path]], files: list[Path], is_top: bool) -> bool:
     """Whether a folder's subfolders are parts of it, and no data sets of their own."""
-    if here.name.startswith(industry_corpus.PREFIX):
+    if here.name.startswith(industry_corpus.PREFIX) or all(map(industry_corpus.locate, files)):
         return True
     if all(NUMBERED.fullmatch(folder.name) for folder in inside):
         return True

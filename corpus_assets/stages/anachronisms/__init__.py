@@ -8,9 +8,11 @@ from pydantic import AfterValidator
 
 from corpus_assets.core.columns import AUDIT, EDITED, Column, Columns, tally
 from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.settings import OneOrMore
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import decisions, measured_rows
+from corpus_assets.stages import brake
 from corpus_assets.stages.anachronisms.terms import Term, Words, Year, list_digest, searchable
 
 
@@ -23,9 +25,12 @@ class Anachronisms(Stage):
             pl.String, "The terms and dates, where they are enough to drop it", nullable=True
         ),
         "lines_removed": tally("Lines of modern notes, headers, URLs and ISBNs removed or cut"),
+        **brake.FLAGGED,
         "term_hits": tally("Uses of terms from after the cutoff"),
         "date_hits": tally("Dates after the cutoff that count as evidence"),
     }
+    own_checks: ClassVar = brake.CHECKS
+    version: ClassVar = 2
 
     # The last year allowed.
     cutoff: Year = 1930
@@ -63,6 +68,9 @@ class Anachronisms(Stage):
         texts = pl.Series("text", pa.array([text for text, _ in edits], pa.large_string()))
         chars = pl.Series("chars", [chars for _, chars in edits], pl.Int64)
         return pl.DataFrame([texts, chars]).hstack(table)
+
+    def checks(self, counts: Counts) -> list[Check]:
+        return [brake.none_flagged(counts)]
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         found = pl.col("anachronisms")

@@ -2,15 +2,19 @@
 
 import io
 from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from corpus_assets.core.tables import AuditEntry
+from corpus_assets.stages import brake
+from corpus_assets.stages.addresses import Addresses
 from corpus_assets.stages.anachronisms import dates, notes, words
 from corpus_assets.stages.anachronisms.notes import Span
 from corpus_assets.stages.anachronisms.search import PIECE, Search, Target
+from corpus_assets.text.protected import Protected
 
 CONTEXT = 60
 # Bounds the memory that one text's audit can take. The tallies still count every hit.
@@ -19,6 +23,7 @@ MOST_NAMED = 12
 # The most points that weak mentions of one year can earn, since a figure that only looks like a
 # date is often repeated.
 MOST_WEAK_POINTS = 2
+STRIPPED = brake.Allowance(4500, 0.25)
 
 
 @dataclass
@@ -55,17 +60,54 @@ def examine(text: str, search: Search) -> dict[str, Any]:
                 starts.append(start)
                 ends.append(end)
                 targets.append(target)
-    spans = _merged([*notes.note_spans(text, signs), *spans])
+    spans, flags = _furniture(text, list(notes.note_spans(text, signs)), spans)
     evidence = _weigh(text, zip(starts, ends, targets, strict=True), spans, search.cutoff)
     stripped, chars, removed = _strip(text, spans) if spans else (None, len(text), [])
     return {
         "edit": (stripped, chars if spans else None),
-        "audit": sorted(removed + evidence.audit, key=lambda entry: entry[1]),
+        "audit": sorted(removed + flags + evidence.audit, key=lambda entry: entry[1]),
         "anachronisms": _verdict(evidence, chars),
         "lines_removed": len(removed),
+        "flagged": len(flags),
         "term_hits": evidence.term_hits,
         "date_hits": evidence.date_hits,
     }
+
+
+def _furniture(
+    text: str, noted: list[Span], marked: list[Span]
+) -> tuple[list[Span], list[AuditEntry]]:
+    """What is stripped of the notes and of the lines that tier 4 has `marked`, and any flag."""
+    if not (noted or marked):
+        return [], []
+    protected = Protected(text, ["indented", "figures"])
+    if protected.is_program:
+        return [], []
+    # The notes' rules saw only excerpts, in which a fence may have lacked its partner.
+    noted = [
+        s for s in noted if not ((block := protected.touching(*s[:2])) and block.kind == "code")
+    ]
+    ends = _merged(noted)
+    marked = [s for s in marked if not (protected.touching(*s[:2]) or _is_inside(s, ends))]
+    addresses = Addresses(text, [text[start:end] for start, end, _ in marked])
+    marked = [
+        (start, end, kind)
+        for start, end, kind in marked
+        if addresses.is_notice(text[start:end], text[max(0, start - 200) : start].rstrip()[-60:])
+    ]
+    spans = _merged([*noted, *marked])
+    # Project Gutenberg's rule has its own limit, and a licence may be longer than its book.
+    others = [span for span in spans if span[2] != "gutenberg"]
+    if STRIPPED.covers(taken := sum(end - start for start, end, _ in others), len(text)):
+        return spans, []
+    start, end, kind = others[0]
+    flag = brake.flag(kind, text.count("\n", 0, start) + 1, text[start:end], taken, len(text))
+    return [span for span in spans if span[2] == "gutenberg"], [flag]
+
+
+def _is_inside(span: Span, spans: list[Span]) -> bool:
+    at = bisect_right(spans, span[0], key=lambda each: each[0]) - 1
+    return at >= 0 and spans[at][1] >= span[1]
 
 
 def _is_real(text: str, start: int, end: int, target: Target) -> bool:

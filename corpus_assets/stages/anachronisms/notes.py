@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from corpus_assets.stages.clean_book import gutenberg, notes, scanners
 from corpus_assets.stages.clean_book.lines import Lines
+from corpus_assets.text.protected import is_born_digital
 
 # A span's start and end, and the kind of removal that the audit lists it under.
 Span = tuple[int, int, str]
@@ -87,7 +88,8 @@ def _removed(text: str, pieces: list[tuple[int, int]], rules: list[Rule]) -> Ite
         # A blank line separates the pieces, and takes the one extra offset that this adds.
         starts += accumulate((len(row) + 1 for row in rows), initial=start)
         excerpt += [*rows, ""]
-    lines = Lines("\n".join(excerpt), (gutenberg.CUES, notes.CUES, scanners.CUES))
+    lines = Lines("\n".join(excerpt), (gutenberg.CUES, notes.CUES, scanners.CUES), len(text))
+    lines.is_born_digital = is_born_digital(text)
     for remove in rules:
         remove(lines)
     last, done = 0, 0

@@ -37,7 +37,7 @@ def artefact_share(lines: Lines) -> float:
         return 0.0
     places = left[:: len(left) // SAMPLE_LINES + 1]
     texts = lines.text.gather(places).str.head(max(SAMPLE_CHARS // len(places), 200))
-    sound = texts.str.contains(SOUND_LINE) | pl.Series(lines.fenced[places])
+    sound = texts.str.contains(SOUND_LINE) | pl.Series(lines.code[places])
     words = texts.filter(~sound).str.split(" ").explode().drop_nulls()
     words = words.filter(~words.str.contains(NEUTRAL))
     noise = words.filter(~words.str.contains(SOUND_WORD) | words.str.contains(UNSPEAKABLE))

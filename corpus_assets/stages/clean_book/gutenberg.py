@@ -1,10 +1,12 @@
 """Project Gutenberg's headers, licences and credits, in their forms since the 1990s."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 
-from corpus_assets.stages.clean_book.lines import LONG, Kind, Lines, clusters, sentences_with
+from corpus_assets.stages.brake import Allowance
+from corpus_assets.stages.clean_book.lines import LONG, Kind, Lines, Mask, clusters, sentences_with
 
 NAME = (
     r"pro[jy]ect,? ?gut+en ?b[eu]rg|gutenberg(?:-tm|™|\.(?:org|net|ca))"
@@ -12,10 +14,9 @@ NAME = (
 )
 CUES = r"(?i)gut+en ?b[eu]rg|small print|full licen[cs]e|pgdp\.|proofread"
 START = re.compile(r"\W*start of (?:the |this )?(?:copyrighted )?project gutenberg", re.I)
-END = re.compile(
-    r"\W*(?:the )?end of (?:the |this )?(?:copyrighted )?project gutenberg"
-    r"|\W*start:? full licen[cs]e|\W*the full project gutenberg licen[cs]e",
-    re.I,
+END = re.compile(r"\W*(?:the )?end of (?:the |this )?(?:copyrighted )?project gutenberg", re.I)
+LICENCE_START = re.compile(
+    r"\W*(?:start:? full licen[cs]e|the full project gutenberg(?:-tm|™)? licen[cs]e)", re.I
 )
 SMALL_PRINT_END = re.compile(r"\W*end\W+the small print", re.I)
 CREDIT = re.compile(
@@ -33,40 +34,78 @@ LICENCE = (
     r"|https?:|ftp|e-?mail|download|web ?site|fund ?raising|tax.deduct|50 states|proofread"
 )
 CROWD = 5
+# An article about Project Gutenberg has a crowd of those words too, but not these.
+LEGAL = re.compile(
+    r"small print|gutenberg(?:-tm|™)|restrictions whatsoever|e-?texts? |fund ?r", re.I
+)
 LONGEST_HEADER = 600
+# No header or licence goes on for this many characters without one of its words.
+LONGEST_GAP = 1000
 MENTION = re.compile(NAME, re.I)
 SENTENCE = sentences_with(NAME)
+MENTIONS = Allowance(1000, 0.01)
 
 
 def remove_gutenberg(lines: Lines) -> None:
     marks = lines.found(CUES)
-    openings = _remove_outside_markers(lines, marks)
+    named = [place for place in marks if _names_it(lines, place) or "PRINT" in marks[place]]
+    worded = lines.matching(f"(?i){LICENCE}") if named else np.zeros(len(lines), np.bool_)
+    openings = _remove_outside_markers(lines, marks, worded)
     # Only a transcription has credits: "produced by" is common enough in a book of science.
     for opening in openings:
         _remove_credits(lines, opening, certain=True)
     if not openings:
         _remove_credits(lines, 0, certain=False)
 
-    named = [place for place in marks if not lines.kind[place] and _names_it(lines, place)]
-    if not named:
+    if not (
+        named := [place for place in named if not lines.kind[place] and _names_it(lines, place)]
+    ):
         return
+    _remove_blurbs(lines, named)
     # A short text gets a short reach, or its header and licence could merge and take the body too.
     reach = 20 if len(lines) > 2 * LONGEST_HEADER else 3
-    worded = np.flatnonzero(lines.matching(f"(?i){LICENCE}") & (lines.kind == 0))
-    for crowd in clusters(worded.tolist(), reach):
-        if len(crowd) >= CROWD and not set(crowd).isdisjoint(marks):
-            _remove_crowd(lines, crowd)
-    left = [place for place in named if lines.kind[place] == 0]
-    lines.cut(
-        [place for place in left if lines.length[place] > LONG // 2], SENTENCE, Kind.gutenberg
-    )
-    for place in left:
-        if lines.length[place] <= LONG // 2 and _names_it(lines, place):
-            # If the line opens a paragraph and its sentence runs on, the rest is removed too.
-            runs_on = lines.after_blank[place] and not lines.ended[place]
-            runs_on = runs_on and lines.lower[place + 1 : place + 2].any()
-            stop = lines.paragraph_end(place, 4) if runs_on else place + 1
-            lines.remove(slice(place, stop), Kind.gutenberg)
+    for crowd in clusters(np.flatnonzero(worded & (lines.kind == 0)).tolist(), reach):
+        is_named = len(crowd) >= CROWD and not set(crowd).isdisjoint(marks)
+        if is_named and any(LEGAL.search(lines[place]) for place in crowd):
+            _remove_crowd(lines, crowd, worded)
+    if lines.is_born_digital:
+        return
+    with lines.braked("gutenberg", MENTIONS):
+        _remove_mentions(lines, [place for place in named if not lines.kind[place]], worded)
+
+
+def _remove_blurbs(lines: Lines, named: list[int]) -> None:
+    """Removes each paragraph that names Project Gutenberg, if it recurs or is set in brackets."""
+    found = defaultdict(set)
+    for place in named:
+        if paragraph := _paragraph(lines, place):
+            found[" ".join(map(lines.__getitem__, paragraph))].add(paragraph)
+    for words, paragraphs in found.items():
+        if len(words) < LONG and (len(paragraphs) > 1 or re.fullmatch(r"<<.*>>|\[[^][]*\]", words)):
+            lines.remove([place for each in paragraphs for place in each], Kind.gutenberg)
+
+
+def _remove_mentions(lines: Lines, named: list[int], worded: Mask) -> None:
+    """A line that is only part of a sentence stays, unless its paragraph is a notice."""
+    lines.cut([each for each in named if lines.length[each] > LONG // 2], SENTENCE, Kind.gutenberg)
+    for place in named:
+        if lines.length[place] > LONG // 2 or not _names_it(lines, place):
+            continue
+        paragraph = list(_paragraph(lines, place))
+        if paragraph and (len(paragraph) < 3 * worded[paragraph].sum()):
+            lines.remove(paragraph, Kind.gutenberg)
+        elif not (lines.lower[place] or (lines.prose[place] and not lines.ended[place])):
+            lines.remove(place, Kind.gutenberg)
+
+
+def _paragraph(lines: Lines, place: int, most: int = 15) -> range:
+    """The places of the paragraph around this one. Empty if it is a long one."""
+    first, last = place, place + 1
+    while first and not lines.after_blank[first] and place - first <= most:
+        first -= 1
+    while last < len(lines) and not lines.after_blank[last] and last - first <= most:
+        last += 1
+    return range(first, last) if last - first <= most else range(0)
 
 
 def _names_it(lines: Lines, place: int) -> bool:
@@ -76,9 +115,9 @@ def _names_it(lines: Lines, place: int) -> bool:
     return bool(MENTION.search(f"{before} {lines.text[place]}"))
 
 
-def _remove_outside_markers(lines: Lines, marks: dict[int, str]) -> list[int]:
-    """Removes what lies outside the start and end markers. Returns the line at which each book
-    opens, since a file may hold several."""
+def _remove_outside_markers(lines: Lines, marks: dict[int, str], worded: Mask) -> list[int]:
+    """Removes the markers, and the headers and licences outside them. Returns the line at which
+    each book opens, since a file may hold several."""
     openings: list[int] = []
     outside: int | None = 0
     ended = False
@@ -92,14 +131,39 @@ def _remove_outside_markers(lines: Lines, marks: dict[int, str]) -> list[int]:
                 closing = [n for n in range(stop, min(stop + 2, len(lines))) if "**" in lines[n]]
                 stop = closing[0] + 1 if closing else stop
             near = outside is not None and (ended or place < LONGEST_HEADER)
-            lines.remove(slice(outside if near else place, stop), Kind.gutenberg)
+            _remove_but_for_body(lines, (outside or 0) if near else place, stop, worded)
             openings.append(stop)
             outside, ended = None, False
-        elif END.match(line) and not ended:
+        elif ended:
+            continue
+        elif LICENCE_START.match(line) or (END.match(line) and line.startswith("*")):
             outside, ended = place, True
+        elif END.match(line):
+            # In a collection, this form also stands between the works. It may run over a line.
+            stop = _paragraph(lines, place, 3).stop if lines.after_blank[place] else 0
+            wraps = stop and not lines.prose[place + 1 : stop].any()
+            lines.remove(slice(place, stop if wraps else place + 1), Kind.gutenberg, surely=True)
     if ended:
-        lines.remove(slice(outside, None), Kind.gutenberg)
+        _remove_but_for_body(lines, outside or 0, len(lines), worded)
     return openings
+
+
+def _remove_but_for_body(lines: Lines, start: int, stop: int, worded: Mask) -> None:
+    """Removes these lines, apart from any stretch that is too long to be part of a licence."""
+    marked = start + np.flatnonzero(worded[start:stop])
+    edges = np.concatenate([[start - 1], marked, [stop]])
+    chars = np.concatenate([[0], np.cumsum(lines.length[start:stop], dtype=np.int64)])
+    gaps = np.flatnonzero(chars[edges[1:] - start] - chars[edges[:-1] + 1 - start] > LONGEST_GAP)
+    body = slice(stop, stop)
+    if len(gaps):
+        last, first = int(edges[gaps[0]]), int(edges[gaps[-1] + 1])
+        # Each licence's paragraph goes to its end. A body's own paragraph may have such a word too.
+        after = _paragraph(lines, last).stop if last >= start else start
+        before = _paragraph(lines, first).start if first < stop else stop
+        body = slice(max(after, last + 1), before or first)
+        lines.flag("gutenberg", body.start, int(lines.length[body].sum()))
+    lines.remove(slice(start, body.start), Kind.gutenberg, surely=True)
+    lines.remove(slice(body.stop, stop), Kind.gutenberg, surely=True)
 
 
 def _remove_credits(lines: Lines, opening: int, certain: bool) -> None:
@@ -116,7 +180,7 @@ def _remove_credits(lines: Lines, opening: int, certain: bool) -> None:
             lines.remove(slice(place, stop), Kind.gutenberg)
 
 
-def _remove_crowd(lines: Lines, crowd: list[int]) -> None:
+def _remove_crowd(lines: Lines, crowd: list[int], worded: Mask) -> None:
     start = crowd[0]
     opens = [place for place in range(max(start - 4, 0), start + 1) if lines.after_blank[place]]
-    lines.remove(slice(max(opens, default=start), lines.paragraph_end(crowd[-1])), Kind.gutenberg)
+    _remove_but_for_body(lines, max(opens, default=start), lines.paragraph_end(crowd[-1]), worded)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from corpus_assets.core.tables import AuditEntry
+from corpus_assets.stages.brake import Allowance, flag
+from corpus_assets.text.protected import Protected, inline, is_born_digital
 
 Mask = NDArray[np.bool_]
 Places = NDArray[Any]
@@ -34,9 +37,9 @@ class Kind(IntEnum):
 LONG = 1000
 CONTEXT = 60
 PART_CHARS = 2_000_000
-LONGEST_FENCE = 200
+# A table of contents or a boxed note may be laid out as a table.
+MAY_BE_TABLES = (Kind.gutenberg, Kind.transcriber_note, Kind.front_matter)
 
-FENCE = r"^(?:```|\$\$|\\\[$|\\\]$|\\begin\{|\\end\{)|\$\$$"
 PROSE = r"\p{Ll}{2}[,;:]? \p{Ll}+[,;]? (?:\S+ )?\p{Ll}{2}|\p{Han}{8}"
 ENDED = r"""[.!?:。！？][\s"'”’)\]_*]*$"""
 
@@ -49,7 +52,9 @@ class Lines:
     many, all are compiled again for each book, so `found` uses Arrow's regex engine instead.
     """
 
-    def __init__(self, text: str, cues: Iterable[str]) -> None:
+    def __init__(self, text: str, cues: Iterable[str], whole: int | None = None) -> None:
+        """`whole` is the book's length, if `text` is only some of it."""
+        self.whole = whole or len(text)
         # The Internet Archive's text has two spaces between words.
         step = len(text) // 10 + 1
         sample = "".join(text[at : at + min(step, 500)] for at in range(0, len(text), step))
@@ -66,9 +71,18 @@ class Lines:
         self.lower = self.matching(r"^\p{Ll}")
         self.kind = np.zeros(len(self), np.uint8)
         # One pass finds the lines that match any rule's cues.
-        self._cued = np.flatnonzero(self.matching("|".join(f"(?:{cue})" for cue in (FENCE, *cues))))
-        self.fenced = self._fenced()
+        self._cued = np.flatnonzero(self.matching("|".join(f"(?:{cue})" for cue in cues)))
+        protected = Protected(text if "\n" in text else (text := text.replace("\r", "\n")))
+        self.is_program, self.is_born_digital = protected.is_program, is_born_digital(text)
+        # Formulas count as `code`. The last two are less sure: see `protected.Kind`.
+        self.code, self.table, self.figures, self.set_off = np.zeros((4, len(self)), np.bool_)
+        masks = {"table": self.table, "figures": self.figures, "indented": self.set_off}
+        for first, last, kind in protected.line_numbers(text):
+            masks.get(kind, self.code)[slice(*np.searchsorted(self.number, [first, last + 1]))] = (
+                True
+            )
         self._cuts: list[AuditEntry] = []
+        self.flags: list[AuditEntry] = []
 
     def __len__(self) -> int:
         return len(self.number)
@@ -106,19 +120,41 @@ class Lines:
         ends = np.flatnonzero(self.ended[place : place + 4])
         return place + 1 + (int(ends[0]) if len(ends) else 0)
 
-    def remove(self, places: Places | slice | int | list[int], kind: Kind) -> None:
-        """Marks lines as removed. A line that is already removed keeps its first kind."""
+    def remove(
+        self, places: Places | slice | int | list[int], kind: Kind, surely: bool = False
+    ) -> None:
+        """Marks lines as removed, unless they are protected. A line that is already removed keeps
+        its first kind."""
         before = self.kind[places]
-        self.kind[places] = np.where(before == 0, kind, before)
+        stays = self.code[places] | (self.table[places] & (kind not in MAY_BE_TABLES))
+        self.kind[places] = np.where((before == 0) & (~stays | surely), kind, before)
+
+    @contextmanager
+    def braked(self, rule: str, allowance: Allowance) -> Iterator[None]:
+        """Puts back all that is removed inside, if that is more than the allowance."""
+        before = self.kind.copy(), self.length.copy(), self.text, self.laid_out, list(self._cuts)
+        yield
+        taken = np.where(self.kind == before[0], before[1] - self.length, before[1])
+        if not allowance.covers(int(taken.sum()), self.whole):
+            self.kind, self.length, self.text, self.laid_out, self._cuts = before
+            self.flag(rule, int(np.argmax(taken > 0)), int(taken.sum()))
+
+    def flag(self, rule: str, place: int, chars: int) -> None:
+        self.flags.append(flag(rule, int(self.number[place]), self[place], chars, self.whole))
 
     def cut(self, places: list[int], pattern: re.Pattern[str], kind: Kind) -> None:
         """Removes only the matches of `pattern` from these lines, which also hold body text."""
         rests = {}
-        for place in sorted(set(places)):
+        for place in sorted(each for each in set(places) if not self.code[each]):
             line = self.text[place]
             kept, end = [], 0
+            spans = list(inline(line))
             for match in pattern.finditer(line):
-                kept.append(line[end : match.start()])
+                if any(match.start() < each.end and each.start < match.end() for each in spans):
+                    continue
+                # The words or figures on its two sides must not run together.
+                sides = line[match.start() - 1 : match.start()], line[match.end() :][:1]
+                kept.append(line[end : match.start()] + " " * all(map(str.isalnum, sides)))
                 end = match.end()
                 around = line[max(match.start() - CONTEXT, 0) : match.end() + CONTEXT]
                 self._cuts.append((kind.name, int(self.number[place]), match[0].strip(), around))
@@ -150,20 +186,6 @@ class Lines:
             strict=True,
         )
         return sorted([*entries, *self._cuts], key=lambda entry: entry[1])
-
-    def _fenced(self) -> Mask:
-        """Marks the lines of code and displayed mathematics. An unclosed fence marks none."""
-        fenced = np.zeros(len(self), np.bool_)
-        opened = None
-        for place, line in self.found(FENCE).items():
-            if line.count("$$") > 1 or ("\\begin" in line and "\\end" in line):
-                continue
-            if opened is not None and place - opened <= LONGEST_FENCE:
-                fenced[opened : place + 1] = True
-                opened = None
-            elif line.startswith(("```", "$$", "\\[", "\\begin")) and len(line) < LONG:
-                opened = place
-        return fenced
 
 
 def _split(text: str, double_spaced: bool) -> Iterator[pl.DataFrame]:

@@ -35,7 +35,9 @@ MODERN_FIELD = re.compile(
     r"|oclc|isbn|call number",
     re.I,
 )
-HEADER_LINES = 40
+# With one of these, the fields are the document itself, and no header that was added to it.
+BODY = re.compile(r"(?:abstract|text|body|content|question|answer)$", re.I)
+HEADER_LINES, LONGEST_FIELD = 40, 400
 
 
 def remove_notes(lines: Lines) -> None:
@@ -98,9 +100,11 @@ def remove_modern_header(lines: Lines) -> None:
         if re.match(r"\W*start of .{0,20}project gutenberg", line, re.I):
             top = lines.read(np.arange(place + 1, min(place + HEADER_LINES, len(lines))))
             break
+    if any((field := FIELD.match(line)) and BODY.match(field[1]) for line in top.values()):
+        return
     run: dict[int, str] = {}
     for place, line in [*top.items(), (-1, "")]:
-        if field := FIELD.match(line):
+        if (field := FIELD.match(line)) and len(line) < LONGEST_FIELD:
             run[place] = field[1]
             continue
         if len(run) > 1 and any(map(MODERN_FIELD.search, run.values())):

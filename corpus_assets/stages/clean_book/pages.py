@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from rapidfuzz import fuzz, process
 
-from corpus_assets.stages.clean_book.lines import Kind, Lines, Mask, Places, shifted
+from corpus_assets.stages.clean_book.lines import Kind, Lines, Mask, Places, among, shifted
 
 MARKER = (
     r"(?i)^(?:#+ p\. .{0,20}\(#\d+\) #+|\[\[(?:end_)?(?:pdf_)?page\W?\d+\]\]"
-    r"|<!-- ?(?:page|第) ?\d+ ?页? ?-->|[-=]{2,} ?page \d+ ?[-=]{2,}"
+    r"|<!-- ?(?:page|第) ?\d+ ?页? ?-->|[-=]{2,} ?page \d+ ?[-=]{2,}|\{\d+\}-{10,}"
     r"|\[(?:pg|page|p\.) ?[\divxlc]+\]|page \d+ of \d+|!\[\]\(_page_\w+\.\w+\))$"
 )
 CUES = r"\[Pg"
@@ -37,16 +37,17 @@ LONGEST_HEAD = 72
 MOST_HEADS = 150
 UNIT_FIRST = r"^(?:degrees|feet|inches|yards|miles|pounds|lbs|tons|grains|volts|per cent|times)\b"
 PAGE_LINES = (6, 130)
+PAGE_CHARS = (250, 15_000)
 
 
 def remove_page_markers(lines: Lines) -> None:
-    lines.remove(list(lines.found(MARKER)), Kind.page_marker)
+    lines.remove(list(lines.found(MARKER)), Kind.page_marker, surely=True)
     lines.cut(list(lines.found(CUES)), INLINE_MARKER, Kind.page_marker)
 
 
 def remove_heads_and_numbers(lines: Lines) -> None:
     left = lines.left()
-    short = left[(lines.length[left] <= LONGEST_HEAD) & ~lines.fenced[left]]
+    short = left[(lines.length[left] <= LONGEST_HEAD) & ~(lines.code | lines.table)[left]]
     # A paragraph's first line, which runs on into its second, is not a running head.
     opens = (
         lines.prose & lines.after_blank & ~shifted(lines.after_blank, 1) & shifted(lines.lower, 1)
@@ -88,7 +89,8 @@ def remove_heads_and_numbers(lines: Lines) -> None:
     gone = _repeated(lines, heads, numbered | by_number, pages, interrupts, by_prose)
     # A head whose words change on each page is known by its number, and by interrupting sentences.
     breaks = interrupts[head_in_order].sum() >= max(2, 0.15 * head_in_order.sum())
-    gone |= (head_in_order & breaks) | (capitals & interrupts & (numbered | by_page))
+    gone |= head_in_order & breaks & (capitals | ~lines.figures[places])
+    gone |= capitals & interrupts & (numbered | by_page)
     lines.remove(places[gone], Kind.running_head)
 
     edge = np.isin(lines.kind, (Kind.running_head, Kind.page_marker, Kind.digitiser))
@@ -101,12 +103,34 @@ def remove_heads_and_numbers(lines: Lines) -> None:
     # A lone digit in a book of mathematics is more often a piece of a fraction.
     likely = (lines.length[numbers] > 1) | (len(numbers) < 5)
     likely &= values < 1500
+    # A bare figure may be part of its sentence, so it needs other pages' numbers to bear it out.
+    known = gone & (own > 0) & (own < 1500)
+    borne_out = _near_its_neighbours(
+        lines, numbers, values, np.r_[numbers, places[known]], np.r_[values, own[known]]
+    )
+    likely &= borne_out | (apart & ~among(lines.text, numbers, "^[0-9]+$"))
     if len(rest):
         below = rest[np.minimum(np.searchsorted(rest, numbers), len(rest) - 1)]
         likely &= ~lines.text.gather(below).str.contains(UNIT_FIRST).to_numpy()
     is_page = (number_in_order & number_by_prose) | (likely & number_interrupts)
     is_page |= likely & apart & between_prose
     lines.remove(numbers[at_edge | (is_page & ~amid_figures)], Kind.page_number)
+
+
+def _near_its_neighbours(
+    lines: Lines, places: Places, values: Places, others: Places, their_values: Places
+) -> Mask:
+    """Whether one of the other numbers nearby is a few pages away, both by value and by place."""
+    order = np.argsort(others)
+    chars = np.cumsum(lines.length, dtype=np.int64)
+    found, at = np.zeros(len(places), np.bool_), np.searchsorted(others[order], places)
+    for step in (-3, -2, -1, 1, 2, 3) if len(others) else []:
+        other = order[np.clip(at + step, 0, len(order) - 1)]
+        pages = (their_values[other] - values) * np.sign(step)
+        each = abs(chars[others[other]] - chars[places]) / np.maximum(pages, 1)
+        near = (pages > 0) & (pages <= 4) & (each >= PAGE_CHARS[0]) & (each <= PAGE_CHARS[1])
+        found |= near & (their_values[other] > 0)
+    return found & (values > 0)
 
 
 def _values(digits: pl.Series) -> Places:
@@ -124,6 +148,9 @@ def _candidates(lines: Lines, places: Places, texts: pl.Series) -> pl.DataFrame:
     table = table.filter(~text.str.contains(LABEL))
     table = table.with_columns(key=text.str.replace_all(r"\P{L}+", ""))
     table = table.filter(key.str.len_chars() >= 5)
+    # A head has its page's number, and at most a year and a volume. A table's row has more.
+    figures = text.str.count_matches(r"\d[^ ]*")
+    table = table.filter((figures < 3) | ((figures == 3) & ~text.str.contains(r"\p{Ll}{3}")))
     words = text.str.strip_chars("# .").str.split(" ").list
     first, last = (word.cast(pl.UInt16, strict=False) for word in (words.first(), words.last()))
     cited = text.str.contains(r", \d{1,3}\.?$")
@@ -190,7 +217,7 @@ def _repeated(
     standing = (telling | numbered) & apart
     own_number, keys = heads["numbered"].to_numpy(), heads["key"].to_list()
     seeds = [key for key, _ in Counter(heads["key"].filter(telling)).most_common(MOST_HEADS)]
-    gone = np.zeros(len(places), np.bool_)
+    gone, chars = np.zeros(len(places), np.bool_), np.cumsum(lines.length, dtype=np.int64)[places]
     if not seeds:
         return gone
     group = np.concatenate(
@@ -201,6 +228,8 @@ def _repeated(
         told = telling[members].sum()
         # Rows of a table recur too, but closer together than pages do.
         crowded = np.median(np.diff(places[members])) < (2 if capitals[members].all() else 4)
+        crowded |= np.median(np.diff(chars[members])) < PAGE_CHARS[0]
+        crowded |= lines.figures[places[members]].mean() > 0.5
         # A magazine's head often stands among captions and advertisements.
         many = standing[members].sum() >= 20 and len(seeds[seed]) > 12
         if crowded or not (many or told >= max(2, 0.4 * len(members))):
@@ -208,6 +237,9 @@ def _repeated(
         # Captions and citations recur too, but have no rising numbers and interrupt no sentence.
         steps = np.diff(pages[members][pages[members] > 0])
         rising = len(steps) >= 2 and (steps > 0).mean() >= 0.7
+        # The figures at the end of rows that are far apart go up and down.
+        if len(steps) >= 4 and (steps < 0).mean() > 0.3 and capitals[members].mean() < 0.8:
+            continue
         breaks = interrupts[members].sum() >= max(2, 0.15 * len(members))
         if not (
             rising or breaks or many or (capitals[members].all() and interrupts[members].any())

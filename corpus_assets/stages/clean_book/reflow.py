@@ -66,6 +66,11 @@ def joined(lines: Lines, reflow: bool) -> tuple[list[pl.Series], int]:
         if len(split):
             pieces = pieces.scatter(split, texts.gather(split).str.head(-1))
     joints[-1] = NOTHING
+    # Code keeps all of its blank lines.
+    blank = np.diff(lines.number[left]) - 1
+    if len(wide := np.flatnonzero((blank > 1) & (np.diff(left) == 1) & _inside(lines.code[left]))):
+        more = pl.Series(["\n" * int(count - 1) for count in blank[wide]])
+        pieces = pieces.scatter(wide, pieces.gather(wide) + more)
     # Joined in parts, or memory would hold three more copies of a long book.
     between = pl.Series(JOINTS)
     return [
@@ -74,8 +79,14 @@ def joined(lines: Lines, reflow: bool) -> tuple[list[pl.Series], int]:
     ], hyphens
 
 
+def _inside(mask: Mask) -> Mask:
+    return mask[:-1] & mask[1:]
+
+
 def _set_apart(lines: Lines, left: Places, texts: pl.Series, laid_out: pl.Series) -> Mask:
-    apart = texts.str.contains(SET_APART).to_numpy() | lines.fenced[left]
+    apart = (
+        texts.str.contains(SET_APART).to_numpy() | (lines.code | lines.table | lines.set_off)[left]
+    )
     formulas = np.flatnonzero(texts.str.contains(FORMULA).to_numpy())
     apart[formulas] |= ~among(texts, formulas, WORDY)
     # One wide space is justified prose. It takes two such lines to make a table.
@@ -152,7 +163,7 @@ def _split_words(
     starts_word = np.array([two.isalpha() for two in texts.gather(after).str.head(2)], np.bool_)
     # Over a gap the next line may be a caption or a footnote, and not the word's other half.
     follows = lines.lower[left[after]] | (~gap[places] & (left[after] == left[places] + 1))
-    prose = lines.prose[left] & ~lines.fenced[left]
+    prose = lines.prose[left] & ~(lines.code | lines.table)[left]
     free = (~apart[places] | prose[places]) & (~apart[after] | prose[after])
     return places[starts_word & follows & free]
 

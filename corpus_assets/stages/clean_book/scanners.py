@@ -117,6 +117,8 @@ def remove_scanners(lines: Lines) -> None:
         lines.remove(slice(place, place + 1 + _carried_over(lines, place)), Kind.digitiser)
     lines.cut([place for place in glued if not lines.kind[place]], INLINE, Kind.digitiser)
 
+    if lines.is_born_digital:
+        return
     named = [place for place in cued if not lines.kind[place] and MENTION.search(lines.text[place])]
     lines.remove([place for place in named if lines.length[place] <= LONG // 3], Kind.digitiser)
     lines.cut([place for place in named if not lines.kind[place]], SENTENCE, Kind.digitiser)

@@ -1,19 +1,22 @@
 """Finds a text's pages, the short lines at their edges, and the comments between them."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from corpus_assets.text.standard_numbers import LONGEST_LINE, PAGE_COMMENT
+from corpus_assets.text.standard_numbers import END_MARKER, LONGEST_LINE, PAGE_COMMENT, page_label
 
 # Headers and page numbers are looked for in this many lines from a page's edge.
 DEPTH = 3
 _FOUND = re.compile(
-    rf"<(?:\|endoftext\|>|{PAGE_COMMENT}"
-    r"|(?P<picture>!--[ \t]{0,4}(?i:(?:start|end) of picture text)[ \t]{0,4}-->))"
+    rf"[<{{](?:{END_MARKER}|{PAGE_COMMENT}"
+    r"|(?P<picture>(?<=<)!--[ \t]{0,4}(?i:(?:start|end) of picture text)[ \t]{0,4}-->))"
 )
 _LINE = re.compile(rf"\s*+(\S[^\n]{{0,{LONGEST_LINE}}}+)")
 _TABLE_OR_PICTURE = re.compile(r"<(?:/?t[rdha]|!--|img)", re.I)
-_PASSED_OVER = re.compile(r"(?:```|~~~)[`~]*[A-Za-z]*|<!--[^<>]*-->")
+_PASSED_OVER = re.compile(
+    r"(?:```|~~~)[`~]*[A-Za-z]*|<!--[^<>]*-->|<span id=[^<>]*></span>|!\[\]\(\S*\)"
+)
 
 
 class Furniture(NamedTuple):
@@ -36,7 +39,7 @@ class Page(NamedTuple):
     bottom: list[Line]
 
 
-def layout(text: str) -> tuple[list[Page], list[Furniture]]:
+def layout(text: str, in_code: Callable[[int, int], object]) -> tuple[list[Page], list[Furniture]]:
     """The pages that hold text, and the page and picture comments."""
     pages: list[Page] = []
     comments = []
@@ -56,15 +59,17 @@ def layout(text: str) -> tuple[list[Page], list[Furniture]]:
         pages.append(Page(place, comment, start, top, bottom))
         markers, turns, comment = 0, 0, None
 
-    for match in _FOUND.finditer(text):
+    # A listing may run over a page. But if all the comments are in code, they are its examples.
+    found = [each for each in _FOUND.finditer(text) if text[each.start() - 1 : each.start()] != "`"]
+    for match in [] if all(in_code(*each.span()) for each in found) else found:
         if match.lastgroup == "picture":
             comments.append(Furniture(*match.span(), "picture_comments"))
             continue
         close(match.start())
         start = match.end()
-        if label := match["page"]:
+        if match["page"]:
             comments.append(Furniture(*match.span(), "page_comments"))
-            comment = int(label) if label.isdecimal() else None
+            comment = int(label) if (label := page_label(match)).isdecimal() else None
             turns += 1
         else:
             markers += 1
@@ -97,7 +102,7 @@ def _takes(found: list[Line], start: int, line: str) -> bool:
     it, for a sentence or part of a table or picture, since no furniture lies beyond those."""
     if line[-1] in "。；，：" or "|" in line:
         return False
-    if line[0] in "`~<" and _PASSED_OVER.fullmatch(line):
+    if line[0] in "`~<!" and _PASSED_OVER.fullmatch(line):
         return True
     if "<" in line and _TABLE_OR_PICTURE.search(line):
         return False

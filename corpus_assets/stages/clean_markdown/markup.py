@@ -4,7 +4,6 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from corpus_assets.stages.clean_markdown.fences import blocks
 from corpus_assets.text.markers import MARKER
 
 RAISED = dict(
@@ -46,15 +45,17 @@ class Stripped(NamedTuple):
     backticks: int
 
 
-def without_markup(text: str) -> Stripped:
-    """Removes backticks and tags, but a code block keeps its fences and the backticks inside it."""
-    parts, start = [], 0
-    for opening, closing in blocks(text):
-        if closing:
-            parts.append(_safely(text[start : opening.start()], code=False))
-            parts.append(_safely(text[opening.start() : closing.end()], code=True))
-            start = closing.end()
-    return _joined([*parts, _safely(text[start:], code=False)], "")
+def without_markup(text: str, backticks: bool) -> Stripped:
+    """Strips the tags, and perhaps the backticks. A line stays as it is if a removal would form a
+    new marker or tag."""
+    stripped = _stripped(text, backticks)
+    if stripped.text == text or (
+        stripped.text.count(MARKER) == text.count(MARKER) and not _LEFT_OVER.search(stripped.text)
+    ):
+        return stripped
+    if "\n" not in text:
+        return Stripped(text, [], 0)
+    return _joined([without_markup(line, backticks) for line in text.split("\n")], "\n")
 
 
 def _joined(parts: list[Stripped], between: str) -> Stripped:
@@ -63,20 +64,8 @@ def _joined(parts: list[Stripped], between: str) -> Stripped:
     return Stripped(text, tags, sum(part.backticks for part in parts))
 
 
-def _safely(text: str, code: bool) -> Stripped:
-    """Strips the markup, but leaves a line as it is if a removal would form a new marker or tag."""
-    stripped = _stripped(text, code)
-    if stripped.text == text or (
-        stripped.text.count(MARKER) == text.count(MARKER) and not _LEFT_OVER.search(stripped.text)
-    ):
-        return stripped
-    if "\n" not in text:
-        return Stripped(text, [], 0)
-    return _joined([_safely(line, code) for line in text.split("\n")], "\n")
-
-
-def _stripped(text: str, code: bool) -> Stripped:
-    backticks = 0 if code else text.count("`")
+def _stripped(text: str, ticks: bool) -> Stripped:
+    backticks = text.count("`") if ticks else 0
     if backticks:
         text = _BETWEEN_DIGITS.sub(" ", text).replace("`", "")
     if not (tags := _TAG.findall(text)):

@@ -47,6 +47,16 @@ def without_furniture(text: str, spans: list[tuple[int, int]]) -> tuple[str, str
     return body, "\n".join(text[start:end] for start, end in spans)
 
 
+def pieces_found(pieces: list[str], cleaned: str) -> int:
+    """How many of the pieces of code are still there, each after the one before."""
+    count = at = 0
+    for piece in pieces:
+        if (found := cleaned.find(piece, at)) < 0:
+            break
+        count, at = count + 1, found + len(piece)
+    return count
+
+
 def compared(bodies: list[str], furniture: list[str], cleaned: pl.Series) -> pl.DataFrame:
     before, after = _content(pl.Series(bodies, dtype=pl.String)), _content(cleaned)
     # Markers and table rows are counted in the furniture too, so that removing one as furniture

@@ -11,13 +11,16 @@ from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages.decontaminate import kernels
 from corpus_assets.stages.decontaminate.files import ItemFile
 from corpus_assets.stages.decontaminate.items import LETTERS, read_items
-from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW, normalised
+from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW
+from corpus_assets.stages.decontaminate.parts import ask_of, has_choices
+from corpus_assets.stages.decontaminate.spellings import plainly
 from corpus_assets.text.language import HAN_WEIGHT
 from corpus_assets.text.utf8 import buffers
 
@@ -44,10 +47,16 @@ PIECE, TEXT = pl.col("piece"), pl.col("text")
 
 @dataclass(frozen=True)
 class Index:
-    pieces: pl.DataFrame  # `text`, `label`, and `findable`: the bytes that its n-grams cover
+    # `text`, `label`, `findable` (the bytes that its n-grams cover), and what else a match needs:
+    # `ask` for a partial one, and `parts` (a question and its choices) for any.
+    pieces: pl.DataFrame
     # For each width of window: a table of `hash`, `piece`, `offset` and `whole`, and the arrays
     # that `kernels.scan` takes.
     postings: dict[int, tuple[pl.DataFrame, tuple[Any, Any, Any]]]
+
+
+def normalised(texts: pl.Series) -> pl.Series:
+    return kernels.normalised(plainly(texts))
 
 
 @lru_cache(maxsize=4)
@@ -67,12 +76,13 @@ def build_index(items: pl.DataFrame) -> Index:
     others = items.select("label", text="others").explode("text")
     others = others.with_columns(text=normalised(others["text"]))
     pieces = [
-        items.filter("alone").select("label", "text"),
+        items.filter("alone").select("label", "text", "question"),
         # A short answer or choice is a common phrase, so only long ones become pieces.
         others.filter(TEXT.str.len_bytes() >= LEAST_OVERLAP),
         _with_choices(items.filter(~pl.col("alone"))).filter(_telling(TEXT)),
     ]
-    return _indexed(pl.concat(pieces))
+    anchors = _anchors(items.filter(~pl.col("alone")))
+    return _indexed(pl.concat([*pieces, anchors], how="diagonal"))
 
 
 def _telling(text: pl.Expr) -> pl.Expr:
@@ -92,23 +102,45 @@ def _stems(items: pl.DataFrame) -> pl.Series:
 
 
 def _with_choices(items: pl.DataFrame) -> pl.DataFrame:
-    """Each question followed by its choices, with and without their letters."""
+    """Each question followed by its choices, with letters, with numbers and with neither."""
     rows = [
         (label, question + "".join(map("".join, zip(cycle(letters), choices))))
         for label, question, choices in items.select("label", "question", "choices").iter_rows()
-        for letters in (LETTERS, [""])
+        for letters in (LETTERS, "123456789", "0123456789", [""])
         if choices
     ]
     table = pl.DataFrame(rows, {"label": pl.String, "text": pl.String}, orient="row")
     return table.with_columns(text=normalised(table["text"]))
 
 
+def _anchors(items: pl.DataFrame) -> pl.DataFrame:
+    """The longest part of each question with choices. Where it is found, the others are looked for,
+    in any order."""
+    parts = items.filter(pl.col("choices").list.len() > 1).with_row_index()
+    parts = parts.select("index", "label", text=pl.concat_list("question", "choices")).explode(
+        "text"
+    )
+    parts = parts.with_columns(text=normalised(parts["text"])).filter(TEXT != "")
+    anchors = parts.group_by("index", "label", maintain_order=True).agg(
+        parts=TEXT, text=TEXT.get(TEXT.str.len_bytes().arg_max())
+    )
+    is_long = TEXT.str.len_bytes() >= SHORT_WINDOW
+    return anchors.filter(is_long, _telling(pl.col("parts").list.join(""))).drop("index")
+
+
 def _indexed(pieces: pl.DataFrame) -> Index:
-    pieces = pieces.unique("text", keep="first", maintain_order=True)
+    schema: dict[str, Any] = dict.fromkeys(["label", "text", "question"], pl.String)
+    pieces = pieces.match_to_schema(
+        schema | {"parts": pl.List(pl.String)}, missing_columns="insert"
+    )
+    pieces = pieces.unique(["text", "parts"], keep="first", maintain_order=True)
     size = TEXT.str.len_bytes()
     grams = _windows(pieces["text"], GRAM)
     short = _windows(pieces.select(pl.when(size < GRAM).then(TEXT).otherwise(pl.lit("")))["text"])
-    own = grams.filter(pl.col("by") <= MOST_SHARING)
+    in_part = pl.Series(pieces["parts"].is_null().to_numpy()[grams["piece"].to_numpy()])
+    # Any pager has a run of figures.
+    own = grams.filter(in_part & ~grams["figures"], pl.col("by") <= MOST_SHARING).drop("figures")
+    grams, short = grams.drop("figures"), short.drop("figures")
     findable = _covered(own, "piece").filter(pl.col("covered") >= LEAST_OVERLAP)
     own = own.join(findable, on="piece", how="semi")
     tables = {
@@ -119,6 +151,14 @@ def _indexed(pieces: pl.DataFrame) -> Index:
     pieces = pieces.join(
         findable.rename({"covered": "findable"}), on="piece", how="left", maintain_order="left"
     )
+    shared = (
+        own.group_by("piece").agg(share=(pl.col("by") > 1).mean()).filter(pl.col("share") > 0.5)
+    )
+    asked = pieces.select(
+        pl.when(pl.col("findable") > 0).then("question"), PIECE.is_in(shared["piece"].implode())
+    )
+    asks = [question and ask_of(question, shares) for question, shares in asked.iter_rows()]
+    pieces = pieces.drop("question").with_columns(ask=normalised(pl.Series(asks, dtype=pl.String)))
     postings, texts = {}, buffers(pieces["text"])
     for width, table in tables.items():
         table = table.select("hash", "piece", "offset", "whole").sort("hash")
@@ -136,6 +176,10 @@ def _windows(texts: pl.Series, width: int = SHORT_WINDOW) -> pl.DataFrame:
     """Each piece's distinct windows. The column `by` counts the pieces that have the window."""
     found = kernels.windows(*buffers(texts), width)
     table = pl.DataFrame(dict(zip(("hash", "piece", "offset"), found, strict=True)))
+    offsets, data = buffers(texts)
+    others = np.concatenate([[0], np.cumsum((data < ord("0")) | (data > ord("9")), dtype=np.int32)])
+    starts = offsets[found[1]] + found[2]
+    table = table.with_columns(figures=pl.Series(others[starts + width] == others[starts]))
     table = table.unique(["hash", "piece"], keep="first", maintain_order=True)
     return table.with_columns(by=pl.len().over("hash"))
 
@@ -154,9 +198,19 @@ def _hits(plain: pl.Series, index: Index) -> pl.DataFrame:
     return pl.concat(hits)
 
 
+def _have_the_rest(found: pl.DataFrame, plain: pl.Series, index: Index) -> pl.Series:
+    needs = index.pieces.select("ask", "parts")[found["piece"]].hstack(found.select("row", "whole"))
+    text_of = lru_cache(1)(plain.__getitem__)
+    verdicts = [
+        has_choices(text_of(row), parts[0], parts[1:]) if parts else whole or ask in text_of(row)
+        for ask, parts, row, whole in needs.iter_rows()
+    ]
+    return pl.Series(verdicts, dtype=pl.Boolean)
+
+
 def best_matches(texts: pl.Series, index: Index) -> pl.DataFrame:
     """For each text, its `overlap` with the `test_item` that it holds most of."""
-    hits = _hits(normalised(texts), index)
+    hits = _hits(plain := normalised(texts), index)
     parts = _covered(hits.filter(~pl.col("whole")), "row", "piece")
     parts = parts.filter(pl.col("covered") >= LEAST_OVERLAP)
     share = pl.col("covered") / index.pieces["findable"].gather(parts["piece"])
@@ -166,6 +220,7 @@ def best_matches(texts: pl.Series, index: Index) -> pl.DataFrame:
             parts.select("row", "piece", whole=False, overlap=share),
         ]
     )
+    found = found.filter(_have_the_rest(found, plain, index))
     # Of two whole items, one may be part of the other, so the longer is named.
     size = index.pieces["text"].gather(found["piece"]).str.len_bytes()
     found = found.with_columns(size=size, test_item=index.pieces["label"].gather(found["piece"]))

@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 from numba import njit
 
+from corpus_assets.text.folding import RADICALS, han_variants
 from corpus_assets.text.utf8 import ALNUM, buffers, classes, decode, encode
 
 SHORT_WINDOW, GRAM = 18, 32
@@ -35,6 +36,10 @@ def _folding() -> tuple[np.ndarray, np.ndarray]:
             kept = [ord(char) for char in plain if char.isalnum()]
             table[point] = -len(runs) if len(kept) > 1 else sum(kept)
             runs += [*kept, 0] * (len(kept) > 1)
+    simple = np.arange(len(table), dtype=np.int32)
+    simple[list(map(ord, han_variants()))] = list(map(ord, han_variants().values()))
+    table = np.where(table > 0, simple[table], table)
+    table[list(map(ord, RADICALS))] = simple[list(map(ord, RADICALS))]
     return table, np.array(runs, np.int32)
 
 

@@ -30,10 +30,12 @@ from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 class Dedup(TwoPassStage):
     ignores: ClassVar = WHOLE_CONTEXT
     traits: ClassVar = Trait.NATIVE | Trait.DEDUPLICATES
+    version: ClassVar = 2
     summary_name: ClassVar = "fingerprints"
     columns: ClassVar[Columns] = {
         **FINGERPRINTS,
         "paragraphs": Column(pl.Binary, "A hash of each paragraph that may go", nullable=True),
+        "part_signatures": Column(pl.Binary, "A signature of each eighth of a book", nullable=True),
         "page_signatures": Column(pl.Binary, "A signature of each page", nullable=True),
     }
     fit_name: ClassVar = "duplicates"
@@ -48,7 +50,9 @@ class Dedup(TwoPassStage):
         "ids_match_text": "Documents that share an id mostly have related text.",
     }
 
-    by: Annotated[OneOrMore[Literal["id", "text", "near", "paragraph"]], Affects.DECISIONS] = [
+    by: Annotated[
+        OneOrMore[Literal["id", "text", "near", "scan", "paragraph"]], Affects.DECISIONS
+    ] = [
         "text",
         "near",
     ]
@@ -69,8 +73,9 @@ class Dedup(TwoPassStage):
         scope = "within one data set" if self.id_scope == "dataset" else "in any data set"
         ways = {
             "id": f"the same id {scope}",
-            "text": "the same text but for case and white space (SHA-1)",
+            "text": "the same text but for case, white space, Unicode forms and script (SHA-1)",
             "near": f"a Jaccard similarity of {self.threshold:g} or more (MinHash)",
+            "scan": "being another scan of the same book",
         }
         words = "Drops blank documents."
         if matches := "; or ".join(words for way, words in ways.items() if way in self.by):
@@ -83,7 +88,7 @@ class Dedup(TwoPassStage):
             how = "exactly or nearly" if "near" in self.by else "exactly"
             words += f" Drops those whose text is already in {names}, {how}."
         if "paragraph" in self.by:
-            words += " Removes a paragraph that has come before, unless it is in a table."
+            words += " Removes a paragraph that has come before, unless it is code or a table."
         kinds = {
             "near": "near duplicates",
             "paragraph": "repeated paragraphs",
@@ -96,7 +101,7 @@ class Dedup(TwoPassStage):
     def remedy(self, reason: str | None) -> str:
         return {
             "duplicate_id": "take `id` out of dedup's `by`",
-            "duplicate_near": "raise dedup's `threshold`, or take `near` out of its `by`",
+            "duplicate_near": "raise dedup's `threshold`, or take `near` or `scan` out of `by`",
             "duplicate_text": "nothing is lost: the ledger names the copy that is kept",
             "empty": "see that the source's `text` names the right column",
         }.get(reason or "", "take `paragraph` out of dedup's `by`")
@@ -106,10 +111,11 @@ class Dedup(TwoPassStage):
         ways = {*self.by, *self.report}
         return {
             # Signatures also tell whether documents that share an id are related.
-            "signatures": bool(ways & {"id", "near"}),
+            "signatures": bool(ways & {"id", "near", "scan"}),
             # Polars' hash may change with its version.
             "paragraphs": "paragraph" in ways and (self.min_paragraph_chars, pl.__version__),
             "pages": "page" in ways,
+            "parts": "scan" in ways,
         }
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
@@ -117,6 +123,10 @@ class Dedup(TwoPassStage):
         table = fingerprints_of(texts, wanted["signatures"])
         if wanted["paragraphs"]:
             table = table.with_columns(paragraphs.hashes(texts, self.min_paragraph_chars))
+        if wanted["parts"]:
+            from corpus_assets.stages.dedup import scans
+
+            table = table.with_columns(scans.signatures(texts))
         if wanted["pages"]:
             table = table.with_columns(pages.signatures(texts))
         return table.match_to_schema(dtypes(self.columns), missing_columns="insert")

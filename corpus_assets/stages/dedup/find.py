@@ -7,7 +7,7 @@ import polars as pl
 
 from corpus_assets.core.corpus_stage import Fit, Measurements
 from corpus_assets.core.counts import Check
-from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.dedup import pages, paragraphs, scans
 from corpus_assets.stages.dedup.known import SAME_TEXT, already_known
 from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, visit
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
@@ -37,6 +37,11 @@ def find_duplicates(
     found = matches(asks["id"] & present, asks["text"] & present, asks["near"] & present)
     kept = present.copy()
     kept[found["row"].to_numpy()] = False
+    if asks["scan"].any():
+        survivor, scores = scans.matches(prints, asks["scan"] & kept)
+        rescans = _matches(prints, survivor, np.full(len(kept), FIRST_BAND, np.uint8), scores)
+        found = pl.concat([found, rescans])
+        kept[rescans["row"].to_numpy()] = False
     similarity = pl.format("similarity {}", pl.col("score").round(2))
     tables = [
         _known_rows(prints, known),
@@ -91,7 +96,8 @@ def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, dict[str, np.nd
     measurements = prints.measurements
     ids = on_disk(measurements, "ids", np.uint64, measurements.rows, 2)
     thresholds = on_disk(measurements, "thresholds", np.float64, measurements.rows)
-    ways = ["id", "text", "near", "paragraph", "report near", "report paragraph", "report page"]
+    ways = ["id", "text", "near", "scan", "paragraph"]
+    ways += ["report near", "report paragraph", "report page"]
     asks = {way: np.zeros(measurements.rows, bool) for way in ways}
     datasets = pl.DataFrame(
         list(measurements.datasets.items()), ["source_file", "scope"], orient="row"

@@ -1,35 +1,40 @@
-"""Finds and removes paragraphs that have come before. Tables, headings and code are left alone."""
+"""Finds and removes paragraphs that have come before. Protected text and headings stay."""
+
+import re
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from corpus_assets.core.columns import AUDIT
 from corpus_assets.stages.fingerprints import Gathered
+from corpus_assets.text.protected import Protected
 
-# A bar may be a table's, whether or not the row starts with one. A page marker has bars too.
-NEVER = r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$"
+# A page marker has bars too. A block that opens with a tag or a directive holds markup together.
+NEVER = r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$|^(?:#|<|\{|\.\. |:\w+:)|\n[-=~^]{4,}$"
+# A page or a figure may cut a paragraph in two, and a hard-wrapped line is only part of one.
+PART = r"^\p{Ll}|(?:\p{Ll}|[,，:：\-])$"
+BLANK = re.compile(r"\n[ \t\r]*+\n")
 
 
 def _blocks(texts: pl.Series, min_chars: int) -> pl.DataFrame:
     """Blank lines end paragraphs; in a text without any, line ends do."""
-    spaced = pl.col("text").str.contains("\n\n", literal=True)
-    table = texts.to_frame("text").with_row_index("row")
-    table = table.with_columns(
-        separator=pl.when(spaced).then(pl.lit("\n\n")).otherwise(pl.lit("\n"))
+    rows = [(row, *each) for row, text in enumerate(texts) for each in _split(text)]
+    schema = {"row": pl.UInt32, "block": pl.String, "separator": pl.String, "free": pl.Boolean}
+    trimmed = pl.col("block").str.strip_chars()
+    whole = ~trimmed.str.contains(NEVER) & ~trimmed.str.contains(PART)
+    return pl.DataFrame(rows, schema, orient="row").with_columns(
+        may_go=pl.col("free") & whole & (trimmed.str.len_chars() >= min_chars)
     )
-    table = table.select("row", "separator", block=pl.col("text").str.split(pl.col("separator")))
-    table = table.explode("block")
-    blocks = table["block"]
 
-    def so_far(words: str) -> pl.Expr:
-        if not texts.str.contains(words, literal=True).any():
-            return pl.lit(0)
-        return pl.col("block").str.count_matches(words, literal=True).cum_sum().over("row")
 
-    inside = (so_far("<table") > so_far("</table")) | (so_far("```") % 2 == 1)
-    trimmed = blocks.str.strip_chars()
-    prose = ~trimmed.str.starts_with("#") & ~blocks.str.contains(NEVER)
-    return table.with_columns(may_go=~inside & prose & (trimmed.str.len_chars() >= min_chars))
+def _split(text: str) -> Iterator[tuple[str, str, bool]]:
+    """Each paragraph, what ends it, and whether it is clear of protected text."""
+    protected, start = Protected(text), 0
+    for found in (BLANK if BLANK.search(text) else re.compile("\n")).finditer(text):
+        yield text[start : found.start()], found[0], not protected.touching(start, found.start())
+        start = found.end()
+    yield text[start:], "", not protected.touching(start, len(text))
 
 
 def hashes(texts: pl.Series, min_chars: int) -> pl.Series:
@@ -76,12 +81,17 @@ def without(texts: pl.Series, repeats: pl.Series, min_chars: int) -> pl.DataFram
         text=block,
         context=block.shift().str.tail(80).fill_null(""),
     )
+    # The last paragraph that stays ends as the text did.
+    is_last = (~goes).cum_sum(reverse=True).over("row") == 1
+    after = pl.col("after")
     edits = (
-        blocks.with_columns(entry=entry.over("row"))
+        blocks.with_columns(
+            entry=entry.over("row"), after=pl.when(~is_last).then("separator").otherwise(pl.lit(""))
+        )
         .group_by("row", maintain_order=True)
-        .agg(pl.col("separator").first(), block.filter(~goes), audit=pl.col("entry").filter(goes))
+        .agg(text=(block + after).filter(~goes).str.join(""), audit=pl.col("entry").filter(goes))
     )
-    text = block.list.join(pl.col("separator"))
+    text = pl.col("text")
     text = pl.when(text.str.strip_chars() == "").then(pl.lit("")).otherwise(text)
     edits = edits.select("audit", text=text).with_columns(touched["row"])
     return (

@@ -33,8 +33,8 @@ stages:
   - log_prior
   - strip_footers
   - anachronisms: {cutoff: 1930}
-  # Two scans of one book differ by their OCR errors, so the threshold is lower than usual.
-  - dedup: {threshold: 0.7}
+  # Two scans of one book differ by their OCR errors. `scan` finds even very noisy ones.
+  - dedup: {by: [text, near, scan], threshold: 0.7}
   # There is no judge. To have an LLM read each book:
   # - judge: {backend: vllm, rubric: technical}
 

@@ -1,0 +1,1 @@
+"""A folder for the `PYTHONPATH` of a vLLM server that a build starts."""
