@@ -24,11 +24,11 @@ test-services: install
 	PATH="$(CURDIR)/$(BIN):$(CURDIR)/build/services/bin:$$PATH" \
 		$(BIN)/python corpus_assets_tests/services/loopback_only.py $(BIN)/pytest corpus_assets_tests/services
 
-# Reads the exports back with the trainers' own readers, which need an environment of their own.
+# Loads the exports with the trainers' own code, and trains with ms-swift, in their own environment.
 test-trainers: install
 	test -x build/trainers/bin/python || $(PYTHON) -m venv build/trainers
 	build/trainers/bin/python -m pip install --quiet torch==2.13.0 megatron-core datatrove ms-swift
-	TRAINERS_PYTHON=build/trainers/bin/python $(BIN)/pytest -k trainers_own_readers
+	TRAINERS_PYTHON=build/trainers/bin/python $(BIN)/pytest corpus_assets_tests/exports/test_trainers.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 MODEL = "Qwen/Qwen3-4B-Instruct-2507"
 
@@ -46,20 +47,24 @@ class Handler(BaseHTTPRequestHandler):
         server.awake.wait(30)
         if server.key and self.headers["Authorization"] != f"Bearer {server.key}":
             return self.send(401, {"error": "Unauthorized"})
-        if self.path != "/v1/chat/completions":
+        if urlsplit(self.path).path != "/v1/chat/completions":
             return self.send(404, {"detail": "Not Found"})
         if request["model"] != server.model:
             return self.send(
                 *error(404, f"The model `{request['model']}` does not exist.", "model")
             )
         server.requests.append(request)
-        if request.get("response_format", {}).get("type") != "json_schema":
+        if refusal := server.refuse(request):
+            return self.send(*refusal)
+        if server.needs_schema and request.get("response_format", {}).get("type") != "json_schema":
             return self.send(*completion("This looks like a fine text to me."))
         self.send(*server.answer(request["messages"][-1]["content"]))
 
-    def send(self, status, body):
+    def send(self, status, body, retry_after=None):
         content = b"" if body is None else json.dumps(body).encode()
         self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
@@ -75,6 +80,7 @@ class FakeVllm(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.model, self.answer, self.key, self.requests = model, by_keyword, None, []
+        self.refuse, self.needs_schema = lambda _: None, True
         self.awake = threading.Event()
         self.awake.set()
 

@@ -191,8 +191,8 @@ class Client:
             raise CorpusError(f"{self.url} refused the request ({status}). Set VLLM_API_KEY.")
         if status in (404, 405) or 300 <= status < 400:
             raise CorpusError(
-                f"{self.url} answered {status}: {message_in(body)} Check the judge's `url`, and that "
-                f"the server's model is `{settings.model}`."
+                f"{self.url} answered {status}: {message_in(body)} Check the judge's `url`, and "
+                f"that the server's model is `{settings.model}`."
             )
         if status != 200:
             raise NoVerdictError(f"status {status}: {message_in(body)}", by_server=True)

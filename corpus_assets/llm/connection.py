@@ -16,6 +16,7 @@ from corpus_assets.llm.pace import Pace
 QUIET_SECONDS = 15.0
 # After this long, a refused connection is no longer put down to a passing fault.
 REFUSED_SECONDS = 4.0
+FULL = b"Context size has been exceeded"
 
 
 class NoVerdictError(Exception):
@@ -75,7 +76,9 @@ class Connection:
             ):
                 content, pause = await reply.read(), None
                 retry_after = reply.headers.get("Retry-After")
-                if reply.status == 429 or (reply.status == 503 and retry_after):
+                # llama.cpp's requests share one context, and fail together if it is full.
+                is_full = reply.status == 500 and FULL in content and self._pace.limit >= 2
+                if is_full or reply.status == 429 or (reply.status == 503 and retry_after):
                     pause = self._pace.refused(retry_after)
                 else:
                     self._pace.answered()

@@ -61,7 +61,7 @@ def is_program(text: str, found: list[tuple[int, int]]) -> bool:
     """Whether the whole text is code. `found` has its `stretches`."""
     if text.startswith(("#!/", "<?php", "<?xml")) or is_python(text) or _is_json(text):
         return True
-    if len(text) > LONGEST_PROGRAM or not found or "\n```" in text:
+    if len(text) > LONGEST_PROGRAM or not found or "\n```" in text or "\n" not in text.strip():
         return False
     starts, ends = [0, *(end for _, end in found)], [*(start for start, _ in found), len(text)]
     rest = (line for a, b in zip(starts, ends, strict=True) for line in text[a:b].split("\n"))

@@ -33,7 +33,10 @@ def _simplified() -> dict[str, str]:
 
 @cache
 def han_variants() -> dict[str, str]:
-    return _simplified() | RADICALS | {"著": ALIKE["著"]}
+    once = _simplified() | RADICALS | {"著": ALIKE["著"]}
+    # 麼 becomes 么, which in Taiwan stands for 幺. Both have to end as the same character.
+    twice = {old: once.get(new, new) for old, new in once.items()}
+    return {old: min(new, twice.get(new, new)) for old, new in twice.items()}
 
 
 def folded(texts: pl.Series) -> pl.Series:

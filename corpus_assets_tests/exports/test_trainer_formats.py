@@ -1,7 +1,5 @@
-import json
-import os
+import re
 import struct
-import subprocess
 
 import numpy as np
 import polars as pl
@@ -9,12 +7,14 @@ import pyarrow.parquet as pq
 import pytest
 from transformers import AutoTokenizer
 
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages import tokens
 from corpus_assets_tests.project import chinese, english
 from corpus_assets_tests.tiny_tokenizer import GPT2, save_word_tokenizer
 
 BINARY = ["bin", "megatron", "nanotron"]
 MARKER = "<|endoftext|>"
+XLM_R = "FacebookAI/xlm-roberta-base"
 
 
 def words(project, size, *stages, end="</s>", exports=BINARY):
@@ -117,18 +117,75 @@ def test_validation_is_apart_in_every_format(project):
     assert shards == [[f"w{ids[0]}" for ids in side] for side in (train, held_out)]
 
 
-def test_nanochat_trains_on_everything_without_a_split(project):
-    project.write("data/a.jsonl", texts := [english(n, 10) for n in range(50)])
-    project.recipe(exports=[{"nanochat": {"shard_chars": 1000, "group_rows": 6}}]).build()
-    *train, last = (
-        pq.ParquetFile(path) for path in sorted((project.export / "nanochat").iterdir())
+def as_nanochat_reads(folder, side, rank, ranks):
+    """One pass of a rank's loader. With no rows, it would look for them for ever."""
+    *train, last = map(pq.ParquetFile, sorted(folder.iterdir()))
+    return [
+        text
+        for file in (train if side == "train" else [last])
+        for group in range(rank, file.num_row_groups, ranks)
+        for text in file.read_row_group(group)["text"].to_pylist()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "stages", "held_out"),
+    [(1000, [], 64), (50, [], 8), (7, [], 3), (1000, [{"split": {"validation": 70}}], 70)],
+)
+def test_every_rank_of_nanochat_gets_rows_of_both_sides(project, rows, stages, held_out):
+    project.write("data/a.jsonl", texts := [english(n, 10) for n in range(rows)])
+    project.recipe(
+        *stages, exports=[{"nanochat": {"shard_chars": 10_000, "group_rows": 2}}]
+    ).build()
+    folder, card = project.export / "nanochat", (project.export / "README.md").read_text()
+    for ranks in (min(64, held_out), int(re.search(r"nproc_per_node=(\d+)", card)[1])):
+        train, validation = (
+            [as_nanochat_reads(folder, side, rank, ranks) for rank in range(ranks)]
+            for side in ("train", "validation")
+        )
+        assert all(train) and all(validation) and sum(map(len, validation)) == held_out
+        assert sorted(text for each in train + validation for text in each) == sorted(texts)
+    assert "scripts.tok_train" in card and (f"{held_out} rows are held out" in card) == (not stages)
+
+
+def test_nanochat_validates_on_no_row_that_it_trains_on(project):
+    project.write("data/a.jsonl", [english(n % 150, 10) for n in range(250)])
+    project.recipe(exports=["nanochat"]).build()
+    train, held_out = (
+        as_nanochat_reads(project.export / "nanochat", s, 0, 1) for s in ("train", "")
     )
-    assert sorted(text for file in train for text in file.read()["text"].to_pylist()) == sorted(
-        texts
-    )
-    assert (
-        len(train) == 3 and train[0].metadata.row_group(0).num_rows == 6 and last.metadata.num_rows
-    )
+    assert held_out and set(train).isdisjoint(held_out) and len(train + held_out) == 250
+
+
+@pytest.mark.parametrize(
+    ("keys", "first", "last"),
+    [
+        ({}, [0], [2]),
+        ({"start_token": None}, [], [2]),
+        ({"start_token": "</s>", "end_token": "<pad>"}, [2], [1]),
+    ],
+)
+def test_documents_are_framed_as_the_tokenizer_frames_them(project, keys, first, last):
+    project.write("data/a.jsonl", [text := "水泵 runs."])
+    project.recipe(tokenizer=XLM_R, exports=["megatron"], **keys).build()
+    plain = AutoTokenizer.from_pretrained(XLM_R).encode(text, add_special_tokens=False)
+    assert megatron(project.export / "megatron")[1] == [first + plain + last]
+    with pytest.raises(CorpusError, match="has no token `<none>`"):
+        project.recipe(tokenizer=XLM_R, exports=["bin"], end_token="<none>").build()
+
+
+def test_a_chat_models_documents_end_as_its_base_models_did_and_its_tokenizer_comes_along(project):
+    theirs = AutoTokenizer.from_pretrained(GPT2)
+    theirs.add_special_tokens({"eos_token": "<|im_end|>"})
+    theirs.save_pretrained(project.folder / "chat")
+    project.write("data/a.jsonl", ["Hello"])
+    project.recipe(tokenizer="./chat", exports=["megatron", "nanotron"]).build()
+    assert megatron(project.export / "megatron")[1] == [[*theirs.encode("Hello"), 50256]]
+    name = (project.export / "nanotron" / "pretrain.ds.metadata").read_text().split("|")[0]
+    copy = AutoTokenizer.from_pretrained(project.output / name)
+    assert copy.get_vocab() == theirs.get_vocab() and copy.eos_token == MARKER
+    card = (project.export / "README.md").read_text()
+    assert f"ends with `{MARKER}`" in card and f"tokenizer_name_or_path to {name}" in card
 
 
 @pytest.mark.parametrize("settings", [{}, {"max_chars": 900}, {"max_tokens": 300}])
@@ -137,10 +194,7 @@ def test_long_documents_are_split_at_paragraph_ends_and_nothing_is_lost(project,
     project.recipe(tokenizer=GPT2, exports=[{"ms_swift": settings}, {"nanochat": settings}]).build()
     pieces = [row["messages"][0]["content"] for row in project.rows("ms_swift_pretrain")]
     assert "".join(pieces) == text and all(piece.endswith("\n\n") for piece in pieces[:-1])
-    assert (
-        pl.read_parquet(project.export / "nanochat" / "shard_00000.parquet")["text"].to_list()
-        == pieces
-    )
+    assert pl.read_parquet(project.export / "nanochat")["text"].to_list() == pieces
     if "max_tokens" in settings:
         assert 200 < max(map(len, AutoTokenizer.from_pretrained(GPT2)(pieces)["input_ids"])) < 300
     else:
@@ -167,46 +221,3 @@ def test_the_text_export_keeps_the_order_across_partitions(project):
     assert (project.export / "text" / "pretrain.cleaned.txt").read_text() == f"\n{MARKER}\n".join(
         texts
     ) + "\n"
-
-
-READERS = """
-import json, sys
-from datatrove.utils.dataset import DatatroveFolderDataset
-from megatron.core.datasets.indexed_dataset import IndexedDataset
-from swift.dataset import load_dataset
-
-export = sys.argv[1]
-indexed = IndexedDataset(f"{export}/megatron/pretrain")
-windows = DatatroveFolderDataset(f"{export}/nanotron/train", seq_len=2, token_size=4)
-rows, _ = load_dataset([f"{export}/ms_swift_pretrain/pretrain_00000.jsonl"])
-json.dump(
-    {
-        "megatron": [indexed[n].tolist() for n in range(len(indexed))],
-        "nanotron": [windows[n]["input_ids"].tolist() for n in range(len(windows))],
-        "ms_swift": [row["messages"][0]["content"] for row in rows],
-    },
-    open(sys.argv[2], "w"),
-)
-"""
-
-
-@pytest.mark.skipif("TRAINERS_PYTHON" not in os.environ, reason="run by `make test-trainers`")
-def test_the_trainers_own_readers_read_them(project):
-    project.write("data/a.jsonl", [f"w{n} w65536" for n in range(7)])
-    words(project, 151_643, {"split": {"validation": 1}}, exports=[*BINARY, "ms_swift"]).build()
-    command = [
-        os.environ["TRAINERS_PYTHON"],
-        "-c",
-        READERS,
-        project.export,
-        project.folder / "read.json",
-    ]
-    private = {
-        "HF_HUB_OFFLINE": "1",
-        "HF_HOME": str(project.folder),
-        "MODELSCOPE_CACHE": str(project.folder),
-    }
-    subprocess.run(command, check=True, env=os.environ | private)
-    read = json.loads((project.folder / "read.json").read_text())
-    expected = [[int(text.split()[0][1:]), 65_536, 151_643] for text in read["ms_swift"]]
-    assert len(expected) == 6 and read["megatron"] == read["nanotron"] == expected

@@ -226,3 +226,18 @@ def test_why_tells_apart_components_that_name_their_files_alike(project, capsys)
     two_components(project, (0, 1), 5000).build()
     assert project.corpus("why", "a1") == 0
     assert re.findall("in mix, .*", capsys.readouterr().out) == ["in mix, as a: not_drawn"]
+
+
+def test_a_document_that_dominates_its_component_is_named_and_can_be_cut(project):
+    rows = [{"id": "README", "text": english(0, 1000)}, *(english(n, 20) for n in range(1, 100))]
+    project.write("docs/a.jsonl", rows)
+    phases = {"only": {"tokens": 7500, "shares": {"docs": 1}}}
+
+    def check(**limits):
+        components = {"docs": {"path": "docs/*.jsonl", "max_epochs": 2} | limits}
+        write_mixture(project, components=components, phases=phases, validation=0).build()
+        return project.check("only", "no_dominant_document")
+
+    assert not (found := check()).passed and "`README` is" in found.message
+    assert check(max_chars=300).passed
+    assert pl.read_parquet(project.export / "only" / "parquet")["text"].str.len_chars().max() <= 300

@@ -25,6 +25,8 @@ class Archive(BaseHTTPRequestHandler):
         _, endpoint, identifier, *_ = path.split("/")
         if endpoint == "services":
             names, start = [*BOOKS, "lent", "../dark"], int(query.get("cursor", [0])[0])
+            if "count" in query or self.server.failures.get("stuck"):
+                start = 0
             items = [{"identifier": name} for name in names[start : start + 4]]
             more = {"cursor": str(start + 4)} if start + 4 < len(names) else {}
             self.send(
@@ -134,3 +136,11 @@ def test_a_lost_download_is_fetched_again(archive):
     project = archive.search().build()
     next(project.output.rglob("book4.txt.zst")).write_bytes(b"")
     assert len(project.build().texts) == 6 and downloads(archive)["book4"] == 2
+
+
+def test_a_search_that_repeats_a_page_fails_and_is_not_kept(archive):
+    archive.failures["stuck"] = True
+    with pytest.raises(CorpusError, match="nothing new after 4 of 9"):
+        archive.search().build()
+    archive.failures.clear()
+    assert len(archive.search().build().ledger) == 9

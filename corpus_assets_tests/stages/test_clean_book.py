@@ -7,10 +7,13 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from corpus_assets.core.context import Context
 from corpus_assets.core.stage import measuring_key
 from corpus_assets.stages.clean_book import CleanBook
+from corpus_assets.stages.clean_book.clean import clean
 from corpus_assets.store.validation import validated
 
 SENTENCE = (
@@ -25,6 +28,7 @@ def cleaned(text, **settings):
     stage = CleanBook(**settings)
     measured = validated(stage.measure(pl.DataFrame({"text": [text]}), None), stage.columns)
     row = measured.row(0, named=True) | stage.decide(measured, None).row(0, named=True)
+    assert not row["damaged"]
     kinds = {entry["kind"] for entry in row["audit"]}
     return row | {"text": text if row["text"] is None else row["text"], "kinds": kinds}
 
@@ -116,9 +120,13 @@ def test_running_heads_go_however_spelt(head, mid_sentence):
     assert row["running_heads"] == 4
 
 
-def test_a_page_number_goes():
-    row = cleaned(f"{FIRST}\n\n42\n\n{REST}")
-    assert (row["text"], row["kinds"]) == (SENTENCE, {"page_number"})
+def test_page_numbers_go_and_a_lone_number_in_a_sentence_stays():
+    pages = [f"{BODY}\n\n{FIRST}\n\n{number}\n\n{REST}" for number in (42, 43, 212, 44)]
+    row = cleaned("\n\n".join(pages))
+    assert [entry["text"] for entry in row["audit"]] == ["42", "43", "44"]
+    assert row["kinds"] == {"page_number"}
+    for gap in ("\n", "\n\n"):
+        assert "42" in cleaned(gap.join([FIRST, "42", REST]))["text"]
 
 
 @pytest.mark.parametrize(
@@ -207,3 +215,107 @@ def test_repetition_takes_no_great_time(piece):
 )
 def test_suspended_hyphens_and_a_figure_before_its_unit_stay(broken, whole):
     assert whole in cleaned(f"{FIRST} the {broken} and {REST}")["text"]
+
+
+def story(name):
+    return "\n\n".join([name, *[BODY] * 8])
+
+
+START, END = (f"*** {side} OF THE PROJECT GUTENBERG EBOOK TALES ***" for side in ("START", "END"))
+BLURB = "<<THIS COPY WAS MADE FOR\nPROJECT GUTENBERG AND MAY BE PASSED ON\nBUT NEVER SOLD.>>"
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["End of Project Gutenberg's First Tale, by\nA. Writer", END, f"{END}\n\n{START}", BLURB],
+)
+@pytest.mark.parametrize("ending", [END, ""])
+def test_only_the_notice_goes_from_between_the_works_of_a_collection(between, ending):
+    row = cleaned("\n\n".join([START, story("ONE"), between, story("TWO"), ending]))
+    assert row["text"] == "\n\n".join(["ONE", *[SENTENCE] * 8, "TWO", *[SENTENCE] * 8])
+    assert row["flagged"] == (between == END)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Clay, {n} lb. The yield {m} — {n}\n\n{first}\n\nwhen dried in the kiln\n{rest}",
+        "Yield of the north field {n}\n\nafter one cutting\n\nand a second\n\nof the same grass",
+        "| Yield of the north field | {n} |\n\n{body}\n\n{body}",
+    ],
+)
+def test_rows_that_begin_alike_are_no_running_heads(rows):
+    made = (rows.format(n=n, m=n * 37, first=FIRST, rest=REST, body=BODY) for n in range(11, 41))
+    assert cleaned("\n\n".join([BODY, *made]))["audit"] == []
+
+
+def test_a_rule_that_would_take_too_much_takes_nothing_and_flags_the_book(project):
+    verses = "\n".join(f"And Home They Came, The {n}th Of May" for n in range(60))
+    project.write("data/a.txt", f"{BODY}\n\nDATE DUE\n\n{verses}")
+    project.write("data/b.txt", f"{BODY}\n\nDATE DUE")
+    assert project.recipe("clean_book").build().texts == [
+        f"{SENTENCE}\n\nDATE DUE\n\n{verses}",
+        SENTENCE,
+    ]
+    check = project.check("clean_book", "none_flagged")
+    assert (check.passed, check.blocking) == (False, False) and "1 of 2" in check.message
+    (flag,) = pl.read_parquet(project.export / "audit").filter(kind="flagged").to_dicts()
+    assert (flag["id"], flag["line"]) == ("a.txt", 6) and "`library_stamp`" in flag["context"]
+
+
+def test_an_article_in_fields_is_no_header():
+    text = f"DOI: 10.5555/12345\nLicense: cc-by\nAbstract: {SENTENCE}"
+    assert cleaned(text)["audit"] == []
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("boiler", "boiled"), ("12 5", "125"), ("12 5", "5 12"), ("very ", ""), ("to the", "tothe")],
+)
+def test_the_check_blocks_a_cleaner_that_changes_the_body(project, monkeypatch, right, wrong):
+    def broken(*arguments, **settings):
+        row = clean(*arguments, **settings)
+        return row | {"text": row["text"].replace(right, wrong)}
+
+    project.write("data/a.txt", f"{BODY}\n\nDigitized by Google\n\nIt takes 12 5 feet.")
+    assert project.recipe("clean_book").build().check("clean_book", "content_intact").passed
+    monkeypatch.setattr("corpus_assets.stages.clean_book.clean.clean", broken)
+    project.recipe({"clean_book": {"front_matter": False}}).build()
+    assert project.check("clean_book", "content_intact").blocks
+
+
+PARTS = [FIRST, REST, "12", "13", "-", "con-", "\u00ad", "[Pg 4]", "Digitized by Google", "x = 1"]
+PARTS += [
+    "[Transcriber's note: a",
+    "]",
+    "```",
+    "$$",
+    "|",
+    "Project Gutenberg",
+    START,
+    END,
+    "é",
+    "²",
+]
+PARTS += [
+    "\n",
+    "\n",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "\r",
+    " ",
+    "  ",
+    "\t",
+    "\f",
+    "\ufeff",
+    "\x1c",
+    "\u00a0",
+    "水",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(st.sampled_from(PARTS), max_size=25).map("".join))
+def test_odd_input_never_fails_the_check(text):
+    assert not cleaned(text)["damaged"]

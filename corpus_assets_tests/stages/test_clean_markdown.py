@@ -44,7 +44,12 @@ def check(*texts):
         ("GB\n<sup>123</sup>", "GB\n¹²³"),
         ("pump<sup>casing</sup> seal", "pump casing seal"),
         ("|<br>1<BR/><br>2<br>|", "|1 2|"),
-        ("`U` 1`2 <mark>前言</mark>", "U 1 2 前言"),
+        (f"`U` 1`2 <mark>前言</mark>{END}", f"U 1 2 前言{END}"),
+        ("U = 10<sup>3</sup> V", "U = 10³ V"),
+        ("甲\n\n![](images/0a1b.jpg)\n\n![图 1 水泵](images/2c.jpg)\n", "甲\n\n图 1 水泵\n"),
+        ('<td><img src="images/3d.jpg"/></td>', "<td> </td>"),
+        ("1.2 范围 ···· ··· 3-1\n6.2 注意....14", "1.2 范围  3-1\n6.2 注意 14"),
+        ('{0}------------\n\n# <span id="page-0-0"></span>Pumps', "# Pumps"),
         ("甲\n```\n\n```\n乙", "甲\n\n乙"),
         ("\n\n甲\n\n \n\n乙\n", "甲\n\n乙\n"),
         ("<!-- Start of picture text -->\n5<br>6<br><!-- End of picture text -->\n", "5 6\n"),
@@ -66,6 +71,12 @@ def test_what_a_text_becomes(text, expected):
         "```txt\n`--> 5\n```\n",
         "GB/T 432—2001\n\n1\n\n甲\n\n2\n",
         "<|endof`text|>",
+        f"Write `<br>`, ``<sup>`</sup>`` or `ls -l`, and $a<sub>1</sub>$.{END}",
+        "```html\n<p>a<br>b</p>\n\n\n\n![](a.png)\n<!-- Page 2 -->\n```\n",
+        "````md\n```\n<br>\n```\n````\n",
+        "So:\n\n    print('a<br>b')\n\nThe comment `<!-- Page 1 -->` marks a page.",
+        'import os\n\n\n\ndef f():\n    return "`a`<br>"\n',
+        "他想了很久……3 天以后才回答。1, 2, ...., n",
     ],
 )
 def test_what_stays(text):
@@ -112,15 +123,16 @@ def test_a_running_title_goes_and_a_caption_stays():
 
 
 def test_every_removal_is_tallied_and_audited():
-    page = "GB 12—93\n\n\n\n|`a`<br>1|\n|---|\n```\n```\n<!-- End of picture text -->\n{}"
+    page = "GB 12—93\n\n\n\n|`a`<br>1|\n|---|\n```\n```\n<!-- End of picture text -->\n"
+    page += '<span id="page-1-0"></span>\n![](a.jpg)\n范围....2\n{}'
     text = paged(*map(page.format, (1, 2, 3)))
     rows = measured(text, BODY)
     assert dict(rows.schema) == dtypes(CleanMarkdown.columns)
     row, untouched = rows.to_dicts()
     assert {entry["kind"] for entry in row["audit"]} == set(REMOVED)
-    assert [row[kind] for kind in REMOVED] == [3, 3, 3, 2, 6, 6, 3, 6]
+    assert [row[kind] for kind in REMOVED] == [3, 3, 3, 3, 3, 3, 2, 6, 6, 3, 6]
     assert (row["markers"], row["table_rows"], row["separator_rows"]) == (3, 3, 3)
-    lines = [entry for entry in row["audit"] if entry["line"]]
+    lines = [entry for entry in row["audit"] if entry["line"] and entry["kind"] != "dot_leaders"]
     assert all(text.split("\n")[entry["line"] - 1] == entry["text"] for entry in lines)
     assert row["lines_in"] - row["lines_out"] == len(lines) + row["blank_lines"]
     assert (untouched["text"], untouched["audit"]) == (None, [])
@@ -141,6 +153,8 @@ def test_every_removal_is_tallied_and_audited():
         ("|甲|\n", ""),
         ("|---|\n", ""),
         ("<tr>", ""),
+        ("`a<br>b`", "`a b`"),
+        ("    pass", "pass"),
     ],
 )
 def test_the_check_blocks_a_cleaner_that_breaks_something(monkeypatch, right, wrong):
@@ -148,7 +162,9 @@ def test_the_check_blocks_a_cleaner_that_breaks_something(monkeypatch, right, wr
         cleaned = clean(text)
         return cleaned._replace(text=cleaned.text.replace(right, wrong))
 
-    text = paged("10<sup>3</sup> 12<br>5 -0.5\n|甲|\n|---|\n<tr>")
+    text = paged(
+        "10<sup>3</sup> 12<br>5 -0.5\n|甲|\n|---|\n<tr> `a<br>b`\n```py\nif a:\n    pass\n```"
+    )
     assert check(text).passed
     monkeypatch.setattr(clean_markdown, "clean", broken)
     assert check(text).blocks
@@ -165,6 +181,17 @@ PARTS = [
     *"<sup> </sup> <sub> </sub> <SUP> <br> <br/> <mark> </mark> <tr> <|endof text|> <su p>".split(),  # noqa: SIM905
     *("<sup>3</sup>", "<sub>-0.1</sub>", "<sup>123</sup>", "GB 12—93\n", "\n1\n", "\n2\n", END),
     *(" ", "\t", "\n", "\n", "\r\n", "\u3000", "<!-- 第 2 页 -->", "<!-- End of picture text -->"),
+    *(
+        "![](a.jpg)",
+        "![1](2)",
+        "....",
+        "\n{1}------------\n",
+        "\n```py\n",
+        "\n    ",
+        "$",
+        "$$",
+        "x = 1",
+    ),
 ]
 TEXTS = st.lists(st.sampled_from(PARTS) | st.text(max_size=1), max_size=30).map("".join)
 
@@ -178,3 +205,22 @@ def test_odd_input_never_fails_the_check(texts):
 def test_a_tables_units_are_no_header_however_often_they_recur():
     table = "ISO 100:2009\n\nDimensions in millimetres\n\n| d | L |\n|---|---|\n| 5 | 20 |"
     assert set(removed(paged(BODY, *[table] * 6), "headers")) == {"ISO 100:2009"}
+
+
+def test_markers_separators_are_pages(project):
+    pages = (f"{{{n}}}{'-' * 48}\n\nQ/AB 12—2021\n\n{BODY}\n\n{n + 1}\n\n" for n in range(4))
+    project.write("a.md", "".join(pages))
+    project.recipe("clean_markdown", sources=[{"path": "a.md", "format": "pages"}]).build()
+    assert project.texts[0].split() == ["Q/AB", "12—2021", *[BODY] * 4]
+    assert project.ledger["pages"][0] == "1-4"
+
+
+def test_a_listing_that_runs_over_a_page_keeps_its_fences_and_loses_the_furniture():
+    pages = [f"{BODY}\n```html\n<br>\n1", f"<br>\n```\n{BODY}\n2", f"{BODY}\n3"]
+    assert "```html\n<br>\n" + f"{END}\n<br>\n```" in clean(paged(*pages)).text
+    assert check(paged(*pages)).passed
+
+
+def test_headers_that_would_be_much_of_the_text_stay_and_are_flagged():
+    text = paged(*["The chorus that every verse of this song opens with\n唱。"] * 60)
+    assert not removed(text, "headers") and measured(text)["flagged"][0] == 1

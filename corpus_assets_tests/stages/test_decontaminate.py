@@ -1,6 +1,7 @@
 """`decontaminate` finds test items however they are typeset, and leaves innocent pages."""
 
 import gzip
+import html
 import io
 import json
 import unicodedata
@@ -14,6 +15,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.stages.decontaminate.index import best_matches, build_index
 from corpus_assets.stages.decontaminate.items import ITEMS
 from corpus_assets.stages.decontaminate.kernels import BLOCK, normalised
+from corpus_assets.text.folding import han_variants
 from corpus_assets_tests.project import chinese, english
 
 LONG = (
@@ -81,6 +83,52 @@ def test_wording_that_many_items_share_drops_nothing(project):
 def test_near_copies_and_repeats_of_an_item_are_still_found(project):
     questions = [LONG.replace("Mira", name) for name in ("Ann", "Bo", "Cy", "Di", "Ed")]
     assert dropped(project, [*questions, *[PUMP] * 9], [questions[4], PUMP]) == [True, True]
+
+
+SAYING = (
+    "A river does not ask the valley for leave, nor does the tide wait upon the harbour master, "
+    "and so a free people does not beg for what is already its own."
+)
+ORDER = "Draw a diagram for each claim with care, then say if the second follows from the first."
+
+
+@pytest.mark.parametrize(
+    ("questions", "innocent"),
+    [
+        ([f"{SAYING} Which idea is closest to that of the speaker?"], SAYING),
+        ([f"Who said “{SAYING}” in 1848?"], SAYING),
+        ([f"{ORDER} {each} sing." for each in ("No fish", "All larks")], f"{ORDER} All fish swim."),
+        ([f"Add up {', '.join(map(str, range(1, 61)))}."], " ".join(map(str, range(1, 70)))),
+    ],
+)
+def test_a_quotation_an_instruction_or_a_pager_is_no_item(project, questions, innocent):
+    assert dropped(project, questions, [innocent, questions[0]]) == [False, True]
+
+
+def test_escapes_typesetting_and_script_do_not_matter(project):
+    questions = [
+        "If Tom's jar & Ann's jar hold 30, how many has he?",
+        "Is $\\frac{1}{x} \\leq \\left(y \\times 2\\right)$ for every whole number?",
+        'def peaks(values):\n\t"""Count the\n\tpeaks."""',
+        PUMP,
+    ]
+    pages = [
+        html.escape(questions[0]),
+        "Is <b>\\dfrac{1}{x} ≤ (y × 2)</b> for every whole number?",
+        *map(json.dumps, questions[2:]),
+        "離心泵啟動前，出口閥門應當處於什麼狀態",
+    ]
+    assert dropped(project, questions, pages) == [True] * 5
+
+
+def test_choices_may_be_numbered_or_in_another_order(project):
+    stem, choices = "Which of the following is true?", ["Brass floats", "Cork sinks", "7"]
+    pages = [
+        f"{stem} Options: (1) Cork sinks (2) 7 (3) Brass floats",
+        f"{stem} 0. Brass floats 1. Cork sinks 2. 7",
+        f"{stem} A. Cork sinks B. Lead floats C. 7",
+    ]
+    assert dropped(project, [{"question": stem, "choices": choices}], pages) == [True, True, False]
 
 
 def parquet(rows):
@@ -156,7 +204,8 @@ def test_an_edited_test_set_is_searched_for_again(project):
 
 
 def plain(text):
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    folded = unicodedata.normalize("NFKD", text).casefold().translate(str.maketrans(han_variants()))
+    return "".join(filter(str.isalnum, folded))
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
@@ -187,7 +236,7 @@ CUTS = st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(0, 90))
 @given(st.tuples(*[st.integers(6, 45)] * 3), st.lists(st.lists(CUTS, max_size=4), max_size=5))
 def test_the_scan_follows_its_restatement(sizes, cuts):
     questions = [
-        chinese(n, size) + plain(english(n, n * size // 9)) for n, size in enumerate(sizes)
+        plain(chinese(n, size) + english(n, n * size // 9)) for n, size in enumerate(sizes)
     ]
     pages = ["".join(questions[n][start // 2 : end] for n, start, end in each) for each in cuts]
     index = build_index(pl.DataFrame([(q, q, [], []) for q in questions], ITEMS, orient="row"))

@@ -23,6 +23,9 @@ PERSONAL = {
         "«ｌｉ＠ｅｘａｍｐｌｅ．ｃｏｍ»",
         "see...«o'neil@example.net»",
         "«13800138000@example.com»",
+        "«li\\_si@example.org», mailto:«li%40example.org», «li&#64;example.org»",
+        "«{ann, bob}@cs.example.edu», «li@example.org».Next",
+        'author = "«li@example.studio»"; «li@example.com»(李四); «li@example.org»:secret',
     ],
     "[PHONE]": [
         "请联系«13800138000»王先生",
@@ -37,6 +40,11 @@ PERSONAL = {
         "<td>电话</td><td>«55550100»</td>",
         "Call us at «555-0142»",
         "电话：«13800138000» 万先生",
+        "«13800138000»万女士",
+        "1.«13800138000» 2.«13900139000»",
+        "电话\t«55550100»",
+        "Tel:\r\n\r\n«555 0100»\n55550101",
+        '```\nphone = «13800138000»\nsend("«13800138000»")\n```',
     ],
     "[IP]": [
         f"来自«{IPV4}»的请求",
@@ -62,6 +70,12 @@ INNOCENT = [
     "::1 fe80::1 2001:db8::1 a[2000::2] 00:1a:2b:3c:4d:5e",
     "119999190001010016 119999190013010019",
     "logo@2x.png, @someone, 3 @ 4.50, images/08675550100bd21.jpg",
+    "doi:10.1016/j.cell.2015.05.001, https://doi.org/10.1007/s00521-019-04160-6",
+    "Take 250-500-1000 mg, or 200-400-1200",
+    "y = W@x.flatten() + A@self.bias, git@example.org:team/tool, getty@tty1.service",
+    "Install driver 31.0.101.4502 or 27.20.100.87; pkg==45.2.100.87",
+    "2^34 = 17179869184, 7^12 = 13841287201, $x^2 - 13800138000$, ratio 1.13800138000",
+    "产值13800138000万元, https://example.org/status/13800138000/photo",
     "",
 ]
 

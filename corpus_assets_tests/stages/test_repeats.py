@@ -46,3 +46,15 @@ def test_repeated_paragraphs_go_only_when_asked_and_never_from_a_table(project):
     audit = pl.read_parquet(project.export / "audit")
     assert audit.select("kind", "line", "text").row(0) == ("repeated_paragraph", 3, COMMON)
     assert project.manifest("dedup").counts.chars_out == sum(map(len, project.texts))
+
+
+def test_windows_line_ends_and_wrapped_lines_do_not_make_paragraphs(project):
+    wrapped, notice = (
+        "The seals of the pump are looked at once in",
+        "This page keeps small files of yours.",
+    )
+    texts = [f"{wrapped}\r\nevery {n} days.\r\n\r\n{notice}" for n in (7, 9)]
+    project.write("data/a.jsonl", [*texts, *(f"{wrapped}\nevery {n} days." for n in (2, 3))])
+    after = project.recipe({"dedup": {"by": "paragraph"}}).build().texts
+    assert [wrapped in each for each in after] == [True] * 4
+    assert [notice in each for each in after[:2]] == [True, False]

@@ -51,6 +51,12 @@ def test_a_footer_goes_and_is_audited(footer, kind):
         "Gutenberg printed his Bible at Mainz.",
         "(c) The third case is that of a cone.",
         "蒸汽机是一种动力机械。",
+        "See [the manual](https://example.org/manual).",
+        "doi:10.5555/12345678",
+        "https://github.com/example/tool",
+        "- https://example.org/a",
+        "Writer, A. (2005). Pumps and Their Seals. ISBN 0-486-12345-6",
+        "The seals were bought from their maker (http://example.org/) and fitted the same day.",
         "The boiler is fed with water. " * 10 + "See https://example.org/a",
     ],
 )

@@ -22,3 +22,14 @@ from corpus_assets.text.language import detect
 )
 def test_detection(text, language):
     assert detect(pl.Series([text], dtype=pl.String)).to_list() == [language]
+
+
+def test_addresses_code_and_formulas_do_not_make_chinese_english():
+    latin = [
+        "https://downloads.example.org/releases/stable/linux/package-manager-tools.tar.gz\n" * 4,
+        "$$\\mathbf{s}_t = \\rho \\mathbf{s}_{t-1} + \\left(1 - \\rho\\right) \\mathbf{g}$$\n" * 5,
+        "```python\n" + "result = compute_the_average(values, weights)\n" * 120 + "```\n",
+    ]
+    texts = [f"{each}\n按照上面的方法操作就可以了。" for each in latin]
+    quoting = "The pump is called 水泵 in the manual, which you can fetch from " + latin[0]
+    assert detect(pl.Series([*texts, quoting])).to_list() == ["chinese"] * 3 + ["english"]

@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,25 +8,45 @@ from datasketch import MinHash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.text.minhash import one_byte_each, signatures, similarity
+from corpus_assets.text.minhash import MARKS, OPERATORS, one_byte_each, signatures, similarity
+from corpus_assets.text.normalise import normal_forms, normalised
 from corpus_assets.text.xxh32 import STRIPE, xxh32
 from corpus_assets_tests.project import chinese
-from corpus_assets_tests.text.plain import ANY_TEXT, is_han, lower
+from corpus_assets_tests.text.plain import ANY_TEXT, is_han
+
+
+def is_operator(text, at):
+    before, char, after = f" {text}\0"[at : at + 3]
+    in_run = is_in_run(before)
+    opens = (after.isascii() and after.isalnum()) or after in "(["
+    if char == "-":
+        return opens and not in_run and before != "-"
+    if char in "*/<>":
+        return before == after == " " or (opens and (in_run or before in ")]"))
+    return char in OPERATORS
+
+
+def is_in_run(char):
+    is_mark = unicodedata.category(char)[0] == "M" and any(a <= ord(char) < b for a, b in MARKS)
+    return is_mark or (char.isalnum() and not is_han(char))
 
 
 def plain_shingles(text):
-    spaced = (f" {c} " if is_han(c) else lower(c) if c.isalnum() else " " for c in text)
-    tokens = "".join(spaced).split()
+    text = normalised(pl.Series([text]))[0]
+    tokens = "".join(
+        f" {c} " if is_han(c) or is_operator(text, at) else c if is_in_run(c) else " "
+        for at, c in enumerate(text)
+    ).split()
     return [" ".join(tokens[i : i + 5]).encode() for i in range(len(tokens) - 4)]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(ANY_TEXT)
+@given(ANY_TEXT | st.text("a1 -*/<(])+≤水é", max_size=40))
 def test_signatures_have_the_bits_of_datasketch(text):
     theirs = MinHash(num_perm=128, hashfunc=xxhash.xxh32_intdigest)
     for shingle in (shingles := plain_shingles(text)):
         theirs.update(shingle)
-    ours, counts = signatures(pl.Series([text]))
+    ours, counts = signatures(normal_forms(pl.Series([text])))
     assert ours[0].tolist() == theirs.hashvalues.tolist()
     assert counts[0] == len(shingles)
 
@@ -35,7 +57,7 @@ def test_one_byte_values_estimate_jaccard_without_bias(shared):
     for seed in range(100):
         pair = [chinese(seed), chinese(seed)[:shared] + chinese(1000 + seed, 300 - shared)]
         first, second = (set(plain_shingles(text)) for text in pair)
-        estimate = similarity(*one_byte_each(signatures(pl.Series(pair))[0]))
+        estimate = similarity(*one_byte_each(signatures(normal_forms(pl.Series(pair)))[0]))
         errors.append(estimate - len(first & second) / len(first | second))
     assert abs(np.mean(errors)) < 0.012
 

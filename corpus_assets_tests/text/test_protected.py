@@ -1,0 +1,103 @@
+"""What counts as protected, and that no editing stage touches it."""
+
+import ast
+import time
+
+import pytest
+
+from corpus_assets.text.protected import Protected, identifiers, inline
+from corpus_assets_tests.project import english
+
+PROSE = "The pump was opened and each of its seals was looked at with care."
+BLOCKS = {
+    "```\nsee http://example.org/a\n\n\n12\n```": "code",
+    'def area(r):\n    """See http://example.org/area."""\n\n    return 3 * r': "code",
+    '#include <stdio.h>\nint main(void) {\n  puts("All rights reserved.");\n}': "code",
+    "SELECT name, url\nFROM pages\nWHERE url = 'http://example.org/';": "code",
+    "    curl-like http://example.org/a <br>": "indented",
+    "\\begin{equation}\nThe mass is taken as one unit.\n\nE = mc^2\n\\end{equation}": "formula",
+    "$$\nW@x.flatten() + 13800138000\n$$": "formula",
+    "| site | address |\n|---|---|\n| ours | www.example.org |": "table",
+    "site | address\n--- | ---\nours | www.example.org": "table",
+    "<table><tr><td>\n\nISBN 0-486-12345-6 is this book.\n\n</td></tr></table>": "table",
+    "Cast iron 450\nWrought iron 480\nLead 710\nOak 48": "figures",
+}
+PROGRAM = f"""\
+\"\"\"{PROSE}
+
+Copyright 2020 A. Writer. All rights reserved. See https://example.org/licence
+\"\"\"
+
+import sys
+
+MOD = 17179869184 * 13800138001
+
+
+def first(W, x):
+    if not x:
+        raise ValueError("there is no text in `x`<br>, and so there is nothing to do")
+
+
+
+    return W@x.flatten()
+"""
+EDITING = ["clean_book", "clean_markdown", "strip_footers", "anachronisms", "redact"]
+EDITING += [{"dedup": {"by": "paragraph"}}]
+
+
+@pytest.mark.parametrize(("block", "kind"), BLOCKS.items())
+def test_a_block_is_found_whole_and_no_more(block, kind):
+    text = f"{PROSE}\n\n{block}\n\n{PROSE}"
+    assert [(text[a:b], found) for a, b, found in Protected(text).blocks] == [(block, kind)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import duties were raised again;\nfrom then on the trade fell off.",
+        f"{PROSE}\nx = the number of turns in the coil\n{PROSE}",
+        f"    {PROSE}\n\n    水泵每月检查一次密封圈。",
+        "It cost $5 or $6.\n\n```\n\nNote: none",
+    ],
+)
+def test_prose_is_not_protected(text):
+    assert Protected(text).blocks == [] and not list(inline(text))
+
+
+def test_identifiers():
+    named = ["10.1016/j.cell.2015.05.001", "git@example.org:team/tool.git", "torch==2.13.0.45"]
+    line = " and ".join(named)
+    assert [line[start:end] for start, end, _ in identifiers(line)] == named
+
+
+@pytest.mark.parametrize("stage", EDITING, ids=str)
+def test_no_stage_touches_protected_text(project, stage):
+    texts = [
+        f"{english(n).title()}.\n\n{block}\n\nEnd {n}." for n, block in enumerate([*BLOCKS] * 2)
+    ]
+    programs = [PROGRAM, PROGRAM.replace("first", "second")]
+    stage = {stage: {"cutoff": 2030}} if stage == "anachronisms" else stage
+    project.write("data/a.jsonl", [*texts, *programs])
+    *after, first, second = project.recipe(stage).build().texts
+    assert [
+        block for block, text in zip([*BLOCKS] * 2, after, strict=True) if block not in text
+    ] == []
+    assert [first, second] == programs
+
+
+@pytest.mark.parametrize("limit", [40, 200, 260, 330])
+def test_a_program_that_is_cut_still_parses(project, limit):
+    project.write("data/a.jsonl", [PROGRAM])
+    (text,) = project.recipe({"truncate": {"max_chars": limit}}).build().texts
+    assert PROGRAM.startswith(text) and ast.parse(text).body
+    assert len(text) <= limit or (limit == 40 and text == PROGRAM)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["`", "$", "$$a", "\\[", "\\begin{a}", "x = 1\n", "|", "<table>", "a 1\n", "(", "if (\n"],
+)
+def test_repetition_takes_no_great_time(piece):
+    start, text = time.process_time(), piece * (200_000 // len(piece))
+    Protected(text), list(inline(text)), list(identifiers(text))
+    assert time.process_time() - start < 5
