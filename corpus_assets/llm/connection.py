@@ -77,7 +77,8 @@ class Connection:
                 content, pause = await reply.read(), None
                 retry_after = reply.headers.get("Retry-After")
                 # llama.cpp's requests share one context, and fail together if it is full.
-                is_full = reply.status == 500 and FULL in content and self._pace.limit >= 2
+                had_company = self._pace.limit >= 2 or self._pace.is_paused
+                is_full = reply.status == 500 and FULL in content and had_company
                 if is_full or reply.status == 429 or (reply.status == 503 and retry_after):
                     pause = self._pace.refused(retry_after)
                 else:
