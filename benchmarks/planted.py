@@ -66,8 +66,9 @@ def recall(name, measure, texts):
     if name not in PLANTERS:
         return "nothing"
     rng = random.Random(0)
-    # Nothing is planted in texts with listings, where it could land inside the code.
-    long = texts.filter((texts.str.len_chars() > 15_000) & ~texts.str.contains("```")).to_list()
+    # Nothing is planted in programs or in texts with listings, where it could land inside the code.
+    has_code = texts.str.contains(r"(?m)```|^ *def \w+\(")
+    long = texts.filter((texts.str.len_chars() > 15_000) & ~has_code).to_list()
     # From the middle, so that no header or licence is among it.
     chosen = (text[len(text) // 4 :] for text in rng.sample(long, min(DOCUMENTS, len(long))))
     planted = [PLANTERS[name](text, rng) for text in chosen]

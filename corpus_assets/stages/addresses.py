@@ -9,12 +9,16 @@ _ADDRESS = re.compile(r"(?:[a-z]+ ?: ?//|www\.)\S+|\S+@\S+|is[bs]n\S* ?\d[\dx -]
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\d_]{2,}")
 _LINK_OR_ITEM = re.compile(
     r"\]\(|\]: |<\w+ |`|[\"']https?:|^\W*(?:\[\d+\]|\d+[.)] )|^\s*(?:[-*+]|\.\.) "
+    r"|\[\d{4}-\d\d-\d\d\]|/OL\]|\b(?:[Rr]etrieved|[Aa]ccessed)\b"  # a reference
 )
 _NOTICE = re.compile(
     r"visit|online|available|download|scanned|digiti|e-?book|e-?text|titles|catalog|web ?site"
     r"|下载|更多|分享|免费",
     re.I,
 )
+_HAN_SENTENCE = re.compile(r"[\u4e00-\u9fff][，。；.]|为例|例如")
+# The address goes on with the sentence above it, or the ISBN ends the reference above it.
+_CARRIED_ON = re.compile(r" (?:at|from|to|see|on)\n.*\Z|\d{4}\)?\.\nISBN.*\.\s*\Z")
 # A notice has at most this many words beside its address, or the second figure if it reads as one.
 FEW_WORDS, MOST_WORDS = 7, 16
 # A text with more different addresses than this is about them, or cites them.
@@ -35,10 +39,14 @@ class Addresses:
             return False
         rest = _ADDRESS.sub(" ", line)
         words = len(_WORD.findall(rest))
+        if _HAN_SENTENCE.search(rest) and not _NOTICE.search(rest):
+            return False
         if "isbn" in rest.lower() or (
             re.search("(?i)isbn", line) and re.search(r"\(\d{4}\)", line)
         ):
             return False  # it speaks of ISBNs, or cites a book
+        if not words and _CARRIED_ON.search(f"{before}\n{line}") and not _NOTICE.search(before):
+            return False
         if self.are_own:
             is_led_up_to = re.search(r"[:：]\s*$", before) or _ADDRESS.search(
                 before.split("\n")[-1]

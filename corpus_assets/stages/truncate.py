@@ -11,7 +11,7 @@ from corpus_assets.core.context import Context
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import measured_rows
 from corpus_assets.text.code import is_python
-from corpus_assets.text.protected import Protected
+from corpus_assets.text.protected import Protected, Span, inline
 
 # A sentence end is near if stopping there keeps this share of `max_chars`.
 NEAR = 0.7
@@ -48,10 +48,16 @@ def cut_outside_code(text: str, max_chars: int) -> str:
     if is_python(text):
         return _while_it_parses(text, max_chars)
     block = Protected(text[: max_chars + LOOK_AHEAD]).touching(len(head) - 1, len(head))
+    if not block:
+        line = text.rfind("\n", 0, len(head)) + 1
+        spans = inline(text[line : max_chars + LOOK_AHEAD].partition("\n")[0])
+        found = (Span(line + start, line + end, kind) for start, end, kind in spans)
+        block = next((each for each in found if each.start < len(head) < each.end), None)
     if not block or block.end <= len(head):
         return head
-    for end in (len(text[: block.start].rstrip()), text.rfind("\n", 0, max_chars + 1)):
-        if end >= max(1, max_chars * NEAR):
+    row_end = text.rfind("</tr>", block.start, max_chars) + len("</tr>")
+    for end in (len(text[: block.start].rstrip()), text.rfind("\n", 0, max_chars + 1), row_end):
+        if end >= max(len("</tr>"), max_chars * NEAR):
             return text[:end]
     return head
 

@@ -6,6 +6,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from corpus_assets.text.file_kinds import is_braced, is_page_or_settings
+
 # No program is longer, and parsing takes many times a text's size in memory.
 LONGEST_PROGRAM = 2**21
 _FILE = "<document>"
@@ -60,6 +62,8 @@ def is_python(text: str) -> bool:
 def is_program(text: str, found: list[tuple[int, int]]) -> bool:
     """Whether the whole text is code. `found` has its `stretches`."""
     if text.startswith(("#!/", "<?php", "<?xml")) or is_python(text) or _is_json(text):
+        return True
+    if is_page_or_settings(text) or is_braced(text):
         return True
     if len(text) > LONGEST_PROGRAM or not found or "\n```" in text or "\n" not in text.strip():
         return False

@@ -8,7 +8,7 @@ import polars as pl
 # Replacements that OpenCC and NFKC do not make. 著 is folded to 着 because simplified text has
 # both where traditional text has only 著.
 ALIKE = dict(zip("著「」『』“”‘’。、【】", '着""""""\'\'.,[]', strict=True))
-
+HAN = "".join(map(chr, range(0x3400, 0xA000)))
 
 # PDFs often have these radicals in place of the characters. NFKC folds only the Kangxi ones.
 RADICALS = dict(
@@ -23,17 +23,20 @@ RADICALS = dict(
 @cache
 def _simplified() -> dict[str, str]:
     """A table of single characters, so that a text is folded the same way wherever it is cut."""
-    han = [chr(point) for point in range(0x3400, 0xA000)]
-    simplified = han
+    simplified = list(HAN)
     # `tw2s` covers Taiwan's variants too. `t2s` follows, as a few results are still traditional.
     for standard in ("tw2s", "t2s"):
         simplified = opencc.OpenCC(standard).convert("\n".join(simplified)).split("\n")
-    return {old: new for old, new in zip(han, simplified, strict=True) if old != new}
+    return {old: new for old, new in zip(HAN, simplified, strict=True) if old != new}
 
 
 @cache
 def han_variants() -> dict[str, str]:
-    once = _simplified() | RADICALS | {"著": ALIKE["著"]}
+    hong_kong = dict(
+        zip(HAN, opencc.OpenCC("hk2s").convert("\n".join(HAN)).split("\n"), strict=True)
+    )
+    once = {old: new for old, new in hong_kong.items() if old != new}
+    once |= _simplified() | RADICALS | {"著": ALIKE["著"]}
     # 麼 becomes 么, which in Taiwan stands for 幺. Both have to end as the same character.
     twice = {old: once.get(new, new) for old, new in once.items()}
     return {old: min(new, twice.get(new, new)) for old, new in twice.items()}

@@ -22,6 +22,7 @@ SHINGLE = 5
 # are markup too count only as an `INFIX` between two operands, and `-` only as a `SIGN`.
 NOTHING, IN_RUN, ALONE, INFIX, SIGN = range(5)
 OPERATORS = dict.fromkeys("+=%^&±×÷≤≥≠≈√", ALONE) | dict.fromkeys("*/<>", INFIX) | {"-": SIGN}
+OPERATORS |= dict.fromkeys(map(chr, range(0x2200, 0x2300)), ALONE)  # ∪, ∈, ∑ and the like
 MARKS = [(0x300, 0x1100), (0x1780, 0x1800), (0x3099, 0x309B)]
 CLOSERS, OPENERS = tuple(b")]"), tuple(b"([")
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from corpus_assets.text import code
+from corpus_assets.text.file_kinds import is_page_or_settings
 from corpus_assets.text.standard_numbers import BOUNDARY
 
 # `indented` is code by Markdown's rule alone. In a plain book it may be verse, or a centred head.
@@ -54,6 +55,8 @@ _IDENTIFIER = re.compile(
       | (?:git|hg)@[\w.-]{{1,100}}+(?:[:/]~?[\w./-]{{1,200}}+|(?<=hub\.com)|(?<=lab\.com))
       | [\w.-]{{1,64}}+@[\w.-]{{1,100}}+:[\w./~-]{{1,200}}+(?<=\.git)
       | (?:git(?:hub|lab|ee)\.com|bitbucket\.org|huggingface\.co)/[\w.-]+/[\w./-]{{1,200}}+
+      | git(?:lab|ea)?\.[\w.-]{{1,100}}+/[\w./~-]{{1,200}}+
+      | [\w.-]{{1,100}}+/[\w./~-]{{1,200}}+(?<=\.git)
       | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}} | (?=\d*+[a-f])[0-9a-f]{{32,128}}+
       | (?:(?:drivers?|versions?|ver|v|release|build|firmware|sdk|kernel)[ .:]{{0,2}}(?:is\ |to\ )?
           |(?!ip|host|addr|dns)[a-z][\w-]{{0,60}}+(?:==|[<>~]=))
@@ -113,8 +116,8 @@ def identifiers(line: str) -> Iterator[Span]:
 
 
 def prose_of(text: str) -> str:
-    """The text without its code, formulas, addresses and tags. A table's cells are words too."""
-    blocks = Protected(text, leaving_out=["table", "figures"]).blocks
+    """The text without its code, formulas, addresses and tags. Cells and values are words too."""
+    blocks = [] if is_page_or_settings(text) else Protected(text, ["table", "figures"]).blocks
     return _IDENTIFIER.sub(
         " ", _ADDRESS.sub(" ", _INLINE.sub(" ", " ".join(between(text, blocks))))
     )

@@ -61,9 +61,9 @@ def test_a_moved_bound_redoes_one_category_and_measures_nothing(built, measured)
 
 
 def test_a_loosened_bound_has_later_stages_measure_only_what_it_admits(project, monkeypatch):
-    seen, digests = [], normalise.digests
+    seen, forms = [], normalise.normal_forms
     monkeypatch.setattr(
-        normalise, "digests", lambda texts: seen.append(list(texts)) or digests(texts)
+        normalise, "normal_forms", lambda texts: seen.append(list(texts)) or forms(texts)
     )
     project.write("data/a.jsonl", ["a", "bb", "ccc"])
     for least in (3, 2, 3):

@@ -115,7 +115,6 @@ def test_a_row_without_an_id_gets_its_key(project):
         ("a.jsonl", b'{"text": null}', "`text` is missing or null"),
         ("a.jsonl", b'{"text": [1]}', "not text"),
         ("a.jsonl", b'{"text": "caf\xe9"}', "byte 0xE9 is not utf-8. Set the source's `encoding`"),
-        ("a.jsonl", b'{"text": "\\ud83d"}', "not JSON"),
         ("a.csv", b"7,one,too many", "3 fields, where the header has 2"),
         ("a.csv", b'7,"never closed', "bad quotes"),
         ("a.csv", b"7,caf\xe9", "byte 0xE9"),
@@ -136,10 +135,9 @@ def test_a_bad_record_goes_to_the_ledger_and_costs_no_other(project, name, bad, 
     assert project.texts == ["fine"] * (121 + (first == good))
 
 
-def test_half_a_surrogate_pair_in_an_array_costs_one_record(project):
+def test_half_a_surrogate_pair_in_an_array_is_replaced(project):
     project.write("data/a.json", '[{"text": "\\ud83d"}, {"text": "fine"}]')
-    project.recipe(sources=[{"path": "data", "max_unreadable": 0.5}]).build()
-    assert project.reasons == ["unreadable", None]
+    assert project.recipe().build().texts == ["\ufffd", "fine"]
 
 
 def test_over_one_percent_unreadable_fails_unless_allowed(project):

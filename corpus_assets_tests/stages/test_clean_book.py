@@ -319,3 +319,28 @@ PARTS += [
 @given(st.lists(st.sampled_from(PARTS), max_size=25).map("".join))
 def test_odd_input_never_fails_the_check(text):
     assert not cleaned(text)["damaged"]
+
+
+def test_a_short_work_between_markers_stays():
+    text = cleaned(f"{START}\n\n{BODY}\n\n{END}\n\nTHE FOX\n\n{BODY}\n\n{START}\n\n{BODY}\n\n{END}")
+    assert "THE FOX" in text["text"] and text["text"].count(SENTENCE) == 3
+    assert "GUTENBERG" not in text["text"]
+
+
+@pytest.mark.parametrize("heading", ["March {}", "{}"])
+def test_dates_and_numbers_that_head_sections_stay(heading):
+    section = "\n\n".join([BODY] * 4)
+    text = "\n\n".join(f"{heading.format(n)}\n\n{section}" for n in range(1, 9))
+    assert not cleaned(text)["audit"]
+
+
+def test_addresses_in_sentences_stay_whole():
+    lines = (
+        "The whole of it is described at\nhttps://cloud.google.com/my-\nrepo and may be read there."
+    )
+    assert "https://cloud.google.com/my-repo" in cleaned(f"{BODY}\n\n{lines}\n\n{BODY}")["text"]
+
+
+def test_a_stamp_goes_where_a_page_broke_a_formula():
+    found = cleaned(f"{BODY}\n\n\\[ u = a +\n\nDigitized by Google\n\nb^2 \\]\n\n{BODY}")
+    assert [entry["text"] for entry in found["audit"]] == ["Digitized by Google"]

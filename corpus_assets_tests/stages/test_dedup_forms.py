@@ -16,6 +16,7 @@ ENGLISH = "The office café filed its first report."
     [
         (CHINESE, "長江邊的小學共有１２名學生,門前種著黃瓜."),
         (CHINESE, "⻓江边的⼩学共有12名学⽣，⻔前种着⻩⽠。"),
+        ("大家都说卫生很好。", "大家都説衞生很好。"),
         (ENGLISH, "The oﬃce café ﬁled its ﬁrst re\u00adport.\u200b"),
         (ENGLISH, unicodedata.normalize("NFD", ENGLISH)),
     ],
@@ -27,6 +28,7 @@ def test_other_forms_are_copies(project, text, other):
 
 def test_signs_operators_and_powers_keep_texts_apart(project):
     texts = ["Lows: -12, -15, -9, -11, -14, -8", "Lows: 12, 15, 9, 11, 14, 8", "10³ kg", "103 kg"]
+    texts += ["Now find A ∪ B for both sets", "Now find A ∩ B for both sets"]
     for gap in ("", " "):
         steps = (gap.join(["a", sign, "b"]) for sign in ("+", "-", "*", "/", "<", ">", "&&", "=="))
         texts += [

@@ -23,6 +23,7 @@ PERSONAL = {
         "«ｌｉ＠ｅｘａｍｐｌｅ．ｃｏｍ»",
         "see...«o'neil@example.net»",
         "«13800138000@example.com»",
+        "邮箱：«li#example.com»，邮箱：«li @ example。com»",
         "«li\\_si@example.org», mailto:«li%40example.org», «li&#64;example.org»",
         "«{ann, bob}@cs.example.edu», «li@example.org».Next",
         'author = "«li@example.studio»"; «li@example.com»(李四); «li@example.org»:secret',
@@ -57,6 +58,7 @@ PERSONAL = {
 INNOCENT = [
     "GB/T 18487.1—2023、GB 50016-2014、ISO 8601:2004、IEC 61851-21-2:2018",
     "5.2.1.3",
+    "Chrome 114.0.57.90",
     "Speeds (rpm) 150 1250 1850, load 150 1600 2500, 尺寸 200-300-4000",
     "5.2.1.3 IP 地址的设置\n## 12.10.3.45 绝缘",
     "IP 防护等级见 5.2.1.3、第45.2.1.3条 and clause 101.2.1.3, 3.1.3.2.19",

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from corpus_assets.stages.truncate import cut_outside_code
 from corpus_assets.text.protected import Protected, identifiers, inline
 from corpus_assets_tests.project import english
 
@@ -101,3 +102,48 @@ def test_repetition_takes_no_great_time(piece):
     start, text = time.process_time(), piece * (200_000 // len(piece))
     Protected(text), list(inline(text)), list(identifiers(text))
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "title: Pumps\nauthor: Ann\nservices:\n  web:\n    url: http://www.example.org/\n",
+        "# The port.\n[server]\nport = 80\n\n[client]\nurl = http://example.org/\n",
+        "FROM python:3.11\nADD https://example.org/a.tgz /tmp/\nEXPOSE 80\n",
+        "package Pump;\nuse strict;\n\n=head1 NAME\n\nPump - moves water\n",
+        "<!DOCTYPE html>\n<p>one<br>two</p>\n",
+        ".wrap{height:unset!important;min-width:unset}.side{margin:0 auto;color:red}",
+        "/**\n * Copyright (c) Ann. All rights reserved.\n */\nrequire('./start');\n",
+        "/*\n * Picks a header.\n */\n#if defined(A)\n# include <a.h> /* old */\n#endif\n",
+    ],
+)
+def test_a_whole_file_of_another_kind(file):
+    assert Protected(file).is_program
+    assert not Protected(f"{PROSE}\n{PROSE}\n\n{file}\n\n{PROSE}\n{PROSE}").is_program
+
+
+@pytest.mark.parametrize(
+    "text", ["user: hello\nassistant: hello to you", "- eggs\n- milk", "FROM THE AUTHOR\nTHE END ."]
+)
+def test_a_chat_or_a_list_is_no_program(text):
+    assert not Protected(text).is_program
+
+
+@pytest.mark.parametrize("span", ["$a + b + c + d = e$", "`git commit -m 'a. b c'`"])
+def test_truncate_stops_before_inline_code_or_a_formula(span):
+    start = "word " * 18
+    assert cut_outside_code(f"{start}{span} and so on", 105) == start.rstrip()
+
+
+@pytest.mark.parametrize("stage", ["strip_footers", "anachronisms"])
+def test_references_and_addresses_in_sentences_stay(project, stage):
+    own = [
+        "The pump is described at\nhttps://example.org/pump\nand elsewhere.",
+        "Lee, A. Pumps. Example Press, 1928.\nISBN 0-486-12345-6.",
+        "Retrieved from https://www.example.org/a",
+        "Source: https://gitlab.example.org/team/tool",
+        "李华. 水文. https://www.example.org/a",
+    ]
+    text = "\n\n".join(f"{PROSE}\n\n{each}" for each in own)
+    project.write("data/a.jsonl", [f"www.reprints.example.com\n\n{text}"])
+    assert project.recipe(stage).build().texts[0].strip() == text

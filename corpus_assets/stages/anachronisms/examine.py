@@ -93,7 +93,8 @@ def _furniture(
     marked = [
         (start, end, kind)
         for start, end, kind in marked
-        if addresses.is_notice(text[start:end], text[max(0, start - 200) : start].rstrip()[-60:])
+        if not text.endswith(("](", '="', "<"), 0, start)  # a link within a long line
+        and addresses.is_notice(text[start:end], text[max(0, start - 200) : start].rstrip()[-60:])
     ]
     spans = _merged([*noted, *marked])
     # Project Gutenberg's rule has its own limit, and a licence may be longer than its book.

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,6 +33,7 @@ LICENCE = (
     r"|copyright (?:law|notice|holder)|public domain|trademark|refund|disclaim|this (?:file|header)"
     r"|michael s?\.? ?hart|^(?:title|author|release date|language|edition):|restrictions whatsoever"
     r"|https?:|ftp|e-?mail|download|web ?site|fund ?raising|tax.deduct|50 states|proofread"
+    r"|updated editions|computer virus"
 )
 CROWD = 5
 # An article about Project Gutenberg has a crowd of those words too, but not these.
@@ -153,7 +155,10 @@ def _remove_but_for_body(lines: Lines, start: int, stop: int, worded: Mask) -> N
     marked = start + np.flatnonzero(worded[start:stop])
     edges = np.concatenate([[start - 1], marked, [stop]])
     chars = np.concatenate([[0], np.cumsum(lines.length[start:stop], dtype=np.int64)])
-    gaps = np.flatnonzero(chars[edges[1:] - start] - chars[edges[:-1] + 1 - start] > LONGEST_GAP)
+    between = chars[edges[1:] - start] - chars[edges[:-1] + 1 - start]
+    gaps = np.flatnonzero(between > LONGEST_GAP)
+    if start and len(marked) < CROWD - 1:  # an end marker without a licence: what follows is text
+        gaps = np.flatnonzero([lines.prose[a + 1 : b].any() for a, b in pairwise(edges)])
     body = slice(stop, stop)
     if len(gaps):
         last, first = int(edges[gaps[0]]), int(edges[gaps[-1] + 1])

@@ -40,6 +40,7 @@ PART_CHARS = 2_000_000
 # A table of contents or a boxed note may be laid out as a table.
 MAY_BE_TABLES = (Kind.gutenberg, Kind.transcriber_note, Kind.front_matter)
 
+PLAIN_WORDS = re.compile(r"(?=.*[^\W\d]{4})[^\\{}^_=<>|&$]{1,72}")
 PROSE = r"\p{Ll}{2}[,;:]? \p{Ll}+[,;]? (?:\S+ )?\p{Ll}{2}|\p{Han}{8}"
 ENDED = r"""[.!?:。！？][\s"'”’)\]_*]*$"""
 
@@ -78,11 +79,18 @@ class Lines:
         self.code, self.table, self.figures, self.set_off = np.zeros((4, len(self)), np.bool_)
         masks = {"table": self.table, "figures": self.figures, "indented": self.set_off}
         for first, last, kind in protected.line_numbers(text):
-            masks.get(kind, self.code)[slice(*np.searchsorted(self.number, [first, last + 1]))] = (
-                True
-            )
+            places = slice(*np.searchsorted(self.number, [first, last + 1]))
+            masks.get(kind, self.code)[places] = True
+            if kind in ("formula", "table"):
+                masks.get(kind, self.code)[self._interruptions(places)] = False
         self._cuts: list[AuditEntry] = []
         self.flags: list[AuditEntry] = []
+
+    def _interruptions(self, block: slice) -> list[int]:
+        """Plain words that stand apart inside a formula or a table, as where a page broke it."""
+        apart = self.after_blank[block][:-1] & self.after_blank[block][1:]
+        places = map(int, block.start + np.flatnonzero(apart))
+        return [each for each in places if PLAIN_WORDS.fullmatch(self[each])]
 
     def __len__(self) -> int:
         return len(self.number)

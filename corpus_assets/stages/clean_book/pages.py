@@ -28,6 +28,11 @@ LABEL = (
     r"|scene|theorem|proposition|prop|lemma|corollary|equation|class|group|type|see|ibid|vol|total"
     r"|illustration|footnote|canto|appendix|psalm|sonnet|observation|obs|query|definition)(?-u:\b)"
 )
+# A diary's headings recur with rising numbers too.
+DATE = (
+    r"(?i)^\W*(?:[a-z]+day,? )?(?:[0-3]?\d )?(?:january|february|march|april|may|june|july|august"
+    r"|september|october|november|december)(?: [0-3]?\d(?:st|nd|rd|th)?)?\W*$"
+)
 NOT_A_HEAD = (
     r"[=|$+\\]|- -|^\[\w{1,3}\]|^[IVXLC]+\.?$|^MD[CLXVI]+\.?$"
     r"|\d[.,/]\d|\d \d+ \d|\.{3}|\. \. |^\d+[.)]|^[*†‡•(\-]|[,;:\-]$|(?:^| )pp?\. ?\d"
@@ -114,6 +119,14 @@ def remove_heads_and_numbers(lines: Lines) -> None:
         likely &= ~lines.text.gather(below).str.contains(UNIT_FIRST).to_numpy()
     is_page = (number_in_order & number_by_prose) | (likely & number_interrupts)
     is_page |= likely & apart & between_prose
+    # Some pages end in mid-sentence. Numbers from 1 that never do are those of sections.
+    found = numbers[is_page]
+    if (
+        len(found) > 2
+        and (values == 1).any()
+        and (shifted(lines.ended, -1)[found] | (found == 0)).all()
+    ):
+        is_page &= ~among(lines.text, numbers, "^[0-9]+$")
     lines.remove(numbers[at_edge | (is_page & ~amid_figures)], Kind.page_number)
 
 
@@ -145,7 +158,7 @@ def _candidates(lines: Lines, places: Places, texts: pl.Series) -> pl.DataFrame:
     table = table.filter(pl.Series(~lines.prose[places] | lines.after_blank[places]))
     table = table.filter(text.str.contains(r"\p{Lu}.*\p{L}{2}"))
     table = table.filter(~text.str.contains(NOT_A_HEAD))
-    table = table.filter(~text.str.contains(LABEL))
+    table = table.filter(~text.str.contains(LABEL), ~text.str.contains(DATE))
     table = table.with_columns(key=text.str.replace_all(r"\P{L}+", ""))
     table = table.filter(key.str.len_chars() >= 5)
     # A head has its page's number, and at most a year and a volume. A table's row has more.

@@ -191,7 +191,9 @@ def _hyphen_joints(texts: pl.Series, split: Places) -> list[int]:
     words = vocabulary(texts, tails)
     # A soft hyphen is never part of the word.
     soft = ends.str.ends_with("\u00ad").to_list()
+    # In a web address it always is.
+    address = texts.gather(split).str.tail(200).str.contains(r"(?:://|www\.|\w@)\S+-$").to_list()
     return [
-        NOTHING if is_soft else JOINTS.index(joint(head, tail, words))
-        for head, tail, is_soft in zip(heads, tails, soft, strict=True)
+        NOTHING if is_soft else JOINTS.index("-" if in_address else joint(head, tail, words))
+        for head, tail, is_soft, in_address in zip(heads, tails, soft, address, strict=True)
     ]

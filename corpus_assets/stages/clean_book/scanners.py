@@ -5,7 +5,14 @@ import re
 import numpy as np
 from rapidfuzz import fuzz, process, utils
 
-from corpus_assets.stages.clean_book.lines import LONG, Kind, Lines, clusters, sentences_with
+from corpus_assets.stages.clean_book.lines import (
+    LONG,
+    Kind,
+    Lines,
+    Places,
+    clusters,
+    sentences_with,
+)
 
 # OCR reads the watermark's G as Vj, Lj or Cj, or the whole of it as digits.
 GOOGLE = r"(?:[GC(]|[VLCK][jJ^r])[oO0]{2} ?[gQq8^] ?[lI1it] ?[eEcC6]|6008[1l]6"
@@ -13,7 +20,7 @@ DIGITIZED = r"D[i1l!]g[i1l!][tl][i1l!][zs][ec]d ?[bh][yv]"
 # No old book has these names. "Google" is also an old spelling, so it counts only in a phrase.
 NAMES = (
     r"[il1]nt[ec]r?n[ec]t ?arch[il1]v[ec]|archive ?\. ?org|hathi ?trust|hdl\.handle\.net|jstor"
-    r"|google(?:['’]s| book| print|-digiti| ?\. ?com)|(?:by|books ?\.) ?google"
+    r"|google(?:['’]s| book| print|-digiti| \.? ?com)|(?:by|books ?\.) ?google"
     r"|digiti[sz]ed by (?:microsoft|the \w+ (?:library|university))"
 )
 STAMP = re.compile(
@@ -120,8 +127,17 @@ def remove_scanners(lines: Lines) -> None:
     if lines.is_born_digital:
         return
     named = [place for place in cued if not lines.kind[place] and MENTION.search(lines.text[place])]
+    # Away from any notice, a line that goes on with a sentence is the book's own.
+    notices = np.flatnonzero(lines.kind == Kind.digitiser)
+    named = [place for place in named if not _is_inside_sentence(lines, place, notices)]
     lines.remove([place for place in named if lines.length[place] <= LONG // 3], Kind.digitiser)
     lines.cut([place for place in named if not lines.kind[place]], SENTENCE, Kind.digitiser)
+
+
+def _is_inside_sentence(lines: Lines, place: int, notices: Places) -> bool:
+    first, last = np.searchsorted(notices, [place - 3 * NOTICE_REACH, place + 3 * NOTICE_REACH])
+    begun = place and not (lines.after_blank[place] or lines.ended[place - 1])
+    return first == last and bool(begun and lines.prose[place - 1])
 
 
 def _mangled_stamps(lines: Lines) -> set[int]:

@@ -8,7 +8,8 @@ from corpus_assets.stages.clean_markdown.layout import Furniture
 from corpus_assets.text.protected import fences
 
 _PICTURE = re.compile(
-    r"""!\[(?<!\[!\[)([^\[\]\n]{0,500}+)\]\((?:[^()\s|]++|<[^<>\n|]*+>)(?: "[^"\n|]*+")?\)"""
+    r"""!\[(?<!\[!\[)([^\[\]\n]{0,500}+)\]\((?=[^\n)]{0,500}[./(])"""
+    r"""(?:(?:[^()\s|]|\([^()\s|]*+\))++|<[^<>\n|]*+>)(?: "[^"\n|]*+")?\)"""
 )
 _TAG = re.compile(r"""<(?:img [^<>\n|]{0,2000}+>|span id="page-[\d-]++"></span>)""")
 _ALT = re.compile(r""" alt=["']([^"']*+)""")

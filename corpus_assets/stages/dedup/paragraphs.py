@@ -11,7 +11,12 @@ from corpus_assets.stages.fingerprints import Gathered
 from corpus_assets.text.protected import Protected
 
 # A page marker has bars too. A block that opens with a tag or a directive holds markup together.
-NEVER = r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$|^(?:#|<|\{|\.\. |:\w+:)|\n[-=~^]{4,}$"
+# One without small letters or Chinese is a plain text's heading, or a row of stars. One with a
+# DOI is a reference.
+NEVER = (
+    r"\||</?(?i-u:t(?:able|[rdh]))|```|\$\$|^(?:#|<|\{|\.\. |:\w+:|!\[)|\n[-=~^]{4,}$"
+    r"|^[^\p{Ll}\p{Lo}]*$|10\.[0-9]{4,9}/"
+)
 # A page or a figure may cut a paragraph in two, and a hard-wrapped line is only part of one.
 PART = r"^\p{Ll}|(?:\p{Ll}|[,，:：\-])$"
 BLANK = re.compile(r"\n[ \t\r]*+\n")

@@ -17,7 +17,7 @@ import polars as pl
 
 from corpus_assets.text import protected
 from corpus_assets.text.personal.cues import LEAD, Span
-from corpus_assets.text.personal.emails import AT, emails
+from corpus_assets.text.personal.emails import AT, CUE, disguised_emails, emails
 from corpus_assets.text.personal.ips import IP_CUE, ipv4, ipv6
 from corpus_assets.text.personal.phones import PHONE_CUE, phones
 
@@ -67,6 +67,7 @@ DIGIT = "[0-9０-９]"
 # matches overlap, the one that starts first is masked.
 FINDERS: list[Finder] = [
     ("email", f"＠|{AT}", emails),
+    ("email", CUE, disguised_emails),
     ("id_number", rf"{DIGIT}{{6}}[^0-9]?{DIGIT}{{4}}", _identity_numbers),
     ("ip", rf"{DIGIT}(?:[.．]{DIGIT}+){{3}}", ipv4),
     ("ip", "[:：][0-9A-Fa-f０-９Ａ-Ｆａ-ｆ]{1,4}[:：]", ipv6),

@@ -21,6 +21,17 @@ USUAL_ENDING = re.compile(
 )
 # `@` multiplies matrices: y = W@x.flatten().
 ASSIGNS = re.compile(r"(?:\S [-+*/]?= |\breturn |\w\()[^\"'<]{0,60}\Z")
+# After a cue, an address may be spelt so that crawlers miss it: 邮箱：li#example。com.
+CUE = "邮箱|郵箱|邮件|[Ee]-?[Mm]ail"
+DISGUISED = re.compile(
+    rf"(?:{CUE})(?:地址)?[ :为是]{{1,4}}([\w.+-]{{1,64}}+ ?(?:[@#]|[\[(]at[\])]) ?"
+    r"(?:[\w-]{1,63}+[.。]){1,4}(?:com|cn|net|org|edu)\b)",
+    re.A,
+)
+
+
+def disguised_emails(text: str) -> Iterator[Span]:
+    return (match.span(1) for match in DISGUISED.finditer(text))
 
 
 def emails(text: str) -> Iterator[Span]:

@@ -19,7 +19,8 @@ IP_CUE = re.compile(
 )
 CLAUSE_CUE = re.compile(
     r"(?:[见第§表图]|条款|章节|附录|版本号?|固件|[a-z]/|(?<![a-z])(?:(?:sub)?(?:clause|section)s?"
-    r"|paragraph|table|figure|versions?|ver|v|release|build|firmware|rev|oid))[ .:为是]{0,3}\Z",
+    r"|paragraph|table|figure|versions?|ver|v|release|build|firmware|rev|oid"
+    r"|chrom(?:e|ium)|firefox|edge|safari|opera))[ .:为是]{0,3}\Z",
     re.IGNORECASE,
 )
 VERSION_AFTER = re.compile(
