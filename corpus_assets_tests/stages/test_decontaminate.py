@@ -115,10 +115,11 @@ def test_escapes_typesetting_and_script_do_not_matter(project):
     pages = [
         html.escape(questions[0]),
         "Is <b>\\dfrac{1}{x} ≤ (y × 2)</b> for every whole number?",
+        "Is frac{1}{x} ≤ left(y × 2 right) for every whole number?",
         *map(json.dumps, questions[2:]),
         "離心泵啟動前，出口閥門應當處於什麼狀態",
     ]
-    assert dropped(project, questions, pages) == [True] * 5
+    assert dropped(project, questions, pages) == [True] * 6
 
 
 def test_choices_may_be_numbered_or_in_another_order(project):

@@ -20,7 +20,7 @@ from corpus_assets.stages.decontaminate.files import ItemFile
 from corpus_assets.stages.decontaminate.items import LETTERS, read_items
 from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW
 from corpus_assets.stages.decontaminate.parts import ask_of, has_choices
-from corpus_assets.stages.decontaminate.spellings import plainly
+from corpus_assets.stages.decontaminate.spellings import BARE_COMMANDS, plainly
 from corpus_assets.text.language import HAN_WEIGHT
 from corpus_assets.text.utf8 import buffers
 
@@ -56,7 +56,7 @@ class Index:
 
 
 def normalised(texts: pl.Series) -> pl.Series:
-    return kernels.normalised(plainly(texts))
+    return kernels.normalised(plainly(texts)).str.replace_all(BARE_COMMANDS, "")
 
 
 @lru_cache(maxsize=4)

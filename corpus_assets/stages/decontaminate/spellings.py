@@ -15,6 +15,8 @@ MARKUP = (
     rf"\\+(?:{COMMANDS})(?-u:\b)|\\+[nrt]"
     r"|</?(?:p|br|b|i|u|em|strong|span|div|li|ul|ol|su[bp]|code|pre|td|tr)(?: [a-z]+=[^<>]*| ?/)?>"
 )
+# A page may have lost its backslashes, so the commonest commands go from the reduced text too.
+BARE_COMMANDS = "frac|sqrt|cdots?|ldots|left|right"
 
 
 def plainly(texts: pl.Series) -> pl.Series:
