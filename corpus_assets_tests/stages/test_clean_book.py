@@ -344,3 +344,9 @@ def test_addresses_in_sentences_stay_whole():
 def test_a_stamp_goes_where_a_page_broke_a_formula():
     found = cleaned(f"{BODY}\n\n\\[ u = a +\n\nDigitized by Google\n\nb^2 \\]\n\n{BODY}")
     assert [entry["text"] for entry in found["audit"]] == ["Digitized by Google"]
+
+
+def test_a_short_licence_goes_to_the_end_of_its_paragraph():
+    licence = "Updated editions will replace this one, and then\nthe old ones will get other names."
+    row = cleaned(f"{START}\n\n{BODY}\n\n{END}\n\n{licence}")
+    assert (row["text"], row["flagged"]) == (SENTENCE, 0)

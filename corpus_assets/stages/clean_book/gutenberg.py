@@ -166,7 +166,8 @@ def _remove_but_for_body(lines: Lines, start: int, stop: int, worded: Mask) -> N
         after = _paragraph(lines, last).stop if last >= start else start
         before = _paragraph(lines, first).start if first < stop else stop
         body = slice(max(after, last + 1), before or first)
-        lines.flag("gutenberg", body.start, int(lines.length[body].sum()))
+        if body.start < body.stop:  # else the gap lay within the licence's own paragraphs
+            lines.flag("gutenberg", body.start, int(lines.length[body].sum()))
     lines.remove(slice(start, body.start), Kind.gutenberg, surely=True)
     lines.remove(slice(body.stop, stop), Kind.gutenberg, surely=True)
 
