@@ -71,8 +71,7 @@ def main(real: Path, documents: int = 25_000) -> None:
             every = [start for each in starts for start in each]
             print(
                 f"{language}, {len(every):,} requests in shards of {SHARD_ROWS:,}: "
-                f"{min(map(in_use, starts)):.1%} of the slots in use in the worst partition, "
-                f"{in_use(every):.1%} over all {len(starts)}"
+                f"{in_use(every):.1%} of the slots in use over {len(starts)} partitions"
             )
 
 

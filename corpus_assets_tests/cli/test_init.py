@@ -8,6 +8,7 @@ import polars as pl
 from corpus_assets.cli import main
 from corpus_assets.core.categories import BUILT_IN
 from corpus_assets.core.partitions import Scope
+from corpus_assets.readers import streams
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests.project import Project, chinese
 
@@ -82,6 +83,14 @@ def test_the_books_template(project):
     assert f"| lines removed | {removed} |" in (books.export / "DATA_CLEANING.md").read_text()
     hits = audit.filter(stage="anachronisms", id="calculating_machines.txt")
     assert "transistor" in hits["text"] and hits["context"].str.len_chars().min() > 20
+
+
+def test_a_paged_file_may_be_larger_than_a_document(project, monkeypatch):
+    monkeypatch.setattr(streams, "LARGEST_DOCUMENT", 100)
+    project.write("all.md", f"{chinese(0)}<|endoftext|>" * 20)
+    own = ["--template", "standards", "--from", str(project.folder / "all.md")]
+    assert main(["init", str(project.folder / "new"), *own]) == 0
+    assert "all.md" in (project.folder / "new" / "recipe.yaml").read_text()
 
 
 def test_the_standards_template(project):

@@ -86,11 +86,12 @@ def is_code(path: Path) -> bool:
 
 
 def inspect_files(
-    paths: list[Path], encoding: str | None = None
+    paths: list[Path], encoding: str | None = None, paged: bool = False
 ) -> tuple[dict[Path, Inspected], dict[Path, str]]:
     """The files that can be read; and for each of the others, why not.
 
-    `encoding` is the user's, for the files that are not UTF-8.
+    `encoding` is the user's, for the files that are not UTF-8. A `paged` file holds many
+    documents, so it may have any size.
     """
     taken, left_out = {}, {}
     for start in range(0, len(paths), BATCH):
@@ -100,7 +101,7 @@ def inspect_files(
                 its_encoding = encoding if encoding and not _is_utf8(path) else "utf-8"
                 found = _inspected(path, its_encoding)
                 if found.is_whole:
-                    openings[path] = _opening(path, its_encoding)
+                    openings[path] = _opening(path, its_encoding, paged)
                 if its_encoding != "utf-8":
                     found.settings["encoding"] = its_encoding
                 taken[path] = found
@@ -124,10 +125,13 @@ def _is_utf8(path: Path) -> bool:
         return True  # reading it gives the cause
 
 
-def _opening(path: Path, encoding: str) -> str:
+def _opening(path: Path, encoding: str, paged: bool) -> str:
     try:
         with streams.open_text(path, encoding) as stream:
-            text = streams.whole_text(stream)
+            if paged:
+                text = streams.undecodable(start := stream.read(2**20), stream) or start
+            else:
+                text = streams.whole_text(stream)
     except BROKEN as error:
         raise UnusableError(getattr(error, "strerror", None) or str(error)) from None
     if isinstance(text, Problem):

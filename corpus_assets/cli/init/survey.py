@@ -79,7 +79,7 @@ def survey(
     code = [path for path in listing.paths if is_code(path) and not with_code]
     refused = dict.fromkeys(code, "only the `domain` template takes source code")
     wanted = [path for path in listing.paths if path != table and path not in refused]
-    taken, unusable = inspect_files(wanted, encoding)
+    taken, unusable = inspect_files(wanted, encoding, model.get("format") == "pages")
     found = Survey(taken=taken, left_out=unusable | refused | listing.left_out)
     _leave_out_descriptions(found)
     seen: set[Path] = set()
