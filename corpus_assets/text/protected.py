@@ -42,11 +42,12 @@ _WORDS = re.compile(r"\s*+(?:[\u3000-\u9fff“（]|[-*+•] |\d+[.)、]|(?:[A-Za
 
 _DOTTED = r"\d++(?:\.\d++){1,5}+"
 _INLINE = re.compile(
-    r"""(?P<code>(?<!`)(?P<ticks>`++)(?:[^`\n]|(?!(?P=ticks)(?!`))`){1,400}+(?P=ticks)(?!`)
+    r"""(?=[`<$\\])(?:  # the first character alone rules out most places
+      (?P<code>(?<!`)(?P<ticks>`++)(?:[^`\n]|(?!(?P=ticks)(?!`))`){1,400}+(?P=ticks)(?!`)
         |<(?P<tag>code|kbd)>[^\n]{0,400}?</(?P=tag)>)
       |(?P<formula>(?<![\\$\w])\$(?=[^\s$])(?=[^$\n]{0,200}[\\^_=<>]|[A-Za-z]\$)
           [^$\n]{1,400}+(?<!\s)\$(?!\d)
-        |\\\([^\n]{1,400}?\\\))""",
+        |\\\([^\n]{1,400}?\\\)))""",
     re.X | re.A,
 )
 _IDENTIFIER = re.compile(
