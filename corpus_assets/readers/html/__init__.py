@@ -1,0 +1,1 @@
+"""Takes the main text out of web pages, as Markdown."""

@@ -1,0 +1,174 @@
+"""Writes HTML as Markdown, without judging any of it to be boilerplate."""
+
+import re
+
+from corpus_assets.readers.html.code import fenced, inline_code, remove_line_numbers
+from corpus_assets.readers.html.formulas import rewrite_formulas
+from corpus_assets.readers.html.spacing import (
+    EDGE,
+    HARD_LINE,
+    HARD_SPACE,
+    LINE,
+    PARAGRAPH,
+    finished,
+    lines_of,
+    one_line,
+    tidy,
+)
+from corpus_assets.readers.html.tables import Cell, span, table_of
+from corpus_assets.readers.html.tree import Node, parsed, remove
+
+HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+# Nothing in these is text of the page.
+_NOT_TEXT = (
+    "head, title, script, style, template, svg, canvas, iframe, video, audio, select, datalist, "
+    "noembed, noframes, rt, rp"
+)
+# What separates an element from the text around it. Elements that are not here are inline.
+BREAKS = {
+    **dict.fromkeys(HEADINGS, PARAGRAPH),
+    **dict.fromkeys(("p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr"), PARAGRAPH),
+    **dict.fromkeys(("div", "section", "article", "main", "header", "footer", "nav"), PARAGRAPH),
+    **dict.fromkeys(("aside", "figure", "figcaption", "caption", "address", "center"), PARAGRAPH),
+    **dict.fromkeys(("form", "fieldset", "details", "summary", "textarea", "xmp"), PARAGRAPH),
+    **dict.fromkeys(("li", "dt", "dd", "tr", "td", "th", "legend"), EDGE),
+}
+_REWRITTEN = HEADINGS | {"ul", "ol", "li", "blockquote", "table", "tr", "td", "th"}
+_REWRITTEN |= {"code", "kbd", "tt", "sup", "sub"}
+# Lists, quotes and tables that are nested deeper than this become plain paragraphs. Each level
+# copies all the text inside it.
+_MAX_NESTING = 48
+_LEFT_AS_IT_IS = re.compile(r"\[.*\]|st|nd|rd|th|[®™©℠*†‡°]+|[①-⑳]+")
+_ONE_TERM = re.compile(r"\w|\d+")
+
+
+def _raised_or_lowered(text: str, sign: str) -> str:
+    term = one_line(text)
+    if not term or _LEFT_AS_IT_IS.fullmatch(term):
+        return text
+    term = sign + (term if _ONE_TERM.fullmatch(term) else f"{{{term}}}")
+    return term + " " * text[-1].isspace()
+
+
+def _list_item(text: str, marker: str) -> str:
+    first, *rest = lines_of(text)
+    indent = HARD_SPACE * len(marker)
+    return HARD_LINE.join([marker + first, *(line and indent + line for line in rest)])
+
+
+class _Writer:
+    """Walks a tree without recursion. An element in `_REWRITTEN` replaces its text when it ends."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        # For each open list, the number of its next item, or None if it has bullets.
+        self.numbers: list[int | None] = []
+        # The rows of each open table.
+        self.tables: list[list[list[Cell]]] = []
+
+    def write(self, root: Node) -> None:
+        pieces, nesting = self.pieces, 0
+        opened: list[tuple[Node, str, int | None]] = []
+        node = root
+        while True:
+            tag = node.tag
+            if tag == "#text":
+                pieces.append(node.text)
+            elif tag == "br":
+                pieces.append(LINE)
+            elif tag == "pre":
+                pieces += PARAGRAPH, fenced(node), PARAGRAPH
+            elif (child := node.first_child) is not None or tag in _REWRITTEN:
+                start = None
+                if tag in _REWRITTEN and nesting < _MAX_NESTING:
+                    start, nesting = len(pieces), nesting + 1
+                    self.open(node, tag)
+                elif tag in BREAKS:
+                    pieces.append(BREAKS[tag])
+                opened.append((node, tag, start))
+                if child is not None:
+                    node = child
+                    continue
+                node = None
+            elif tag in BREAKS:
+                pieces.append(BREAKS[tag])
+            while opened and (node is None or (node := node.next) is None):
+                node, tag, start = opened.pop()
+                if start is not None:
+                    pieces[start:] = [self.close(node, tag, "".join(pieces[start:]))]
+                    nesting -= 1
+                elif tag in BREAKS:
+                    pieces.append(BREAKS[tag])
+            if not opened:
+                return
+
+    def open(self, node: Node, tag: str) -> None:
+        if tag == "ul":
+            self.numbers.append(None)
+        elif tag == "ol":
+            self.numbers.append(span(node.getattr("start")))
+        elif tag == "table":
+            self.tables.append([])
+        elif tag == "tr" and self.tables:
+            self.tables[-1].append([])
+
+    def close(self, node: Node, tag: str, text: str) -> str:
+        if tag in ("sup", "sub"):
+            return _raised_or_lowered(text, "^" if tag == "sup" else "_")
+        if tag in ("code", "kbd", "tt"):
+            is_block = LINE in text or PARAGRAPH in text
+            if is_block and tag == "code" and "```" not in text:
+                return PARAGRAPH + fenced(node) + PARAGRAPH
+            return text if is_block or text[:1] == text[-1:] == "`" else inline_code(text)
+        edge = BREAKS[tag]
+        if tag in ("ul", "ol"):
+            self.numbers.pop()
+            edge = EDGE if self.numbers else PARAGRAPH
+        return edge + self.block(node, tag, tidy(text)) + edge
+
+    def block(self, node: Node, tag: str, text: str) -> str:
+        if tag == "table":
+            # What is left in `text` is the caption.
+            layout = node.getattr("role") == "presentation"
+            return text + PARAGRAPH + table_of(self.tables.pop(), layout)
+        if tag in ("td", "th") and self.tables and self.tables[-1]:
+            spans = span(node.getattr("colspan")), span(node.getattr("rowspan"))
+            self.tables[-1][-1].append(Cell(text, *spans))
+            return ""
+        if not text:
+            return ""
+        if tag == "li":
+            number = self.numbers[-1] if self.numbers else None
+            if number is None:
+                return _list_item(text, "- ")
+            self.numbers[-1] = number + 1
+            return _list_item(text, f"{number}. ")
+        if tag == "blockquote":
+            return HARD_LINE.join(f"> {line}".rstrip(" ") for line in lines_of(text))
+        # A heading that is never closed holds the paragraphs that follow it.
+        if tag in HEADINGS and (len(text) < 300 or PARAGRAPH not in text):
+            return f"{'#' * int(tag[1])} {one_line(text.replace(LINE, ' '))}"
+        return text
+
+
+def keep_only_text(root: Node) -> None:
+    """Rewrites the formulas, and removes the scripts and all else that a reader does not see."""
+    rewrite_formulas(root)
+    remove_line_numbers(root)
+    remove(root, _NOT_TEXT)
+
+
+def written(nodes: list[Node]) -> str:
+    """The Markdown of some parts of a tree that has been through `keep_only_text`."""
+    writer = _Writer()
+    for node in nodes:
+        writer.write(node)
+        writer.pieces.append(PARAGRAPH)
+    return finished("".join(writer.pieces))
+
+
+def markdown_of(html: str) -> str:
+    """A whole document or a fragment, in HTML or XHTML, as Markdown."""
+    root = parsed(html)
+    keep_only_text(root)
+    return written([root])

@@ -1,0 +1,58 @@
+"""White space in text that is on its way from HTML to Markdown.
+
+In HTML any run of white space is one space. So the spaces and line ends that must stay are written
+as control characters until the text is finished.
+"""
+
+import re
+
+LINE = "\x01"  # Ends a line. Two in a row end a paragraph.
+PARAGRAPH = "\x02"
+# These three are never merged or trimmed. They are for code and for the indents of lists.
+HARD_SPACE = "\x03"
+HARD_LINE = "\x04"
+HARD_TAB = "\x05"
+# Ends a line unless it has just ended, as the edge of a <div> does.
+EDGE = "\x06"
+MARKS = LINE + PARAGRAPH + HARD_SPACE + HARD_LINE + HARD_TAB + EDGE
+
+_UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+# Where the source is wrapped between two Chinese characters, the author meant no space.
+_WRAP = re.compile(rf"\n(?<=[{_UNSPACED}]\n)\s*(?=[{_UNSPACED}])")
+_BREAKS = re.compile(f"[{LINE}{PARAGRAPH}{EDGE}][ {LINE}{PARAGRAPH}{EDGE}]*")
+_INVISIBLE = "\u200b\ufeff\xad"
+
+
+def _one_break(run: re.Match[str]) -> str:
+    marks = run[0]
+    return PARAGRAPH if PARAGRAPH in marks or marks.count(LINE) > 1 else LINE
+
+
+def tidy(text: str) -> str:
+    """Merges each run of white space into one space, one LINE or one PARAGRAPH."""
+    if not text.isascii():
+        for character in _INVISIBLE:
+            text = text.replace(character, "")
+        text = _WRAP.sub("", text.replace(" \n", "\n"))
+    text = _BREAKS.sub(_one_break, " ".join(text.split()))
+    text = text.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
+    return text.strip(" " + LINE + PARAGRAPH)
+
+
+def one_line(text: str) -> str:
+    for mark in MARKS:
+        text = text.replace(mark, "\n")
+    return tidy(text)
+
+
+def hardened(text: str) -> str:
+    return text.replace(" ", HARD_SPACE).replace("\n", HARD_LINE).replace("\t", HARD_TAB)
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines of tidy text, with an empty one between paragraphs."""
+    return text.replace(PARAGRAPH, LINE * 2).replace(HARD_LINE, LINE).split(LINE)
+
+
+def finished(text: str) -> str:
+    return "\n".join(lines_of(tidy(text))).replace(HARD_SPACE, " ").replace(HARD_TAB, "\t")
