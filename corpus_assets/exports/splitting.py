@@ -39,10 +39,7 @@ class Splitting(Export):
             return "Documents are whole."
         given = {"characters": self.max_chars, "tokens": self.max_tokens}
         limits = " and ".join(f"{limit:,} {unit}" for unit, limit in given.items() if limit)
-        usual = " or ".join(
-            f"{row.piece_chars:,} {name.title()}" for name, row in LANGUAGES.items()
-        )
-        usual += " characters"
+        usual = "a length for each language that is usually under 2,048 tokens"
         return f"Long documents are split at paragraph ends, to at most {limits or usual}."
 
     def pieces(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:

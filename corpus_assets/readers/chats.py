@@ -7,7 +7,7 @@ from typing import Any
 import regex
 from pydantic_core import from_json, to_json
 
-from corpus_assets.core.languages import LANGUAGES, PRESUMED, Language
+from corpus_assets.text.letters import HAN, HANGUL, KANA, owner_of_han
 
 CHAT_COLUMNS = (
     *("messages", "chat_messages", "conversations", "conversation"),
@@ -21,6 +21,17 @@ ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["tool", "function", "observation"], "tool"),
 }
+# By language: the colon, and the name of each role.
+SPEAKERS = {
+    language: (colon, dict(zip(("user", "assistant", "system", "tool"), names, strict=True)))
+    for language, colon, *names in (
+        ("english", ": ", "User", "Assistant", "System", "Tool"),
+        ("chinese", "：", "用户", "助手", "系统", "工具"),
+        ("japanese", "：", "ユーザー", "アシスタント", "システム", "ツール"),
+        ("korean", ": ", "사용자", "어시스턴트", "시스템", "도구"),
+    )
+}
+_SCRIPTS = [regex.compile(f"{script}+") for script in (HAN, KANA, HANGUL)]
 _ROLE = r"(?:(?:system|user|assistant|model|tool)\n)?"
 CONTROL = re.compile(
     rf"<\|start_header_id\|>\w*<\|end_header_id\|>|(?:<\|im_start\|>|<start_of_turn>){_ROLE}"
@@ -87,16 +98,19 @@ def _words(content: Any) -> str:
     return "" if content is None else str(content)
 
 
-def _language_of(text: str) -> Language:
-    """For the speakers' names: the first language with a script of its own that the text has."""
-    own_script = (row for row in LANGUAGES.values() if row.script != "Latin")
-    written = (row for row in own_script if regex.search(rf"\p{{{row.script}}}", text))
-    return LANGUAGES[PRESUMED] if text.isascii() else next(written, LANGUAGES[PRESUMED])
+def _language_of(text: str) -> str:
+    """For the speakers' names. Other scripts serve several languages each, and get English ones."""
+    if text.isascii():
+        return "english"
+    han, kana, hangul = (sum(map(len, script.findall(text))) for script in _SCRIPTS)
+    language = owner_of_han(text, han, kana, hangul)
+    if language == "chinese":
+        return language if han else "english"
+    return language if (han + kana + hangul) * 10 >= len(text) else "english"
 
 
-def _label(who: str | None, language: Language) -> str:
+def _label(who: str | None, language: str) -> str:
     if who is None:
         return ""
-    if role := ROLES.get(who.strip().lower()):
-        return language.speakers[role]
-    return who + re.sub(r"^\w+", "", language.speakers["user"])  # with that language's colon
+    colon, names = SPEAKERS[language]
+    return names.get(ROLES.get(who.strip().lower(), ""), who) + colon

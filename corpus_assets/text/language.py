@@ -2,21 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
-import pycld2
+import regex
 
-from corpus_assets.core.languages import LANGUAGES, PRESUMED, language_named
+from corpus_assets.core.languages import LANGUAGES, PRESUMED
+from corpus_assets.text.cld2 import best_guess, languages_in
+from corpus_assets.text.letters import ALPHABETS, HAN, HAN_WEIGHT, HANGUL, KANA, count, owner_of_han
 from corpus_assets.text.protected import prose_of
 
 EXCERPT = 4000
 PROSE = 20_000  # the start of a text, in which an excerpt's worth of prose is looked for
-# One Han character says about as much as this many Latin letters. Chinese technical text is often
-# mostly Latin by count, which makes statistical detectors call it English.
-HAN_WEIGHT = 4
 TECHNICAL = re.compile(r"[`$\\{=]|://")
-KANA = r"[\p{Hiragana}\p{Katakana}]"
+# A single Greek letter is a symbol in a formula. Three in a row are a word.
+WORD = 3
+# Signs that a text taken for English may have prose in another language beside its code.
+FOREIGN = rf"{HAN}|{KANA}|{HANGUL}|{ALPHABETS}{{{WORD}}}"
+# English sentences have these words. English terms amid another language come without them.
+GRAMMAR = re.compile(r"\b(?:the|of|and|to|in|is|are|was|for|that|with|it|you|this|on|a)\b", re.I)
+LATIN_WORD, NOT_LATIN = regex.compile(r"\p{Latin}+"), regex.compile(r"[^\P{L}\p{Latin}]\p{M}*")
 
 # A long text is judged on this many excerpts, spread evenly from its start to its end.
 SAMPLES, SAMPLE_CHARS = 12, 500
@@ -24,77 +29,98 @@ SAMPLES, SAMPLE_CHARS = 12, 500
 FEWEST_LETTERS = 40
 
 
-def detect(texts: pl.Series) -> pl.Series:
-    """The name of one of `LANGUAGES`, `other`, or null for a text without letters."""
-    found = _detected(texts)
+def detect(texts: pl.Series, listed: Sequence[str] = ()) -> pl.Series:
+    """The name of one of `LANGUAGES`, `other` if it cannot be told, or null without letters.
+
+    `listed` are a recipe's languages. A text goes to one of them if it is too short to tell, or
+    if it is only weakly taken for a close relative.
+    """
+    found, mixed = _detected(texts, listed)
     # Addresses, code and formulas are in Latin letters whatever the language around them.
-    doubtful = (found != _written_in("Han")) & texts.str.head(PROSE).str.contains(r"\p{Han}")
+    start = texts.str.head(PROSE)
+    latin = found.is_in([name for name, row in LANGUAGES.items() if row.script == "Latin"])
+    doubtful = (latin | (found == "other")) & start.str.contains(FOREIGN)
+    doubtful |= mixed | (found == PRESUMED) & start.str.contains("```", literal=True)
     if not len(rows := doubtful.fill_null(False).arg_true()):
         return found
-    again = _detected(_prose(texts.gather(rows)))
+    prose = [" ".join(prose_of(each).split()) for each in start.gather(rows)]
+    again, _ = _detected(pl.Series(prose, dtype=pl.String), listed)
     return found.scatter(rows, again.fill_null(found.gather(rows)))
 
 
-def _prose(texts: pl.Series) -> pl.Series:
-    return pl.Series(
-        [" ".join(prose_of(each).split()) for each in texts.str.head(PROSE)], dtype=pl.String
-    )
-
-
-def _detected(texts: pl.Series) -> pl.Series:
+def _detected(texts: pl.Series, listed: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    """Each text's language, and whether it has both English and another in Latin letters."""
     text = pl.col("text")
-    han, latin, kana, letters = (
-        text.str.count_matches(pattern) for pattern in (r"\p{Han}", r"\p{Latin}", KANA, r"\p{L}")
-    )
-    rest = letters.cast(pl.Int64) - han - latin
-    found = (
-        texts.str.head(EXCERPT)
-        .fill_null("")
-        .to_frame("text")
-        .with_columns(
-            script=pl.when(letters == 0)
-            .then(None)
-            .when((kana * 4 > han) & (kana * 4 > latin) | (rest > han + latin))
-            .then(pl.lit("other"))
-            .when(han * HAN_WEIGHT >= latin)
-            .then(pl.lit("Han"))
-            .otherwise(pl.lit("Latin"))
-        )
+    table = (texts.str.head(EXCERPT).fill_null("").to_frame("text")).select(
         # CLD2 refuses control characters and non-characters.
-        .with_columns(text.str.replace_all(r"\p{C}", " "))
+        text.str.replace_all(r"\p{C}", " "),
+        *(count(text, script).alias(script) for script in (HAN, KANA, HANGUL, r"\p{Latin}")),
+        count(text, ALPHABETS, WORD).alias("alphabets"),
+        text.str.contains(r"\p{L}").alias("has_letters"),
     )
-    languages = [script and _language(excerpt, script) for excerpt, script in found.iter_rows()]
-    return pl.Series("language", languages, pl.String)
+    found: list[tuple[str | None, bool]] = []
+    for excerpt, han, kana, hangul, latin, alphabets, has_letters in table.iter_rows():
+        owner = owner_of_han(excerpt, han, kana, hangul)
+        eastern = han + {"japanese": kana, "korean": hangul}.get(owner, 0)
+        if not has_letters:
+            found.append((None, False))
+        elif alphabets > eastern and _outweighs_latin(alphabets, latin + eastern, excerpt):
+            found.append((_in_other_alphabet(excerpt, listed), False))
+        elif eastern and _is_eastern(owner, eastern, latin, excerpt):
+            short = owner == "chinese" and han < FEWEST_LETTERS and owner not in listed
+            found.append(("japanese" if short and "japanese" in listed else owner, False))
+        else:
+            found.append(_in_latin(excerpt, listed) if latin else ("other", False))
+    answers = pl.DataFrame(found, {"language": pl.String, "mixed": pl.Boolean}, orient="row")
+    return answers["language"], answers["mixed"]
 
 
-def _language(excerpt: str, script: str) -> str:
-    by_han = _written_in("Han")
-    if script == "Han":
-        return by_han
-    found = _by_cld2(excerpt)
-    likeliest = next(iter(found), None)
-    # CLD2 may answer Chinese for a text that only quotes some Han characters.
-    if script == "Latin" and (likeliest in (None, by_han) or found.get(PRESUMED, 0) >= 0.2):
-        return PRESUMED
-    row = LANGUAGES.get(likeliest or "")
-    in_its_script = row and row.script != "Han" and (row.script == "Latin") == (script == "Latin")
-    return row.name if row and in_its_script else "other"
+def _is_eastern(owner: str, letters: int, latin: int, text: str) -> bool:
+    if owner == "korean":  # a syllable is two or three letters
+        return _outweighs_latin(2 * letters, latin, text)
+    return letters * HAN_WEIGHT >= latin
 
 
-def _written_in(script: str) -> str:
-    return next(name for name, row in LANGUAGES.items() if row.script == script)
+def _outweighs_latin(letters: int, latin: int, text: str) -> bool:
+    """Fewer letters are enough where the Latin ones are terms and commands, and no sentences."""
+    if letters > latin or letters * 4 < latin:
+        return letters > latin
+    return len(GRAMMAR.findall(text)) * 8 < len(LATIN_WORD.findall(text)) and not any(
+        name != PRESUMED and share > 0.5 for name, share in _of_latin(text).items()
+    )
 
 
-def _by_cld2(excerpt: str) -> dict[str, float]:
-    """Up to three languages and their shares, the largest first. Empty if CLD2 is unsure."""
-    reliable, _, found = pycld2.detect(excerpt, isPlainText=True)
-    if not reliable or found[0][1] == "un":
-        return {}
-    return {
-        language_named(code) or name.lower().replace("_", " "): percent / 100
-        for name, code, percent, _ in found
-        if code != "un" and percent
-    }
+def _of_latin(text: str) -> dict[str, float]:
+    return languages_in(NOT_LATIN.sub(" ", text))
+
+
+def _in_other_alphabet(text: str, listed: Sequence[str]) -> str:
+    text = LATIN_WORD.sub(" ", text)
+    for name in languages_in(text, listed):
+        if name not in ("chinese", "japanese", "korean"):
+            return name
+    fitting = [name for name in listed if regex.search(rf"\p{{{LANGUAGES[name].script}}}", text)]
+    return best_guess(text, fitting) or next(iter(fitting), "other")
+
+
+def _in_latin(text: str, listed: Sequence[str]) -> tuple[str, bool]:
+    found = languages_in(text, listed)
+    if any(_script(name) != "Latin" for name in found):  # it may only quote another script
+        found = languages_in(NOT_LATIN.sub(" ", text), listed)
+    english = found.pop(PRESUMED, 0)
+    name, share = next(iter(found.items()), (PRESUMED, 0))
+    if share and (english < 0.2 and share > english or share >= 1.5 * english):
+        return name, english >= 0.2
+    if english:
+        return PRESUMED, share >= 0.1
+    fitting = [name for name in listed if _script(name) == "Latin"]
+    if fitting in ([], [PRESUMED]):
+        return PRESUMED, False
+    return best_guess(text, fitting) or (PRESUMED if PRESUMED in fitting else fitting[0]), False
+
+
+def _script(name: str) -> str:
+    return LANGUAGES[name].script if name in LANGUAGES else "Latin"
 
 
 def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
@@ -104,33 +130,43 @@ def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
     Chinese, Japanese and Korean are identified by their scripts, and other languages by CLD2.
     """
     text, rest = pl.col("text"), pl.col("rest")
-    scripts = {"han": r"\p{Han}", "kana": KANA, "hangul": r"\p{Hangul}"}
+    scripts = {"han": HAN, "kana": KANA, "hangul": HANGUL}
     table = pl.DataFrame({"text": [_sample(each or "") for each in texts]}, {"text": pl.String})
-    table = table.select(
-        **{name: _letters(text, script) for name, script in scripts.items()},
+    table = table.with_columns(
+        **{name: count(text, script) for name, script in scripts.items()},
         rest=text.str.replace_all(rf"[{''.join(scripts.values())}\p{{C}}]+", " "),
-    ).with_columns(letters=_letters(rest, r"\p{L}"), latin=_letters(rest, r"\p{Latin}"))
-    for han, kana, hangul, others, letters, latin in table.iter_rows():
+    ).with_columns(letters=count(rest, r"[\p{L}\p{M}]"), latin=count(rest, r"\p{Latin}"))
+    for sample, han, kana, hangul, others, letters, latin in table.iter_rows():
         amounts: dict[str, float] = defaultdict(float)
         if letters >= FEWEST_LETTERS:
-            amounts |= {name: share * letters for name, share in _by_cld2(others).items()}
+            amounts |= _amounts(others, latin, letters - latin, expected)
         if sum(amounts.values()) + (han + kana + hangul) * HAN_WEIGHT < FEWEST_LETTERS:
             yield {}
             continue
-        if latin * 2 > letters:
-            weight = LANGUAGES[expected].latin_weight
-            amounts |= {name: amount * weight for name, amount in amounts.items()}
-        # Japanese and Korean write with Han characters too.
-        owner = "japanese" if kana * 4 > han else "korean" if hangul > han else _written_in("Han")
-        for name, count in ((owner, han), ("japanese", kana), ("korean", hangul)):
-            amounts[name] += count * HAN_WEIGHT
+        owner = owner_of_han(sample, han, kana, hangul)
+        # A heading or a name in Japanese may have no kana at all.
+        if expected == "japanese" and owner == "chinese" and han < FEWEST_LETTERS:
+            owner = expected
+        for name, number in ((owner, han), ("japanese", kana), ("korean", hangul)):
+            amounts[name] += number * HAN_WEIGHT
+        weight = LANGUAGES[expected].latin_weight
+        amounts |= {
+            name: amount * weight for name, amount in amounts.items() if _script(name) == "Latin"
+        }
         total = sum(amounts.values())
         yield {name: amount / total for name, amount in amounts.items() if amount}
 
 
-def _letters(text: pl.Expr, script: str) -> pl.Expr:
-    # Removing whole runs takes far fewer matches than counting each letter.
-    return text.str.len_chars() - text.str.replace_all(f"{script}+", "").str.len_chars()
+def _amounts(text: str, latin: int, alphabets: int, expected: str) -> dict[str, float]:
+    """Letters by language. CLD2's shares are of bytes, so each kind of letter is asked apart."""
+    parts = [(text, latin + alphabets)]
+    if min(latin, alphabets) * 20 > latin + alphabets:
+        parts = [(NOT_LATIN.sub(" ", text), latin), (LATIN_WORD.sub(" ", text), alphabets)]
+    amounts: dict[str, float] = defaultdict(float)
+    for part, letters in parts:
+        for name, share in languages_in(part, [expected]).items():
+            amounts[name] += share * letters
+    return amounts
 
 
 def _sample(text: str) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 import pycld2
 from numba import njit
 
-from corpus_assets.text.language import HAN_WEIGHT
+from corpus_assets.text.letters import HAN_WEIGHT
 from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode
 
 SEGMENT_WORDS = 7

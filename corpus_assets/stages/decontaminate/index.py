@@ -21,7 +21,7 @@ from corpus_assets.stages.decontaminate.items import LETTERS, read_items
 from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW
 from corpus_assets.stages.decontaminate.parts import ask_of, has_choices
 from corpus_assets.stages.decontaminate.spellings import BARE_COMMANDS, plainly
-from corpus_assets.text.language import HAN_WEIGHT
+from corpus_assets.text.letters import HAN_WEIGHT
 from corpus_assets.text.utf8 import buffers
 
 FEWEST_HAN = 6
