@@ -12,7 +12,13 @@ ENVIRONMENTS = Path(os.environ.get("PEERS_FOLDER") or HERE.parents[1] / "build" 
 REQUIREMENTS = {
     # Data-Juicer would install the last three itself, in the middle of a run.
     "Data-Juicer": ["py-data-juicer==1.6.1", "torch==2.13.0", "aiohttp", "ray"],
-    "datatrove": ["datatrove[processing]==0.10.1", "tokenizers<1", "orjson"],
+    "datatrove": [
+        *("datatrove[processing]==0.10.1", "tokenizers<1", "orjson", "pyarrow"),
+        # Its filters' tokenizers, and then what it needs to read a crawl.
+        *("spacy==3.8.21", "jieba==0.42.1"),
+        *("warcio", "faust-cchardet", "python-magic", "trafilatura", "lxml_html_clean"),
+        *("tldextract", "pyahocorasick", "fasteners"),
+    ],
     "datasketch": ["datasketch>=2,<3", "xxhash", "pyarrow"],
     "transformers": ["transformers>=5.27,<6", "pyarrow"],
 }

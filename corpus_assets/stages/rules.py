@@ -1,7 +1,7 @@
 """Drops documents whose statistics or source columns are out of bounds."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 import polars as pl
 from pydantic import model_validator
@@ -19,10 +19,10 @@ LOOSE = {"min": {"chars": 1, "alnum_ratio": 0.25}, "max": {"word_rep_ratio": 0.8
 DOMINANT_SHARE = 0.3
 
 
-class Rules(Stage):
+class Bounded(Stage):
+    """A stage that decides by `min` and `max`, so moving a bound measures nothing again."""
+
     ignores: ClassVar = WHOLE_CONTEXT
-    reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
-    columns: ClassVar[Columns] = STATISTICS
     traits: ClassVar = Trait.NATIVE
     own_checks: ClassVar = {
         "no_dominant_rule": "Warns if one rule removes over 30% of a partition."
@@ -31,14 +31,47 @@ class Rules(Stage):
     # An override can remove a bound by setting it to null.
     min: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
     max: Annotated[dict[str, float | None], Affects.DECISIONS] = {}
-    on_null: Annotated[Literal["drop", "keep"], Affects.DECISIONS] = "drop"
 
     @model_validator(mode="after")
-    def _can_be_met(self) -> "Rules":
+    def _can_be_met(self) -> Self:
         for name, least in self.min.items():
             if least is not None and (most := self.max.get(name)) is not None and least > most:
                 raise ValueError(f"no `{name}` is at least {least:g} and at most {most:g}.")
         return self
+
+    def checks(self, counts: Counts) -> list[Check]:
+        dominant = [
+            f"`{reason}` removes {rows / counts.rows_in:.0%}"
+            for reason, rows in counts.reasons.items()
+            if rows > DOMINANT_SHARE * counts.rows_in
+        ]
+        message = f"No rule removes over {DOMINANT_SHARE:.0%}."
+        if dominant:
+            message = f"{' and '.join(dominant)} of the partition. Does that bound suit this text?"
+        return [
+            Check(name="no_dominant_rule", passed=not dominant, blocking=False, message=message)
+        ]
+
+
+def bounds_in_words(bounds: list[tuple[str, str, float]]) -> str:
+    signs = {"min": "≥", "max": "≤"}
+    return ", ".join(f"`{name}` {signs[side]} {bound:.12g}" for name, side, bound in bounds)
+
+
+def beyond(reason: str, name: str, value: pl.Expr, side: str, bound: float) -> Drop:
+    """Drops a document whose value breaks a bound, and gives both in the detail."""
+    low = side == "min"
+    words = pl.concat_str(
+        pl.lit(f"{name} "), in_words(value), pl.lit(f" {'<' if low else '>'} {bound:.12g}")
+    )
+    return reason, value < bound if low else value > bound, words
+
+
+class Rules(Bounded):
+    reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
+    columns: ClassVar[Columns] = STATISTICS
+
+    on_null: Annotated[Literal["drop", "keep"], Affects.DECISIONS] = "drop"
 
     def bounds(self) -> list[tuple[str, str, float]]:
         """Each bound as (column, min or max, value). Lengths come first, because a document is
@@ -54,11 +87,9 @@ class Rules(Stage):
         return sorted(found, key=lambda each: (order.get(each[0], len(order)), each[0]))
 
     def describe(self) -> str:
-        signs = {"min": "≥", "max": "≤"}
-        bounds = [f"`{name}` {signs[side]} {bound:.12g}" for name, side, bound in self.bounds()]
         nulls = "passes" if self.on_null == "keep" else "drops the document"
         note = f" A missing value {nulls}." if self.source_columns() else ""
-        return f"Keeps documents with {', '.join(bounds) or 'any statistics'}.{note}"
+        return f"Keeps documents with {bounds_in_words(self.bounds()) or 'any statistics'}.{note}"
 
     def remedy(self, reason: str | None) -> str:
         if (reason or "").endswith("_null"):
@@ -99,24 +130,4 @@ class Rules(Stage):
                 yield f"{name}_not_a_number", not_a_number(raw), words
                 if self.on_null == "drop":
                     yield f"{name}_null", value.is_null(), pl.lit(f"{name} has no value")
-            low = side == "min"
-            beyond = f" {'<' if low else '>'} {bound:.12g}"
-            words = pl.concat_str(pl.lit(f"{name} "), in_words(value), pl.lit(beyond))
-            yield (
-                f"{name}_{'low' if low else 'high'}",
-                value < bound if low else value > bound,
-                words,
-            )
-
-    def checks(self, counts: Counts) -> list[Check]:
-        dominant = [
-            f"`{reason}` removes {rows / counts.rows_in:.0%}"
-            for reason, rows in counts.reasons.items()
-            if rows > DOMINANT_SHARE * counts.rows_in
-        ]
-        message = f"No rule removes over {DOMINANT_SHARE:.0%}."
-        if dominant:
-            message = f"{' and '.join(dominant)} of the partition. Does that bound suit this text?"
-        return [
-            Check(name="no_dominant_rule", passed=not dominant, blocking=False, message=message)
-        ]
+            yield beyond(f"{name}_{'low' if side == 'min' else 'high'}", name, value, side, bound)

@@ -1,0 +1,1 @@
+"""The published filter sets: Gopher, C4 and FineWeb."""

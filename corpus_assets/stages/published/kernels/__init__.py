@@ -1,0 +1,1 @@
+"""What the filter sets measure, in compiled code. docs/filters.md defines each quantity."""
