@@ -1,12 +1,11 @@
 """The `documents` step: a partition's share of the source files."""
 
-from collections import Counter
 from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from corpus_assets.build import checks, ingest
+from corpus_assets.build import checks, ingest, reading_checks
 from corpus_assets.build.last_seen import folder_of, still_there
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import Inputs, PartitionStep, Step
@@ -15,12 +14,9 @@ from corpus_assets.core.columns import DOCUMENTS
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
-from corpus_assets.core.settings import KeepRate
-from corpus_assets.sources.documents import Reading, read_documents, remedy
+from corpus_assets.sources.documents import Reading, read_documents
 from corpus_assets.sources.sampling import draw
 from corpus_assets.store.manifest import STILL_THERE, Manifest
-
-MAX_UNREADABLE = 0.01
 
 
 class DocumentsStep(PartitionStep):
@@ -28,7 +24,7 @@ class DocumentsStep(PartitionStep):
         description = "The source files' records, each with its key, in shards of bounded size."
         names = checks.DECIDED | {
             STILL_THERE: "Warns if a partition or a folder that had documents has no files now.",
-            "readable": "No whole file, and few records, are unreadable.",
+            "readable": "Few records and no whole file are unreadable. Warns of scans too.",
             "languages_listed": "Warns if text is dropped that another of `languages` would keep.",
         }
         super().__init__(workspace, "documents", description, DOCUMENTS, names, upstream)
@@ -93,9 +89,9 @@ class DocumentsStep(PartitionStep):
             checks=[
                 checks.SCHEMA_HOLDS,
                 checks.adds_up(counts),
-                _readable(done),
-                _languages_listed(done),
-                _keep_rate(counts, self.workspace.feeding[partition]),
+                reading_checks.readable(done),
+                reading_checks.languages_listed(done),
+                reading_checks.keep_rate(counts, self.workspace.feeding[partition]),
             ],
             figures={
                 "files_read": files_read,
@@ -140,65 +136,3 @@ class DocumentsStep(PartitionStep):
     def _ranks(self, home: int, reading: Reading) -> np.ndarray:
         candidates = ingest.survey(self.workspace.store, reading, self.workspace.recipe.seed)
         return candidates.filter(home=home)["rank"].to_numpy()
-
-
-def _keep_rate(counts: Counts, readings: list[Reading]) -> Check:
-    given = [reading.source.keep_rate for reading in readings if reading.source.keep_rate]
-    # `where` may rightly select few.
-    few = "not_selected" in counts.reasons and counts.rows_out
-    bounds = given[-1] if given else KeepRate(min=0) if few else KeepRate()
-    check = checks.keep_rate(counts, bounds, remedy)
-    # Records of no partition are only counted here, so they have not emptied it.
-    if set(counts.reasons) <= {"other_category", "other_language"} and not given:
-        check.blocking = False
-    return check
-
-
-def _languages_listed(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
-    unlisted = sum((Counter(receipt.unlisted) for _, receipt in done), Counter[str]())
-    message = " ".join(
-        f"{rows:,} documents are {language.title()}, and were dropped. To keep them, add "
-        f"`{language}` to the recipe's `languages`."
-        for language, rows in sorted(unlisted.items())
-    )
-    return Check(
-        name="languages_listed",
-        passed=not unlisted,
-        blocking=False,
-        message=message or "No document is in a language that the recipe could add.",
-    )
-
-
-def _readable(done: list[tuple[Reading, ingest.Receipt]]) -> Check:
-    """Each source entry is held to its own limit, over the files that feed the partition."""
-    faults, skipped = [], list[str]()
-    for _, group in groupby(done, lambda pair: pair[0].files[0].entry):
-        readings, receipts = zip(*group, strict=True)
-        given, source = readings[0].source.max_unreadable, readings[0].source
-        # A sample does without a file that gave it nothing, if another took its place.
-        is_drawn = any(source.sample_of(each) is not None for each in readings[0].partitions)
-        if is_drawn and (sound := [r for r in receipts if not (r.records == r.unreadable == 1)]):
-            skipped += [file for r in receipts if r not in sound for file in r.broken_files]
-            receipts = tuple(sound)
-        broken = [file for receipt in receipts for file in receipt.broken_files]
-        bad, records = sum(r.unreadable for r in receipts), sum(r.records for r in receipts)
-        if len(broken) > (given or 0) * sum(len(reading.files) for reading in readings):
-            more = f" So are {len(broken) - 3:,} more." if len(broken) > 3 else ""
-            listed = " ".join(f"Cannot read {file.rstrip('.')}." for file in broken[:3])
-            faults.append(
-                f"{listed}{more} Mend such a file, or `exclude` it. If it only has other columns "
-                "or another encoding, give it an entry of its own, with `text` or `encoding`."
-            )
-        elif bad > (MAX_UNREADABLE if given is None else given) * records:
-            first = next(r.first_unreadable for r in receipts if r.first_unreadable).rstrip(".")
-            faults.append(
-                f"{bad:,} of {records:,} records are unreadable. The first is {first}. "
-                "Mend them, or correct the source's `text`, `format` or `encoding`. If they are "
-                "beyond repair, a higher `max_unreadable` builds without them."
-            )
-    unreadable = sum(receipt.unreadable for _, receipt in done)
-    if skipped and not faults:
-        message = f"The sample did without {len(skipped):,} unreadable files. One is {skipped[0]}"
-        return Check(name="readable", passed=False, blocking=False, message=message)
-    message = " ".join(faults) or f"{unreadable:,} records are unreadable."
-    return Check(name="readable", passed=not faults, blocking=True, message=message)

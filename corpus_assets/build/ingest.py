@@ -24,7 +24,7 @@ from corpus_assets.store.manifest import File, Shard
 from corpus_assets.store.validation import pandera, validated
 from corpus_assets.text.hashes import ranks
 
-VERSION = 4
+VERSION = 5
 SHARD_BYTES = 32 * 2**20
 # Whole files and pages get smaller shards, since cleaning them takes many times a shard's memory.
 LONG_SHARD_BYTES = 16 * 2**20
@@ -53,6 +53,7 @@ class Receipt(BaseModel):
     unreadable: int = 0
     first_unreadable: str | None = None
     broken_files: list[str] = []
+    scans: list[str] = []  # the files that need OCR
     unlisted: dict[str, int] = {}  # documents in a language that the recipe could list
 
     def left_for(self, home: int) -> int:
@@ -70,13 +71,15 @@ def ingest(task: Task, threads: int = 1) -> Receipt:
     receipt = Receipt()
     pandera()
     with Threads(threads) as writers:
-        for home, shard in writers.in_order(partial(_written, task), _tables(task, receipt)):
+        for home, shard in writers.in_order(
+            partial(_written, task), _tables(task, receipt, threads)
+        ):
             receipt.shards.setdefault(home, []).append(shard)
     task.store.write_json(name, receipt)
     return receipt
 
 
-def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
+def _tables(task: Task, receipt: Receipt, threads: int) -> Iterator[tuple[int, pl.DataFrame]]:
     """Yields each shard's partition index and rows. Along the way it counts, in `receipt`, the
     records that are unreadable or left out of a sample."""
     held: dict[int, list[pl.DataFrame]] = defaultdict(list)
@@ -91,8 +94,9 @@ def _tables(task: Task, receipt: Receipt) -> Iterator[tuple[int, pl.DataFrame]]:
     def released(home: int) -> tuple[int, pl.DataFrame]:
         return home, pl.concat(held.pop(home))
 
-    for frame in while_open(read_documents(task.reading, in_files)):
+    for frame in while_open(read_documents(task.reading, in_files, threads)):
         tally.append(_tally(frame))
+        receipt.scans += frame["source_file"].filter(frame["reason"] == "needs_ocr").to_list()
         unlisted = frame["language"].filter(frame["reason"] == "other_language").drop_nulls()
         for language, rows in unlisted.value_counts().iter_rows():
             receipt.unlisted[language] = receipt.unlisted.get(language, 0) + rows

@@ -237,7 +237,8 @@ class SecondPassStep(ApplyStep):
 
 
 def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks.Task) -> Shard:
-    documents = survivors(task.store, task.shard, ["category", "text"])
+    documents = survivors(task.store, task.shard, [*stage.reads_again])
+    documents = documents.with_columns(dataset=pl.lit(task.shard.dataset, pl.String))
     with explained(stage, "measure_again", task.store.masks):
         found = stage.measure_again(documents, fitted, task.context)
     found = checked(found, documents, stage.second_columns, stage, "measure_again")

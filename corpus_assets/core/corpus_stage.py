@@ -96,6 +96,9 @@ class CorpusStage(Stage):
 class TwoPassStage(CorpusStage):
     """A corpus-wide stage that reads the text again once it has its fit."""
 
+    # The columns that `measure_again` is given, besides `key` and `dataset`.
+    reads_again: ClassVar[tuple[str, ...]] = ("category", "text")
+
     @property
     def second_columns(self) -> Columns:
         """The columns that `measure_again` returns. If there are none, the text is not reread."""
@@ -104,8 +107,7 @@ class TwoPassStage(CorpusStage):
     def measure_again(
         self, documents: pl.DataFrame, fitted: pl.DataFrame, context: Context
     ) -> pl.DataFrame:
-        """Measures `documents`, which has `key`, `category` and `text`. The columns that this
-        returns are passed to `apply`."""
+        """The columns that this returns are passed to `apply`."""
         raise NotImplementedError
 
     @property

@@ -1,6 +1,6 @@
 """A reader turns one file format into records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol, TextIO
 
 
@@ -9,6 +9,7 @@ class Problem(NamedTuple):
 
     reason: str
     cause: str
+    fields: Mapping[str, Any] = {}  # what is known of it all the same, such as its address
 
 
 def unreadable(cause: str) -> Problem:
@@ -65,6 +66,10 @@ class Reader:
     version: ClassVar[int] = 1
     # Whether each file is one document. Its id is then its path, and `metadata` can describe it.
     whole_file: ClassVar[bool] = False
+    # The fields that are carried as if the source listed them under `columns`.
+    columns: ClassVar[tuple[str, ...]] = ()
+    # What the number of a record counts, for the ledger's words.
+    place: ClassVar[str] = "line"
 
     def records(self, file: ReaderInput) -> Records:
         raise NotImplementedError

@@ -78,7 +78,7 @@ class Stage(Settings):
 
     def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
         """One shard's totals. They are added up over the shards, and reported as figures."""
-        summed = [name for name, column in self.columns.items() if column.summed]
+        summed = [name for name, column in self.all_columns.items() if column.summed]
         return {name: int(measured[name].sum()) for name in summed if name in measured}
 
     def checks(self, counts: Counts) -> list[Check]:

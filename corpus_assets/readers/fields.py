@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from corpus_assets.core.columns import carried
 from corpus_assets.readers.chats import dialogue
 from corpus_assets.readers.templates import fields_in, part
+from corpus_assets.readers.web_pages import Extractor
 
 ID_FIELDS = ("id", "_id", "raw_id", "meta._id")
 T = TypeVar("T")
@@ -26,6 +27,8 @@ class Wanted:
     others: tuple[str, ...]
     text_may_be_number: bool = False
     typed: tuple[str, ...] = ()  # those of `others` whose type is wanted too
+    html: tuple[str, ...] = ()  # those of the text's columns that hold HTML
+    extractor: Extractor = "careful"
 
     @cached_property
     def parts(self) -> list[str]:

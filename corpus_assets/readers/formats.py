@@ -39,7 +39,13 @@ class SelfDescribing(Reader):
         raise NotImplementedError
 
 
+class RawFormat(SelfDescribing):
+    """Its text has to be extracted, which a guarded process does. Every crawl and every folder of
+    PDFs has records that nobody can mend, so unreadable ones do not stop a build."""
+
+
 class Parquet(ArrowReader, SelfDescribing):
+    place: ClassVar = "row"
     extensions: ClassVar[tuple[str, ...]] = (".parquet",)
 
     def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,7 @@
 """Reads a file of any format as small frames of one schema, with a row for each bad record too."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
@@ -14,11 +15,12 @@ from corpus_assets.readers.csv_records import MissingHeaderError
 from corpus_assets.readers.fields import Wanted, in_dict, names_in
 from corpus_assets.readers.formats import ArrowReader, SelfDescribing
 from corpus_assets.readers.framing import BROKEN, framed
+from corpus_assets.readers.html_columns import without_html
 from corpus_assets.readers.registry import READERS, Format
 from corpus_assets.readers.streams import InputFile
 from corpus_assets.readers.templates import part, rendered
 
-PROBLEMS = ("unreadable", "unreadable_file", "too_large")
+PROBLEMS = ("unreadable", "unreadable_file", "too_large", "too_slow")
 
 
 class UnreachableError(CorpusError):
@@ -39,9 +41,11 @@ def read_frames(
     encoding: str,
     wanted: Wanted,
     known: Mapping[str, str] = {},
+    threads: int = 1,
 ) -> Iterator[pl.DataFrame]:
     """`known` fills columns of the frame where a record has no value."""
-    reader, file = READERS[format](), _input(path, name, format, encoding, wanted)
+    reader = READERS[format]()
+    file = replace(_input(path, name, format, encoding, wanted), threads=threads)
     if isinstance(reader, ArrowReader):
         frames = reader.frames(file, wanted)
     else:
@@ -50,14 +54,14 @@ def read_frames(
     try:
         for frame in frames:
             line = frame["line"][-1]
-            yield _refusing_large(_with_text(_filled(frame, known), wanted))
+            yield _refusing_large(_with_text(without_html(_filled(frame, known), wanted), wanted))
     except BROKEN as error:
         # Such an error is the system's and not the file's, so it must not be stored as its result.
         if isinstance(error, OSError) and error.errno:
             raise UnreachableError(path, error) from None
         # The absolute path must not get into the exports.
         cause = str(error).strip().replace(str(path), name)
-        cause = f"unreadable after line {line}: {cause}" if line else cause
+        cause = f"unreadable after {reader.place} {line}: {cause}" if line else cause
         row = {"line": line + 1, "reason": "unreadable_file", "detail": cause}
         yield pl.DataFrame([{**known, **row}], schema=wanted.schema)
 
@@ -65,7 +69,8 @@ def read_frames(
 def _input(path: Readable, name: str, format: str, encoding: str, wanted: Wanted) -> InputFile:
     # In a template, `{text}` is a whole file's content.
     whole = READERS[format].whole_file and wanted.parts
-    return InputFile(path, name, encoding, ("text",) if whole else tuple(wanted.text_fields))
+    fields = ("text",) if whole else tuple(wanted.text_fields)
+    return InputFile(path, name, encoding, fields, wanted.extractor)
 
 
 def _lazily(reader: Reader, file: InputFile) -> Records:
@@ -117,7 +122,7 @@ def _refusing_large(frame: pl.DataFrame) -> pl.DataFrame:
     large = frame["text"].str.len_bytes() > streams.LARGEST_DOCUMENT
     if not large.any():
         return frame
-    reason, cause = streams.too_large()
+    reason, cause, _ = streams.too_large()
     return frame.with_columns(
         text=pl.when(~large).then("text"),
         reason=pl.when(large).then(pl.lit(reason)).otherwise("reason"),

@@ -31,9 +31,11 @@ def framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
     plans: dict[tuple, list] = {}
     try:
         for line, record in records:
-            row = record if isinstance(record, Problem) else _picked(record, wanted, plans)
-            if isinstance(row, Problem):
-                row = {"reason": row.reason, "detail": row.cause}
+            if isinstance(record, Problem):
+                row = _picked(dict(record.fields), wanted, plans)
+                row |= {"reason": record.reason, "detail": record.cause}
+            else:
+                row = _picked(record, wanted, plans)
             row["line"] = line
             rows.append(row)
             chars += sum(len(value) for value in row.values() if isinstance(value, str))
@@ -46,7 +48,7 @@ def framed(records: Records, wanted: Wanted) -> Iterator[pl.DataFrame]:
     yield from [_frame(rows, wanted)] if rows else []
 
 
-def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, Any] | Problem:
+def _picked(record: dict[str, Any], wanted: Wanted, plans: dict) -> dict[str, Any]:
     # Records of one file mostly have the same keys, so they are searched once.
     if (plan := plans.get(keys := tuple(record))) is None:
         plan = plans[keys] = list(_plan(record, wanted))

@@ -19,6 +19,7 @@ import webencodings
 
 from corpus_assets.core.reader import BrokenFileError, Problem, Readable, unreadable
 from corpus_assets.readers.archives import Member
+from corpus_assets.readers.web_pages import Extractor
 
 LARGEST_DOCUMENT = 64 * 2**20
 COMPRESSIONS = {
@@ -121,6 +122,8 @@ class InputFile:
     name: str
     encoding: str
     text_fields: tuple[str, ...]  # several, if the source's `text` is a template
+    extractor: Extractor = "careful"
+    threads: int = 1  # how many the reader may use
 
     @property
     def text_field(self) -> str:

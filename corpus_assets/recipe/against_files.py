@@ -7,6 +7,7 @@ from corpus_assets.core.places import Place
 from corpus_assets.readers.frames import column_names
 from corpus_assets.readers.registry import is_table
 from corpus_assets.readers.templates import fields_in
+from corpus_assets.readers.web import PAGE_COLUMNS
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.sources.files import ARCHIVE
 from corpus_assets.sources.hubs import HubFile
@@ -88,6 +89,7 @@ def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | 
             present |= dict.fromkeys(
                 [*(names or []), *["quality_bucket"] * bool(file.quality_bucket)]
             )
+            present |= dict.fromkeys(PAGE_COLUMNS if source.html else ())
             if name.lower() in (each.strip().lower() for each in present):
                 return None
     return list(present) or None

@@ -163,10 +163,10 @@ def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
                     f"`{slug}` is not a built-in category. {suggest(slug, KNOWN)} To define "
                     f"your own, write `{slug}: {{name: NAME, description: TOPIC}}`.",
                 )
-            if isinstance(given, dict) and "description" not in given and slug in BUILT_IN:
-                given = BUILT_IN[slug].model_dump() | given
+            if isinstance(given, dict) and "description" not in given and slug in KNOWN:
+                given = KNOWN[slug].model_dump() | given
             elif isinstance(given, dict):
-                given = {"name": BUILT_IN[slug].name if slug in BUILT_IN else slug} | given
+                given = {"name": KNOWN[slug].name if slug in KNOWN else slug} | given
             found[slug] = places.validate(Category, given or KNOWN[slug], place, {})
     return found
 

@@ -45,6 +45,7 @@ def page_of(workspace: Workspace, facts: Facts, shards: list[Shard]) -> str:
                 _statistic(found, group, shown) for group in charted if group[0] == name
             ],
             "edits": shown(name, found.edits.rows(name)),
+            "commonest": found.commonest(name),
         }
         for name in facts.stage_names
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from corpus_assets.build.audit import audit_of
 from corpus_assets.build.history import StageView, stage_views
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Shard
@@ -12,6 +13,7 @@ from corpus_assets.store.manifest import Bound, Shard
 FOR_EACH_REASON, EITHER_SIDE, EDITS, CLUSTERS = 4, 2, 4, 10
 FOR_EACH_DATASET = 8
 VALUES = 20_000
+COMMONEST, COUNTED = 20, 20_000
 # A function of the user's own may give any number of reasons.
 MOST_REASONS = 25
 
@@ -50,6 +52,20 @@ class Survey:
     edits: Lowest = field(default_factory=lambda: Lowest(EDITS))  # by stage
     bounds: dict[tuple, set[tuple[str, float]]] = field(default_factory=lambda: defaultdict(set))
     copies: list[pl.DataFrame] = field(default_factory=list)
+    # By stage: the lines removed most often so far, each with its number of `documents`.
+    removed: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    def count_removed(self, stage: str, audit: pl.DataFrame) -> None:
+        text = pl.col("text")
+        lines = audit.filter(pl.col("kind") != "flagged", text.str.contains(r"\S"))
+        counts = lines.group_by(text.str.head(400)).agg(documents=pl.col("key").n_unique())
+        held = [self.removed[stage]] if stage in self.removed else []
+        counts = pl.concat([*held, counts]).group_by("text").sum()
+        self.removed[stage] = counts.sort("documents", "text", descending=[True, False])[:COUNTED]
+
+    def commonest(self, stage: str) -> list[tuple[str, int]]:
+        rows = self.removed[stage][:COMMONEST].rows() if stage in self.removed else []
+        return [(text, documents) for text, documents in rows if documents > 1]
 
     def clusters(self) -> list[dict]:
         """The kept documents that had the most copies, each with one copy as an example."""
@@ -67,6 +83,8 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
         tables: list[tuple[str, pl.DataFrame, StageView | None]] = [("documents", documents, None)]
         tables += [(each.name, each.table(), each) for each in stage_views(store, shard)]
         language = documents.filter(pl.col("reason").is_null())["language"].first()
+        for (stage,), audit in audit_of(store, shard).partition_by("stage", as_dict=True).items():
+            found.count_removed(stage, audit)
         for stage, table, view in tables:
             table = table.with_columns(shard=pl.lit(number), order="key")
             picked = table.select("shard", "key", "order", "reason", "detail").drop_nulls("reason")

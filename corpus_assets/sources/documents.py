@@ -9,24 +9,24 @@ import polars as pl
 
 from corpus_assets.core.categories import Category
 from corpus_assets.core.columns import DOCUMENTS, carried
-from corpus_assets.core.keys import code_identity
-from corpus_assets.core.languages import language_spellings, no_known_language
+from corpus_assets.core.keys import code_identity, settings_identity
+from corpus_assets.core.languages import language_named
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.readers import formats
 from corpus_assets.readers.exported import require_as_tagged
-from corpus_assets.readers.fields import Wanted, as_text, type_column
+from corpus_assets.readers.fields import Wanted, type_column
 from corpus_assets.readers.frames import read_frames
 from corpus_assets.readers.framing import FRAME_CHARS
 from corpus_assets.readers.parquet_frames import parquet_rows
 from corpus_assets.readers.templates import fields_in, part
+from corpus_assets.readers.web import Html
 from corpus_assets.sources.categories import nearest_categories
-from corpus_assets.sources.settings import Condition, FromColumn, Source
+from corpus_assets.sources.settings import FromColumn, Source
 from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.store.s3 import S3Path
 from corpus_assets.text.hashes import hash_of, hashes_of, hexadecimal, keys
 from corpus_assets.text.language import detect
-from corpus_assets.text.numbers import no_value, number
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,14 @@ class Reading:
     def is_native(self) -> bool:
         """Whether compiled code does most of the work: see `Trait.NATIVE`."""
         first = self.files[0]
+        if self.is_raw or self.source.html:
+            return True  # other processes do it, and threads only wait for them
         plain = issubclass(first.reader, formats.ArrowReader) and self.source.encoding == "utf-8"
         return plain and isinstance(first.path, Path) and bool(first.language) and not self.topics
+
+    @property
+    def is_raw(self) -> bool:
+        return issubclass(self.files[0].reader, formats.RawFormat)
 
     @property
     def is_paged(self) -> bool:
@@ -79,11 +85,17 @@ class Reading:
     @property
     def identity(self) -> Any:
         """All that the documents depend on."""
-        parts = {"text", "id", "encoding", "category", "language", "other_languages", "where"}
-        settings = self.source.model_dump(mode="json", include=parts | {"columns"})
+        parts = {"text", "id", "encoding", "category", "language", "other_languages", "columns"}
+        settings = self.source.model_dump(mode="json", include=parts | {"html", "extractor"})
+        where = {name: settings_identity(each, Path()) for name, each in self.source.where.items()}
         return (
             self.file_identity,
-            (settings, code_identity(self.files[0].reader)),
+            (
+                settings,
+                where,
+                code_identity(self.files[0].reader),
+                self.source.html and Html.version,
+            ),
             self.partitions,
             self.category_spellings,
             self.carry,
@@ -97,19 +109,24 @@ def remedy(reason: str | None) -> str:
     return {
         "not_selected": "correct the source's `where`",
         "other_category": "add the category to the recipe's `categories`",
-        "other_language": "add its language to the recipe's `languages`, or for one that is "
-        f"{no_known_language()}, give the source `other_languages: keep`",
+        "other_language": "add its language to the recipe's `languages`, or give the source "
+        "`other_languages: keep`",
+        "needs_ocr": "have MinerU or marker read the files, and add their Markdown as a source",
+        "no_main_text": "see whether the pages need a browser to run their scripts",
+        "not_a_page": "see that the crawler was not sent away or to a login page",
         "too_large": "split it into smaller documents",
     }.get(reason or "", "mend the records, or the source's `text`, `format` or `encoding`")
 
 
-def read_documents(reading: Reading, records: list[int]) -> Iterator[pl.DataFrame]:
+def read_documents(
+    reading: Reading, records: list[int], threads: int = 1
+) -> Iterator[pl.DataFrame]:
     """Frames with the `documents` columns, and `home`: the index of the row's partition. Each
     file's number of records is added to `records`, for a check that none has gone missing."""
     waiting: list[pl.DataFrame] = []
     size = 0.0
     # Small files wait for each other: a query costs far more than a row.
-    for frame in _located(reading, records):
+    for frame in _located(reading, records, threads):
         waiting.append(frame)
         if (size := size + frame.estimated_size()) >= FRAME_CHARS:
             yield _documents(pl.concat(waiting, rechunk=True), reading)
@@ -118,7 +135,7 @@ def read_documents(reading: Reading, records: list[int]) -> Iterator[pl.DataFram
         yield _documents(pl.concat(waiting, rechunk=True), reading)
 
 
-def _located(reading: Reading, records: list[int]) -> Iterator[pl.DataFrame]:
+def _located(reading: Reading, records: list[int], threads: int) -> Iterator[pl.DataFrame]:
     wanted = reading.wanted
     for file, selected in zip(reading.files, _selected_by_metadata(reading), strict=True):
         known = {
@@ -132,7 +149,7 @@ def _located(reading: Reading, records: list[int]) -> Iterator[pl.DataFrame]:
             if file.checksum and isinstance(file.path, Path | S3Path):
                 require_as_tagged(file.path, file.checksum)
             frames = read_frames(
-                file.path, file.below, file.format, reading.source.encoding, wanted, known
+                file.path, file.below, file.format, reading.source.encoding, wanted, known, threads
             )
         else:
             row = (
@@ -162,9 +179,8 @@ def _selected_by_metadata(reading: Reading) -> list[bool]:
     if not described:
         return [True] * len(files)
     values = {name: [file.fields.get(name.lower()) for file in files] for name in described}
-    table = pl.DataFrame(values, dict.fromkeys(values, pl.String))
-    meets = [_meets(pl.nth(index), where[name]) for index, name in enumerate(described)]
-    return table.select(pl.all_horizontal(meets)).to_series().to_list()
+    meets = [where[name].meets(pl.Series(each, dtype=pl.String)) for name, each in values.items()]
+    return list(map(all, zip(*meets, strict=True)))
 
 
 def _pages(reading: Reading) -> pl.Expr:
@@ -186,14 +202,15 @@ def _documents(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         listed = pl.when(pl.col("language").is_in(languages)).then("language")
         frame = frame.with_columns(language=listed.fill_null(languages[0]))
 
-    place = "row" if issubclass(reading.files[0].reader, formats.Parquet) else "line"
-    cause = pl.format(place + " {}: {}", "line", "detail")
+    reader = reading.files[0].reader
+    cause = pl.format(reader.place + " {}: {}", "line", "detail")
+    cause = pl.col("detail") if reading.is_raw and reader.whole_file else cause
     cause = (
         pl.when(pl.col("reason").is_in(["unreadable_file", "not_available"]))
         .then("detail")
         .otherwise(cause)
     )
-    drops = decisions(frame, list(_drops(reading)))
+    drops = decisions(frame, list(_drops(frame, reading)))
     frame = frame.with_columns(
         reason=pl.col("reason").fill_null(drops["reason"]),
         detail=cause.fill_null(drops["detail"]),
@@ -221,64 +238,39 @@ def _category(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
 def _language(frame: pl.DataFrame, reading: Reading) -> pl.Expr:
     if fixed := reading.files[0].language:
         return pl.lit(fixed)
-    code = pl.lit(None, pl.String)
+    code, names = pl.lit(None, pl.String), {}
     if isinstance(route := reading.source.language, FromColumn):
-        code = pl.col(carried(route.column)).str.to_lowercase().str.extract(r"([^\s_-]+)")
+        code = pl.col(carried(route.column)).str.strip_chars().replace("", None)
+        given = frame.select(code.drop_nulls().unique()).to_series()
+        names = {each: language_named(each) for each in given}
     unnamed = frame.select(pl.when(code.is_null()).then("text")).to_series()
     # A text without letters is in no language. It goes to the first, whose rules decide on it.
-    found = pl.lit(detect(unnamed)).fill_null(reading.partitions[0].language)
+    listed = list(dict.fromkeys(partition.language for partition in reading.partitions))
+    found = pl.lit(detect(unnamed, listed)).fill_null(listed[0])
     return (
         pl.when(code.is_not_null())
-        .then(code.replace_strict(language_spellings(), default=None, return_dtype=pl.String))
+        .then(code.replace_strict(names, default=None, return_dtype=pl.String))
         .when(pl.col("text").is_not_null())
         .then(found.replace("other", None))
     )
 
 
-def _drops(reading: Reading) -> Iterator[Drop]:
+def _drops(frame: pl.DataFrame, reading: Reading) -> Iterator[Drop]:
     def value_of(name: str) -> pl.Expr:
         value = pl.col(carried(name)).str.head(80).fill_null("null")
         return pl.concat_str(pl.lit(f"{name} is "), value)
 
     source = reading.source
     for name, condition in source.where.items():
-        yield "not_selected", ~_meets(pl.col(carried(name)), condition), value_of(name)
+        yield "not_selected", pl.lit(~condition.meets(frame[carried(name)])), value_of(name)
     if isinstance(source.category, FromColumn):
         yield "other_category", pl.col("category").is_null(), value_of(source.category.column)
     listed = pl.col("language").is_in([partition.language for partition in reading.partitions])
-    words = pl.format("detected as {}", pl.col("language").fill_null(no_known_language()))
+    words = pl.format("detected as {}", pl.col("language").fill_null("no known language"))
     if isinstance(source.language, FromColumn):
         named = pl.col(carried(source.language.column)).str.contains(r"\S")
         words = pl.when(named).then(value_of(source.language.column)).otherwise(words)
     yield "other_language", ~listed.fill_null(False), words
-
-
-def _meets(column: pl.Expr, condition: Condition) -> pl.Expr:
-    tests = []
-    if (values := condition.one_of) is not None:
-        plain = [str(value) if hasattr(value, "isoformat") else value for value in values]
-        words = [(as_text(value) or "").strip().lower() for value in plain]
-        numbers = [float(value) for value in values if isinstance(value, int | float)]
-        numbers = [each for each in numbers if abs(each) < 2**53]  # beyond, floats merge ids
-        as_words = column.fill_null("").str.strip_chars().str.to_lowercase().is_in(words)
-        tests.append(
-            as_words | number(column).is_in(pl.Series(numbers, dtype=pl.Float64).implode())
-        )
-    # A date is compared by its year.
-    figure = number(column).fill_null(number(column.str.extract(r"^\s*(\d{4})-\d\d(?:-\d\d|$)")))
-    if condition.min is not None:
-        tests.append(figure >= condition.min)
-    if condition.max is not None:
-        tests.append(figure <= condition.max)
-    lower = column.str.strip_chars().str.to_lowercase()
-    if condition.starts_with:
-        tests.append(
-            pl.any_horizontal(lower.str.starts_with(w.lower()) for w in condition.starts_with)
-        )
-    if condition.contains:
-        tests.append(lower.str.contains_any([words.lower() for words in condition.contains]))
-    meets = pl.all_horizontal(tests).fill_null(False)
-    return meets | no_value(column) if condition.on_null == "keep" else meets
 
 
 def _home(reading: Reading) -> pl.Expr:

@@ -38,6 +38,7 @@ def plan_readings(
         groups = list(alike)
         first = groups[0][0]
         source = recipe.sources[first.entry].model_copy(update=first.implied)
+        source = source.for_reader(first.reader)
         partitions = list(filter(first.feeds, recipe.partitions))
         needed = sorted({name for each in partitions for name in columns_for(each)})
         carry = list(dict.fromkeys(ALWAYS_CARRIED + needed + source.columns))

@@ -16,6 +16,7 @@ from pydantic import (
 
 from corpus_assets.core.errors import suggest
 from corpus_assets.core.partitions import Partition, RecipeCategory, RecipeLanguage, Selector
+from corpus_assets.core.reader import Reader
 from corpus_assets.core.settings import (
     Encoding,
     KeepRate,
@@ -26,8 +27,12 @@ from corpus_assets.core.settings import (
     Words,
 )
 from corpus_assets.readers.fields import ID_FIELDS, Wanted
+from corpus_assets.readers.formats import RawFormat
 from corpus_assets.readers.registry import Format
-from corpus_assets.readers.templates import Text
+from corpus_assets.readers.templates import Text, fields_in
+from corpus_assets.readers.web import PAGE_COLUMNS
+from corpus_assets.readers.web_pages import Extractor
+from corpus_assets.sources.conditions import Condition
 
 DatasetName = Annotated[str, Field(pattern=r"^[\w.-]+/([\w.-]|\{category\})+$")]
 
@@ -40,30 +45,6 @@ def _form(value: Any) -> str:
     if isinstance(value, dict | FromColumn):
         return "<column>"
     return "<auto>" if value == "auto" else "<name>"
-
-
-class Condition(Settings):
-    """What `where` asks of one column. A bare value or list stands for `is`."""
-
-    one_of: OneOrMore[Any] | None = Field(None, alias="is")
-    min: float | None = None
-    max: float | None = None
-    starts_with: OneOrMore[Words] | None = None
-    contains: OneOrMore[Words] | None = None
-    on_null: Literal["drop", "keep"] = "drop"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_value(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"is": value}
-
-    @model_validator(mode="after")
-    def _asks_something(self) -> "Condition":
-        if not self.model_dump(exclude_none=True, exclude={"on_null"}):
-            raise ValueError(
-                "give a value, a list of values, `min`, `max`, `starts_with` or `contains`."
-            )
-        return self
 
 
 class SampleOverride(Settings):
@@ -105,6 +86,8 @@ class Source(Settings):
     format: Format | None = None
     encoding: Encoding = "utf-8"
     text: Text = "text"
+    html: OneOrMore[Words] = []
+    extractor: Extractor = "careful"
     id: str | None = None
     columns: OneOrMore[Words] = []
     category: (
@@ -135,7 +118,11 @@ class Source(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_path(cls, value: Any) -> Any:
+    def _short_forms(cls, value: Any) -> Any:
+        if isinstance(value, dict) and (html := value.get("html")) and "text" not in value:
+            if isinstance(html, bool):
+                raise ValueError("`html` names the column that holds HTML, as in `html: body`.")
+            return value | {"text": html}
         return {"path": value} if isinstance(value, str) else value
 
     @field_validator("path")
@@ -164,6 +151,11 @@ class Source(Settings):
             extra := self.model_fields_set & {"metadata", "format", "exclude"}
         ):
             raise ValueError(f"`{min(extra)}` goes with `path`, not with `internet_archive`.")
+        parts = fields_in(self.text) or [self.text]
+        for name in (name for name in self.html if name.lower() not in map(str.lower, parts)):
+            raise ValueError(
+                f"`html` names `{name}`, which is not in `text`. {suggest(name, parts)}"
+            )
         return self
 
     @property
@@ -188,7 +180,16 @@ class Source(Settings):
         """The fields to read, with these further ones."""
         ids = (self.id,) if self.id else ID_FIELDS
         others = tuple(dict.fromkeys([*others, *self.named_columns]))
-        return Wanted(self.text, ids, others, typed=tuple(dict.fromkeys(self.columns)))
+        typed, html = tuple(dict.fromkeys(self.columns)), tuple(self.html)
+        return Wanted(self.text, ids, others, typed=typed, html=html, extractor=self.extractor)
+
+    def for_reader(self, reader: type[Reader]) -> "Source":
+        """With the columns that pages have without being asked."""
+        is_table = not issubclass(reader, RawFormat)
+        own = PAGE_COLUMNS if is_table and self.text in self.html else reader.columns
+        listed = [name.lower() for name in self.columns]
+        columns = [*self.columns, *(name for name in own if name not in listed)]
+        return self.model_copy(update={"columns": columns, "html": self.html if is_table else []})
 
     def sample_of(self, partition: Partition) -> int | None:
         sizes = [each.sample for each in self.overrides if each.where.matches(partition)]

@@ -19,6 +19,11 @@ PROSE = r"(\S+\s+){5}|\p{Han}{6}"
 # Words, however few: a term or a symptom, but no code, number or address.
 WORDS = r"\p{Han}{2}|(^|\s)\p{L}{3,}(\s|$)"
 ASKING = r"[?？]\s*$|^.{0,40}(怎么|怎麼|如何|什么|什麼|吗|嗎).{0,20}$|^(?i:how|why|what) .{0,100}$"
+# A page, or a rich-text field. A question about HTML has tags too, but is not wrapped in them.
+HTML = (
+    r"(?is)^\W*<(?:!doctype html|html)\b"
+    r"|^\s*<(?:head|body|article|section|div|p|h[1-6]|ul|ol|table|span)\b.*</\w+>\s*$"
+)
 # A longer value is more likely a second copy of the document than a fact about it.
 LONGEST_CARRIED = 300
 
@@ -52,6 +57,10 @@ def without_question(text: list[str], head: Head) -> int:
     filled = {name: head[name].str.contains(r"\S").fill_null(False) for name in text}
     asked = pl.any_horizontal(filled[name] for name in before)
     return int(pl.select((~asked & filled[answers[0]]).sum()).item())
+
+
+def html_among(names: list[str], head: Head) -> list[str]:
+    return [name for name in names if _share(head[name], HTML) > 0.5]
 
 
 def has_turn_rows(head: Head) -> bool:

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,15 @@ def reached(path: Path, home: Path) -> str:
 def installed_folder(path: Path, top: Path) -> Path | None:
     """The folder of other people's packages that the file is in, if there is one below `top`."""
     below = reversed(path.parents[: len(path.parts) - len(top.parts) - 1])
-    return next((folder for folder in below if folder.name in INSTALLED), None)
+    return next((each for each in below if each.name in INSTALLED or _is_saved(each)), None)
+
+
+@lru_cache(maxsize=1024)
+def _is_saved(folder: Path) -> bool:
+    """A browser saves the scripts and frames of `Title.html` in `Title_files`."""
+    if not folder.name.endswith(("_files", ".files")):
+        return False
+    return any(folder.with_name(folder.name[:-6] + end).exists() for end in (".html", ".htm"))
 
 
 def entries_of(
@@ -125,7 +134,7 @@ def _excluded(text: str, fine: set[Path], home: Path) -> list[str]:
     pattern, rules = Pattern.parse(os.path.normpath(home / text), Path(), MEANINGS), []
     for match in pattern.matches(Path(), avoid=home / "build"):
         if installed := installed_folder(match.path, Path(pattern.fixed)):
-            rules.append(installed.name)
+            rules.append(glob.escape(installed.name))
         elif match.path not in fine:
             whole_kind = match.path.suffix and suffix_of(match.path) not in in_use
             # A table that cannot be read says nothing of the next one.

@@ -13,18 +13,19 @@ import polars as pl
 
 from corpus_assets.cli.init import columns
 from corpus_assets.cli.init.columns import Head, NoTextError
+from corpus_assets.cli.init.raw_formats import Peek, is_raw, peeks, why_beside
 from corpus_assets.core.categories import BUILT_IN, KNOWN
 from corpus_assets.core.columns import carried
-from corpus_assets.core.languages import language_named
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, language_named
 from corpus_assets.core.reader import Problem
 from corpus_assets.readers import streams
 from corpus_assets.readers.archives import is_archive, members
 from corpus_assets.readers.chats import CONTENT_KEYS, SPEAKER_KEYS
 from corpus_assets.readers.fields import Wanted
 from corpus_assets.readers.formats import BESIDE_ARROW
-from corpus_assets.readers.frames import UnreachableError, column_names, read_frames
+from corpus_assets.readers.frames import PROBLEMS, UnreachableError, column_names, read_frames
 from corpus_assets.readers.framing import BROKEN
-from corpus_assets.readers.registry import Format, format_of
+from corpus_assets.readers.registry import READERS, Format, format_of
 from corpus_assets.readers.streams import COMPRESSIONS, suffix_of
 from corpus_assets.readers.templates import fields_in, part
 from corpus_assets.sources import industry_corpus
@@ -39,7 +40,7 @@ CODE = """
     scm scss sh sol sql sv svelte swift tcl tex texi ts tsx typ v vb vhd vhdl vue zig zsh
 """.split()  # noqa: SIM905
 CODE_NAMES = ("makefile", "dockerfile", "readme", "gemfile", "rakefile", "jenkinsfile")
-TO_CONVERT = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".epub", ".html", ".htm", ".ipynb", ".rtf")
+TO_CONVERT = (".doc", ".ppt", ".pptx", ".odt", ".mobi", ".mhtml", ".ipynb", ".rtf")
 CATEGORY_NAMES = ("slug", "category")
 LANGUAGE_NAMES = ("language", "lang")
 SLUGS = {
@@ -73,6 +74,8 @@ class Inspected:
     is_whole: bool = False  # the file is one document
     is_exchange: bool = False  # its rows are chats, or questions with answers
     without_question: int = 0  # how many of its first rows have an answer alone
+    has_pdf: bool = False
+    problem: str | None = None  # why it will be in the ledger and not in the corpus
 
 
 def is_code(path: Path) -> bool:
@@ -94,12 +97,19 @@ def inspect_files(
     documents, so it may have any size.
     """
     taken, left_out = {}, {}
+    peeked = peeks([path for path in paths if is_raw(path) and not why_beside(path)], encoding)
     for start in range(0, len(paths), BATCH):
         openings = {}
         for path in paths[start : start + BATCH]:
+            if why := why_beside(path):
+                left_out[path] = why
+                continue
+            if is_raw(path):
+                taken[path] = _raw(path, peeked.get(path, Peek()), encoding)
+                continue
             try:
                 its_encoding = encoding if encoding and not _is_utf8(path) else "utf-8"
-                found = _inspected(path, its_encoding)
+                found = _inspected(path, its_encoding, paged)
                 if found.is_whole:
                     openings[path] = _opening(path, its_encoding, paged)
                 if its_encoding != "utf-8":
@@ -109,10 +119,22 @@ def inspect_files(
                 left_out[path] = error.cause
             except (UnusableError, NoTextError) as why:
                 left_out[path] = str(why).replace(streams.SET_ENCODING, GIVE_ENCODING)
-        languages = detect(pl.Series(list(openings.values()), dtype=pl.String))
+        languages = detect(pl.Series(list(openings.values()), dtype=pl.String), DEFAULT_LANGUAGES)
         for path, language in zip(openings, languages, strict=True):
             taken[path].languages.update([language] if language else [])
     return taken, left_out
+
+
+def _raw(path: Path, peek: Peek, encoding: str | None) -> Inspected:
+    """One that cannot be read stays among the sources, so that the ledger has it."""
+    format = format_of(path) or ""
+    return Inspected(
+        {"encoding": encoding} if encoding and format in ("html", "warc") else {},
+        languages=peek.languages,
+        is_whole=READERS[format].whole_file,
+        has_pdf=format == "pdf",
+        problem=peek.problem,
+    )
 
 
 def _is_utf8(path: Path) -> bool:
@@ -141,7 +163,7 @@ def _opening(path: Path, encoding: str, paged: bool) -> str:
     return text[:EXCERPT]
 
 
-def _inspected(path: Path, encoding: str) -> Inspected:
+def _inspected(path: Path, encoding: str, paged: bool) -> Inspected:
     known = industry_corpus.locate(path)
     if industry_corpus.is_description(path):
         raise UnusableError("it describes the data")
@@ -150,11 +172,11 @@ def _inspected(path: Path, encoding: str) -> Inspected:
     if path.name in BESIDE_ARROW and any(path.parent.rglob("*.arrow")):
         raise UnusableError("it describes the data")
     if is_archive(path):
-        return _archive(path, encoding)
+        return _archive(path, encoding, paged)
     format = "text" if is_code(path) else format_of(path)
     if format is None:
         if suffix_of(path) in TO_CONVERT:
-            raise UnusableError("this format is not read; convert it to Markdown or plain text")
+            raise UnusableError("this format is not read; convert it to DOCX, PDF or Markdown")
         if suffix_of(path) in (".xls", ".xlsx"):
             raise UnusableError("spreadsheets are not read; save it as CSV")
         raise UnusableError("not a format that is read; if it is text, list it with `format: text`")
@@ -168,7 +190,7 @@ def _inspected(path: Path, encoding: str) -> Inspected:
     return found
 
 
-def _archive(path: Path, encoding: str) -> Inspected:
+def _archive(path: Path, encoding: str, paged: bool) -> Inspected:
     """One entry reads all of an archive, so its first files have to agree on the settings."""
     with TemporaryDirectory() as folder:
         try:
@@ -181,13 +203,14 @@ def _archive(path: Path, encoding: str) -> Inspected:
                     copyfileobj(source, target)
         except BROKEN as error:
             raise UnusableError(str(error)) from None
-        taken, left_out = inspect_files(copies, encoding)
+        taken, left_out = inspect_files(copies, encoding, paged)
     if not (found := list(taken.values())):
         raise UnusableError(next(iter(left_out.values()), "it holds no file of a known format"))
     if any(each.settings != found[0].settings for each in found):
         raise UnusableError("its files need different settings; unpack it")
     languages = sum((each.languages for each in found), Counter[str]())
-    return replace(found[0], languages=languages, is_whole=False)
+    has_pdf = any(each.has_pdf for each in found)
+    return replace(found[0], languages=languages, is_whole=False, has_pdf=has_pdf, problem=None)
 
 
 def _table(path: Path, format: Format, encoding: str) -> Inspected:
@@ -198,6 +221,10 @@ def _table(path: Path, format: Format, encoding: str) -> Inspected:
         raise UnusableError("each row is one turn of a chat; save each chat as a list of turns")
     text = columns.text_of(head)
     settings: dict[str, Any] = {} if str(text).lower() == "text" else {"text": text}
+    if html := columns.html_among(
+        fields_in(text) or [text] if isinstance(text, str) else text, head
+    ):
+        settings["html"] = html
     for name, values in head.items():
         words = values.str.strip_chars().str.to_lowercase().fill_null("")
         if name.lower() in CATEGORY_NAMES and words.is_in(list(SLUGS)).all():
@@ -255,13 +282,13 @@ def _names(path: Path, format: Format, encoding: str) -> tuple[str | None, list[
 
 
 def _require_readable(frame: pl.DataFrame) -> None:
-    if frame["reason"].count() > len(frame) / 2:
+    if frame["reason"].is_in(PROBLEMS).sum() > len(frame) / 2:
         raise UnusableError(frame["detail"].drop_nulls()[0])
 
 
 def _survey(path: Path, format: Format, encoding: str, found: Inspected) -> None:
     """Reads the file as a build would, for its languages and categories."""
-    source, chars = Source.model_validate({"path": "."} | found.settings), 0
+    source, chars = Source.model_validate({"path": ".", "extractor": "fast"} | found.settings), 0
     for frame in read_frames(path, path.name, format, encoding, source.wanted()):
         if not chars:
             _require_readable(frame)
@@ -271,7 +298,7 @@ def _survey(path: Path, format: Format, encoding: str, found: Inspected) -> None
             found.languages.update(language_named(each) or "other" for each in named if each)
             texts = texts.filter(named == "")
         if chars < SURVEYED_CHARS:
-            found.languages.update(detect(texts).drop_nulls())
+            found.languages.update(detect(texts, DEFAULT_LANGUAGES).drop_nulls())
         chars += 1 + int(frame["text"].str.len_chars().sum())
         # This goes on to the end, where a file that is sorted by category has its last one.
         if isinstance(source.category, FromColumn):

@@ -16,7 +16,7 @@ from corpus_assets.cli.init.survey import Listing, Survey, survey
 from corpus_assets.core.categories import KNOWN
 from corpus_assets.core.columns import SCORES
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, no_known_language
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES
 from corpus_assets.core.places import shown
 from corpus_assets.sources import industry_corpus
 
@@ -42,23 +42,27 @@ def fitted_recipe(
         raise CorpusError(f"Nothing can be read in {' '.join(arguments)}.")
     if (more := len(found.left_out) - MOST_PRINTED) > 0:
         print(f"And {more:,} more files, which the recipe lists at its end.")
-    if template == "domain":
+    if template in ("domain", "web"):
         languages = [each for each in LANGUAGES if found.languages[each]] or [*DEFAULT_LANGUAGES]
         for source in found.sources if len(languages) == 1 else []:
             # Or a file in another language would be taken for the recipe's only one.
             if "{language}" not in source["path"]:
                 source.setdefault("language", "auto")
-        recipe = _with_exchanges(recipe, found.exchanges)
+        fit = _with_exchanges if template == "domain" else _for_own_crawl
+        recipe = fit(recipe, found)
     else:
         told = (source.get("language") for source in found.sources)
         languages = [*model["languages"], *(each for each in told if isinstance(each, str))]
         recipe = _for_plain_files(recipe, found)
+    recipe = _with_page_cleaning(recipe, found.with_pdfs)
     categories = [slug for slug in KNOWN if slug in found.categories]
     recipe = re.sub(
         r"(?m)^languages:.*", f"languages: [{', '.join(dict.fromkeys(languages))}]", recipe
     )
     recipe = _with_block(recipe, "categories", categories)
     recipe = _with_block(recipe, "sources", found.sources)
+    for source in (source for source in found.sources if "html" in source):
+        print(_one_line(f"Taking {', '.join(source['html'])} of {source['path']} as HTML"))
     for source in (source for source in found.sources if "text" in source):
         text = json.dumps(source["text"], ensure_ascii=False)
         print(_one_line(f"Taking {text} as the text of {source['path']}"))
@@ -101,12 +105,30 @@ def _with_block(recipe: str, key: str, value: Any) -> str:
     return re.sub(rf"(?m)^{key}:.*\n(?:.+\n)*", lambda _: block, recipe)
 
 
-def _with_exchanges(recipe: str, datasets: set[str]) -> str:
-    """Gives dedup's override for chats and questions to these data sets, or takes it out."""
+def _with_exchanges(recipe: str, found: Survey) -> str:
+    """Gives dedup's override to the data sets with chats and questions, or takes it out."""
+    datasets = found.exchanges
     start = recipe.index("      # Chats")
     override = recipe[start : recipe.index("\n\n", start) + 1]
     names = json.dumps(sorted(datasets), ensure_ascii=False)
     return recipe.replace(override, override.replace("[faq, chats]", names) if datasets else "")
+
+
+def _for_own_crawl(recipe: str, found: Survey) -> str:
+    """The sample's list of domains goes with its source, so this says how to add one."""
+    advice = "# To leave sites out, give a source `where: {url: {not_in_domains: blocked.txt}}`."
+    return recipe.replace("\nsources:", f"\n{advice}\nsources:")
+
+
+def _with_page_cleaning(recipe: str, datasets: set[str]) -> str:
+    if not datasets or re.search(r"(?m)^  - clean_(markdown|book)", recipe):
+        return recipe
+    names = json.dumps(sorted(datasets), ensure_ascii=False)
+    stage = (
+        "  # Removes the running headers and page numbers of PDFs.\n"
+        f"  - clean_markdown:\n      only: {{dataset: {names}}}\n\n"
+    )
+    return recipe.replace("\nstages:\n", f"\nstages:\n{stage}")
 
 
 def _for_plain_files(recipe: str, found: Survey) -> str:
@@ -136,9 +158,11 @@ def _notes(found: Survey, template: str) -> list[str]:
         for path, file in found.taken.items()
         if file.without_question
     ][:MOST_PRINTED]
-    if template == "domain" and (others := found.languages["other"]):
+    problems = [(path, file.problem) for path, file in found.taken.items() if file.problem]
+    notes += [f"{path.name} will give no text ({why})." for path, why in problems[:MOST_PRINTED]]
+    if template in ("domain", "web") and (others := found.languages["other"]):
         notes.append(
-            f"Documents that seem to be {no_known_language()} will be dropped: {others:,} so far. "
+            f"Documents whose language cannot be told will be dropped: {others:,} so far. "
             "To keep them, give their source `other_languages: keep`."
         )
     return notes

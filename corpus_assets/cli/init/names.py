@@ -2,7 +2,7 @@
 
 import re
 
-BODY = ("text", "content", "body", "正文", "内容")
+BODY = ("text", "content", "body", "正文", "内容", "html")
 # The parts of an exchange, in the order in which they are read. A name matches by any of its words.
 ROLES = {
     "context": r"context|passage|background|history|材料|背景",

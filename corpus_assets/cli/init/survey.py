@@ -13,6 +13,7 @@ from corpus_assets.cli.init.entries import MEANINGS, entries_of, installed_folde
 from corpus_assets.cli.init.files import Inspected, inspect_files, is_code
 from corpus_assets.cli.init.folders import Folder, folders_of
 from corpus_assets.cli.init.names import BODY
+from corpus_assets.cli.init.raw_formats import is_raw
 from corpus_assets.core.categories import GENERAL
 from corpus_assets.readers.patterns import Pattern
 from corpus_assets.readers.registry import format_of, is_table
@@ -30,6 +31,7 @@ class Survey:
     taken: dict[Path, Inspected] = field(default_factory=dict)
     left_out: dict[Path, str] = field(default_factory=dict)
     exchanges: set[str] = field(default_factory=set)  # the data sets with chats or questions
+    with_pdfs: set[str] = field(default_factory=set)  # data sets
 
     @property
     def languages(self) -> Counter[str]:
@@ -49,7 +51,9 @@ class Listing:
             paths = [match.path for match in pattern.matches(Path(), avoid=home / "build")]
             installed = {path: installed_folder(path, Path(pattern.fixed)) for path in paths}
             folders = filter(None, installed.values())
-            self.left_out |= dict.fromkeys(folders, "it holds installed packages or caches")
+            self.left_out |= dict.fromkeys(
+                folders, "it holds installed packages, caches or a saved page's scripts"
+            )
             self.matched.append((pattern, [path for path in paths if not installed[path]]))
             if not paths:
                 self.left_out[Path(whole)] = "it matches no file"
@@ -91,6 +95,7 @@ def survey(
             wholes = [path for path in folder.files if format_of(path) == "text"]
             for path in wholes if "format" in model else []:
                 taken[path].settings = taken[path].settings | {"format": model["format"]}
+            wholes = list(filter(_is_whole, folder.files))
             if table and any(str(path) in rows for path in wholes):
                 described = _described(reached(table, listing.home), rows, model.get("where", {}))
                 for path in wholes:
@@ -99,15 +104,33 @@ def survey(
                         described,
                         settings=described.settings | own,
                         languages=taken[path].languages,
+                        has_pdf=taken[path].has_pdf,
+                        problem=taken[path].problem,
                     )
             shared = _naming(pattern, folder, several=len(listing.matched) > 1) | folder.told
+            pdfs = _pdfs_apart(folder, taken, shared)
             for entry in entries_of(pattern, folder, taken, listing.home):
                 found.sources.append({"path": entry["path"]} | shared | entry)
             found.categories |= _categories(Path(pattern.fixed), folder, taken)
-            for path in (p for p in folder.files if taken[p].is_exchange and "dataset" in shared):
+            for path in folder.files if "dataset" in shared else []:
                 spelt = _spelt(Path(pattern.fixed), folder, path).get("{category}", "")
-                found.exchanges.add(shared["dataset"].replace("{category}", spelt))
+                if taken[path].is_exchange:
+                    found.exchanges.add(shared["dataset"].replace("{category}", spelt))
+                if taken[path].has_pdf:
+                    found.with_pdfs.add(pdfs.replace("{category}", spelt))
     return found
+
+
+def _pdfs_apart(folder: Folder, taken: dict[Path, Inspected], shared: dict[str, str]) -> str:
+    """Gives PDFs among other files their own data set, so that only they are cleaned of headers.
+    Returns its name."""
+    dataset = shared.get("dataset", "")
+    if all(taken[path].has_pdf for path in folder.files):
+        return dataset
+    for path in (path for path in folder.files if taken[path].has_pdf):
+        own = {"format": "pdf"} if format_of(path) == "pdf" else {}
+        taken[path].settings = taken[path].settings | own | {"dataset": f"{dataset}/pdf"}
+    return f"{dataset}/pdf"
 
 
 def _leave_out_descriptions(found: Survey) -> None:
@@ -148,8 +171,8 @@ def _spelt(top: Path, folder: Folder, path: Path) -> dict[str, str]:
 
 def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str | None]]]:
     """The table that describes the text files, if any, and each file's row."""
-    texts = {str(path): path for path in paths if format_of(path) == "text"}
-    tables = [path for path in paths if is_table(format_of(path))]
+    texts = {str(path): path for path in paths if _is_whole(path)}
+    tables = [path for path in paths if is_table(format_of(path)) and not is_raw(path)]
     for table in tables[:MOST_CATALOGUES] if texts else []:
         try:
             rows = rows_for_files(texts, Metadata(path=table))
@@ -161,6 +184,10 @@ def _catalogue(paths: list[Path]) -> tuple[Path | None, dict[str, dict[str, str 
         if not any(name in columns for name in BODY) and not (by_chance and _has_text(table)):
             return table, rows
     return None, {}
+
+
+def _is_whole(path: Path) -> bool:
+    return bool(format := format_of(path)) and not is_table(format)
 
 
 def _has_text(table: Path) -> bool:

@@ -1,0 +1,52 @@
+"""Makes a record of one web page. A guarded process does the work, so imports here are light."""
+
+import logging
+from typing import Any, Literal
+
+from corpus_assets.core.reader import Problem, unreadable
+from corpus_assets.engine.guard import FailedError, TooSlowError, guarded
+
+Extractor = Literal["careful", "fast"]
+# In CPU time. A usual page takes a few hundredths of a second.
+SECONDS = 20
+LARGEST_PAGE = 16 * 2**20
+
+
+def page_record(
+    page: bytes | str,
+    extractor: Extractor,
+    encoding: str = "utf-8",
+    content_type: str | None = None,
+    url: str | None = None,
+) -> dict[str, Any] | Problem:
+    """`text`, `title`, `date` and `url`. `encoding` is for a page that declares none."""
+    if len(page) > LARGEST_PAGE:
+        return Problem("too_large", f"the page is over {LARGEST_PAGE // 2**20} MiB")
+    try:
+        return guarded(_extracted, page, extractor, encoding, content_type, url, seconds=SECONDS)
+    except TooSlowError:
+        other = ". `extractor: fast` may read it" if extractor == "careful" else ""
+        return Problem("too_slow", f"the page took over {SECONDS} CPU-seconds{other}")
+    except FailedError as error:
+        return unreadable(f"the page cannot be parsed: {error}")
+
+
+def _extracted(
+    page: bytes | str,
+    extractor: Extractor,
+    encoding: str,
+    content_type: str | None,
+    url: str | None,
+) -> dict[str, Any] | Problem:
+    from corpus_assets.readers.html import extract
+    from corpus_assets.readers.html.charset import decoded
+
+    logging.disable()  # the ledger says what became of the page
+    html = page if isinstance(page, str) else decoded(page, content_type, encoding)
+    if isinstance(html, Problem):
+        return html
+    found = extract(html, url, extractor)
+    fields = {"title": found.title, "date": found.date, "url": url or found.url}
+    if not found.text.strip():
+        return Problem("no_main_text", "the page has no text but for menus and scripts", fields)
+    return {"text": found.text, **fields}

@@ -1,0 +1,84 @@
+import gzip
+
+import polars as pl
+import pytest
+
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.sources.domains import is_listed
+
+
+def selected(project, rows, where):
+    project.write("data/a.jsonl", [{"id": str(n), "text": "t", **r} for n, r in enumerate(rows)])
+    project.recipe(sources=[{"path": "data", "where": where}]).build()
+    return [reason is None for reason in project.reasons]
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ({"not": ["ads", "jobs"]}, [False, True, True, True]),
+        ({"not": "ads", "on_null": "drop"}, [False, True, True, False]),
+        ({"not": {"contains": "ads"}}, [False, False, True, True]),
+        ({"starts_with": ["a", "r"], "not": "ads"}, [False, True, False, False]),
+    ],
+)
+def test_not_rules_rows_out_and_keeps_those_without_a_value(project, condition, expected):
+    rows = [{"section": " ADS"}, {"section": "roads"}, {"section": "news"}, {}]
+    assert selected(project, rows, {"section": condition}) == expected
+
+
+LISTED = [
+    "https://spam.example/",
+    "HTTP://user@WWW.Spam.Example.:8080/a?b",
+    "spam.example/no-scheme",
+    "https://xn--fsqu00a.example/",
+    "https://例子.example/",
+    "https://www.blog.example/ads/1",
+]
+NOT_LISTED = [
+    "https://nospam.example/",
+    "https://spam.example.org/",
+    "https://good.example/?from=spam.example",
+    "https://spam.example@good.example/",
+    "https://blog.example/adsorption",
+    "https://blog.example/",
+    "",
+    None,
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "spam.example\n例子.example\nblog.example/ads",
+        "\ufeff# Mine\r\n\r\n SPAM.example \r\nxn--fsqu00a.example # why\r\nblog.example/ads/\r\n",
+        "0.0.0.0 spam.example\n127.0.0.1\t例子.example\nhttps://www.blog.example/ads\n",
+        "! A blocker's list\n||spam.example^\n*.例子.example\nblog.example/ads\ngood.example##.ad",
+        'rank,domain\n1,spam.example\n2,"例子.example"\n3,blog.example/ads\n',
+    ],
+)
+def test_a_list_blocks_its_domains_and_those_below_them_however_it_is_saved(project, content):
+    plain, packed = project.write("a.txt", content), gzip.compress(content.encode())
+    for path in (plain, project.write("a.txt.gz", packed)):
+        found = is_listed(pl.Series(LISTED + NOT_LISTED), [path]).to_list()
+        assert found == [True] * len(LISTED) + [False] * len(NOT_LISTED)
+
+
+def test_an_edited_list_selects_again(project):
+    rows = [{"url": "https://a.example/"}, {"url": "https://b.example/"}, {}]
+    where = {"url": {"not_in_domains": "blocked.txt"}}
+    project.write("blocked.txt", "a.example\n")
+    assert selected(project, rows, where) == [False, True, True]
+    assert project.ledger["detail"][0] == "url is https://a.example/"
+    project.write("blocked.txt", "b.example\n")
+    assert project.build().reasons == [None, "not_selected", None]
+    assert selected(project, rows, {"url": {"in_domains": "blocked.txt"}}) == [False, True, False]
+
+
+def test_a_list_that_is_missing_or_has_no_domains_is_refused(project):
+    where = {"url": {"not_in_domains": "blocked.txt"}}
+    with pytest.raises(CorpusError, match=r"blocked\.txt is no file"):
+        selected(project, [{"url": "https://a.example/"}], where)
+    project.write("blocked.txt", "gambling,a.example\n" * 200)
+    with pytest.raises(CorpusError, match="do not start with domains"):
+        selected(project, [{"url": "https://a.example/"}], where)
