@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.build.step import with_bounds_of
+from corpus_assets.build.snapshot import Snapshot
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
+from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
@@ -24,27 +25,16 @@ def is_legible(dtype: Any) -> bool:
 
 
 def latest_shards(workspace: Workspace) -> list[Shard]:
-    """The shards of the published export, or `unpublished_shards` if nothing is published."""
+    """The shards of the published export, or else those of the build as far as it came."""
     if published := workspace.store.read_json("manifests/export/corpus", Manifest):
         return published.shards
-    if shards := unpublished_shards(workspace):
+    if shards := Snapshot.of(workspace).shards:
         return shards
-    raise CorpusError(
-        f"Nothing has been built yet. Run: corpus build {shown(workspace.recipe.path)}"
-    )
+    raise nothing_built(workspace.recipe)
 
 
-def unpublished_shards(workspace: Workspace) -> list[Shard]:
-    """Each partition's shards, from the last stage that has been built for that partition."""
-    store, recipe = workspace.store, workspace.recipe
-    names = [entry.name for entry in reversed(recipe.stages)] + ["documents"]
-    found: list[Shard] = []
-    for partition in recipe.partitions:
-        manifests = (store.read_json(f"manifests/{name}/{partition}", Manifest) for name in names)
-        built = [each.shards for each in manifests if each and each.shards]
-        alike = [each for each in reversed(built) if len(each) == len(built[0])]
-        found += map(with_bounds_of, zip(*alike, strict=True))
-    return found
+def nothing_built(recipe: Recipe) -> CorpusError:
+    return CorpusError(f"Nothing has been built yet. Run: corpus build {shown(recipe.path)}")
 
 
 @dataclass(frozen=True)

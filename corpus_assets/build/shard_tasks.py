@@ -130,10 +130,8 @@ def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame
     return table.join(known.select("key"), on="key", how="anti", maintain_order="left")
 
 
-def decide(
-    store: Store, shard: Shard, stage: Stage, context: Context, fitted: pl.DataFrame | None = None
-) -> Shard:
-    """Adds the stage's decisions to the shard's last layer. No text is read."""
+def to_decide_on(store: Store, shard: Shard, stage: Stage) -> pl.DataFrame:
+    """What the stage of the shard's last layer is given to decide on."""
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
     table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
@@ -141,7 +139,16 @@ def decide(
     own = store.read_table(
         layer.measurements, ["key", *(c for c in layer.columns if c not in bulky)]
     )
-    table = table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
+    return table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
+
+
+def decide(
+    store: Store, shard: Shard, stage: Stage, context: Context, fitted: pl.DataFrame | None = None
+) -> Shard:
+    """Adds the stage's decisions to the shard's last layer. No text is read."""
+    *earlier, layer = shard.layers
+    before = shard.model_copy(update={"layers": earlier})
+    table = to_decide_on(store, shard, stage)
     columns: Columns = DECISIONS
     with explained(stage, method := "decide" if fitted is None else "apply", store.masks):
         if isinstance(stage, CorpusStage) and fitted is not None:

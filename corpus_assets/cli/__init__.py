@@ -68,6 +68,11 @@ def _parser() -> argparse.ArgumentParser:
     why.add_argument("--text", metavar="PHRASE", help="find it by a phrase instead")
     why.add_argument("--most", type=_positive, default=5, metavar="N", help="documents to show")
 
+    browse = command("browse", "Read any document and its fate in a web browser, on loopback.")
+    browse.add_argument("recipe", type=Path, metavar="RECIPE")
+    browse.add_argument("--port", type=_positive, default=3100)
+    browse.add_argument("--version", metavar="NAME", help="a version, in place of the latest build")
+
     report = command("report", "Write an HTML page on what each stage kept and dropped.")
     report.add_argument("recipe", type=Path, metavar="RECIPE")
 

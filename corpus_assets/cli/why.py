@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from corpus_assets.build.history import latest_shards, unpublished_shards
+from corpus_assets.build.history import latest_shards
+from corpus_assets.build.snapshot import Snapshot
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.cli.display import printable
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.explain.why import account, find
+from corpus_assets.explain.why import account, find, uses_in
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
-from corpus_assets.store.manifest import Manifest
 
 
 def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
@@ -23,7 +23,7 @@ def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
             Workspace.of(each)
             for each in {c.recipe.output: c.recipe for c in mixture.components}.values()
         ]
-        built = [(workspace, unpublished_shards(workspace)) for workspace in workspaces]
+        built = [(workspace, Snapshot.of(workspace).shards) for workspace in workspaces]
     else:
         built = [(workspace := Workspace.of(loaded), latest_shards(workspace))]
     found = [
@@ -38,31 +38,8 @@ def run(recipe: Path, id: str | None, text: str | None, most: int) -> int:
         )
     for workspace, shards, shard, key in found[:most]:
         lines = list(account(workspace, shards, shard, key, exported=not mixture))
-        lines += _in_mixture(mixture, workspace, key) if mixture else []
+        lines += [f"  {use}" for use in uses_in(mixture, workspace.recipe, key)] if mixture else []
         print(*(printable(line).replace("\n", " ") for line in lines), "", sep="\n")
     if len(found) > most:
         print(f"And {len(found) - most:,} more documents. --most shows more.")
     return 0
-
-
-def _in_mixture(mixture: Mixture, workspace: Workspace, key: int) -> list[str]:
-    # Keys are unique only within a recipe, so look only at the components made from this one.
-    names = [
-        each.name for each in mixture.components if each.recipe.output == workspace.recipe.output
-    ]
-    store = Workspace.of(mixture).store
-    ledger = store.read_json("manifests/ledger/corpus", Manifest)
-    tables = [
-        store.read_table(file).filter(key=f"{key:016x}")
-        for file in (ledger.files if ledger else [])
-    ]
-    return [
-        f"  in {mixture.name}, as {row['component']}: "
-        + (
-            row["reason"]
-            or ("held out" if row["split"] == "validation" else f"trained on {row['times']}×")
-        )
-        for table in tables
-        for row in table.iter_rows(named=True)
-        if row["component"] in names
-    ]

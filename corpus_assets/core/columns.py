@@ -47,6 +47,9 @@ AUDIT_ENTRY = pl.Struct(
 # The stage lists what it removed or found, for the exported audit.
 AUDIT = {"audit": Column(pl.List(AUDIT_ENTRY), "Each line removed and each term found", bulky=True)}
 
+# Entries of these kinds report something that was found but not removed.
+FOUND_ONLY = r"^(tier_[123]|date|flagged)"
+
 # The stage may fail to measure a document, which the next build then tries again.
 RETRY = {"error": Column(pl.String, "Why it could not be measured", nullable=True)}
 

@@ -12,6 +12,7 @@ from corpus_assets.core.keys import (
     Affects,
     cache_key,
     code_identity,
+    marked_as,
     settings_identity,
     tokenizer_identity,
 )
@@ -58,6 +59,12 @@ class Stage(Settings):
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         """The stage's bounds, for `corpus why` and the report, as (column, min or max, value)."""
         return []
+
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        """The settings that put a bound there, for tuning in the browser. None if none can. This
+        finds a setting that is named as in `min_score`."""
+        name = f"{side}_{column}"
+        return {name: value} if name in marked_as(type(self), Affects.DECISIONS) else None
 
     def remedy(self, reason: str | None) -> str:
         """Advice on what to change if good text is dropped for `reason`. A reason of None means

@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from itertools import islice
 
 import polars as pl
 
-from corpus_assets.build.history import StageView, stage_views, texts_of
-from corpus_assets.build.ledger import ledger_of
+from corpus_assets.build.marks import Revisions
+from corpus_assets.build.story import Measurement, Story, Visit
 from corpus_assets.build.workspace import Workspace
-from corpus_assets.core.columns import DECISIONS, DUPLICATE_OF, carried
+from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import Bound, Manifest, Shard
-from corpus_assets.store.shards import survivors
-from corpus_assets.text.changes import changed_lines
+from corpus_assets.store.manifest import Manifest, Shard
 from corpus_assets.text.hashes import ranks
-from corpus_assets.text.masking import masked_quotes
+from corpus_assets.text.numbers import figure
 
-OPENING, DIFF_LINES, WHOLE_TEXT = 200, 30, 2**21
-NOT_MEASUREMENTS = ("key", "chars_after", "own_reason", "own_detail", *DECISIONS, *DUPLICATE_OF)
+OPENING, DIFF_LINES, LONGEST_LINE = 200, 30, 900
 
 
 def find(
@@ -44,96 +42,97 @@ def find(
 def account(
     workspace: Workspace, shards: list[Shard], shard: Shard, key: int, exported: bool
 ) -> Iterator[str]:
-    store = workspace.store
-    fate = ledger_of(store, shard).row(by_predicate=pl.col("key") == f"{key:016x}", named=True)
-    pages = f", pages {fate['pages']}" if fate["pages"] else ""
-    yield f"{fate['id']}  (key {fate['key']}, {fate['category']}/{fate['language']})"
-    yield f"  source: {fate['source_file']}, line {fate['line']}{pages}"
+    story = Story(workspace.store, shard, key)
+    place = story.place
+    pages = f", pages {place['pages']}" if place["pages"] else ""
+    yield f"{place['id']}  (key {key:016x}, {place['category']}/{place['language']})"
+    yield f"  source: {place['source_file']}, line {place['line']}{pages}"
     yield from [f"  data set: {shard.dataset}"] if shard.dataset else []
-    yield from _carried(store, shard, key)
-    if fate["stage"] == "documents":
-        yield f"  documents: {_outcome(fate)}"
+    yield from (f"  column {name}: {value[:OPENING]}" for name, value in story.columns.items())
+    if not story.revisions:
+        yield f"  documents: {_outcome(story.visits[0])}"
         return
-    as_read = shard.model_copy(update={"layers": []})
-    yield f"  text: {' '.join(texts_of(store, as_read, [key], OPENING)[key].split())}"
-    for view in stage_views(store, shard):
-        row = view.table().row(by_predicate=pl.col("key") == pl.lit(key, pl.UInt64), named=True)
-        last = fate["stage"] == view.name
-        edited = row.get("chars_after") is not None
-        outcome = _outcome(fate) if last else "edited" if edited else "kept"
-        note = f" ({_quoted(store, row['detail'])})" if row["detail"] and not last else ""
-        yield f"  {view.name}: {outcome}{note}"
-        yield from (f"    {line}" for line in _measurements(view, row))
-        if edited:
-            yield f"    {row['chars']:,} characters became {row['chars_after']:,}"
-            old, new = (
-                texts_of(store, s, [key], WHOLE_TEXT)[key] for s in (view.before, view.after)
-            )
-            yield from (f"    {mark} {line}" for mark, line in changed_lines(old, new, DIFF_LINES))
-        if last:
-            yield from _survivor(store, shards, fate)
-            return
-    if exported:
-        yield from _exported_in(workspace, key, fate["split"] == "validation")
+    opening = story.revisions.between(0, 0).marked(0, min(OPENING, place["chars"]))
+    yield f"  text: {' '.join(''.join(mark.text for mark in opening).split())}"
+    for visit in story.visits[1:]:
+        yield f"  {visit.stage}: {_outcome(visit)}"
+        yield from (f"    {_in_words(each)}" for each in visit.measurements)
+        if edit := story.edit_by(visit.stage):
+            yield f"    {visit.chars:,} characters became {visit.chars_after:,}"
+            lines = list(islice(changed_lines(edit), DIFF_LINES + 1))
+            yield from (f"    {line}" for line in lines[:DIFF_LINES])
+            yield from ["    … and further changes"] * (len(lines) > DIFF_LINES)
+    if (last := story.visits[-1]).reason:
+        yield from _survivor(workspace.store, shards, last)
+    elif exported:
+        sides = [m.value for visit in story.visits for m in visit.measurements if m.name == "split"]
+        yield from _exported_in(workspace, key, "validation" in sides)
 
 
-def _carried(store: Store, shard: Shard, key: int) -> Iterator[str]:
-    from corpus_assets.text.personal import KINDS, redacted_column
-
-    table = store.read_table(shard.documents, ["key", *map(carried, shard.carried)])
-    row = table.filter(pl.col("key") == pl.lit(key, pl.UInt64))
-    for name in shard.carried:
-        values = row[carried(name)]
-        if store.masks:
-            values = redacted_column(values, name, KINDS)["text"].fill_null(values)
-        if values[0]:
-            yield f"  column {name}: {values[0][:OPENING]}"
-
-
-def _outcome(fate: dict[str, Any]) -> str:
-    return f"DROPPED as {fate['reason']}" + (f": {fate['detail']}" if fate["detail"] else "")
-
-
-def _quoted(store: Store, words: str) -> str:
-    return masked_quotes(pl.Series([words]))[0] if store.masks else words
+def changed_lines(edit: Revisions) -> Iterator[str]:
+    """Each changed passage as it was, after `-`, and as it is, after `+`."""
+    for marks in edit.passages():
+        if gap := next((mark for mark in marks if mark.kind == "gap"), None):
+            marks.remove(gap)
+        for sign, without, own in (("-", "added", "removed"), ("+", "removed", "added")):
+            # What is masked for showing alone belongs to no stage, and stands on both sides.
+            side = [mark for mark in marks if mark.state != without or not mark.stage]
+            lines = "".join(mark.text for mark in side).split("\n")
+            if filled := [line for line in lines if line.strip()]:
+                yield from (
+                    f"{sign} {line[:LONGEST_LINE]}{'…' * (len(line) > LONGEST_LINE)}"
+                    for line in filled
+                )
+            elif any(mark.state == own for mark in side):
+                yield f"{sign} (white space)"
+        yield from [gap.text] if gap else []
 
 
-def _measurements(view: StageView, row: dict[str, Any]) -> Iterator[str]:
-    bounds = view.layers[-1].bounds
-    for name, value in row.items():
-        mine = [bound for bound in bounds if bound.column == name]
-        # An empty or zero value is not worth showing, unless a bound applies to it.
-        silent = name == "chars" or value is None or (value in (0, []) and value is not False)
-        if name in NOT_MEASUREMENTS or (silent and not mine):
-            continue
-        words = "has no value" if value is None else _quoted(view.store, str(value))
-        if isinstance(value, int | float):
-            words = f"{value:.6g}" if isinstance(value, float) else str(value)
-        limits = [
-            f"{bound.side} {bound.value:.6g}" + ", not met" * (not _met(bound, value))
-            for bound in mine
-        ]
-        yield f"{name} {words}" + (f"  ({'; '.join(limits)})" if limits else "")
+def _outcome(visit: Visit) -> str:
+    if visit.reason:
+        return f"DROPPED as {visit.reason}" + (f": {visit.detail}" if visit.detail else "")
+    outcome = "kept" if visit.chars_after is None else "edited"
+    return f"{outcome} ({visit.detail})" if visit.detail else outcome
 
 
-def _met(bound: Bound, value: float | None) -> bool:
-    return value is None or bound.holds(value)
+def _in_words(measurement: Measurement) -> str:
+    limits = [
+        f"{bound.side} {figure(bound.value)}" + ", not met" * (not measurement.meets(bound))
+        for bound in measurement.bounds
+    ]
+    words = "has no value" if measurement.value is None else figure(measurement.value)
+    return f"{measurement.name} {words}" + (f"  ({'; '.join(limits)})" if limits else "")
 
 
-def _survivor(store: Store, shards: list[Shard], fate: dict[str, Any]) -> Iterator[str]:
-    if not (key := fate["duplicate_of_key"]):
-        if fate["duplicate_of"]:
-            yield f"    the other corpus has it as: {fate['duplicate_of']}"
+def _survivor(store: Store, shards: list[Shard], visit: Visit) -> Iterator[str]:
+    if (key := visit.duplicate_of_key) is None:
+        if visit.duplicate_of:
+            yield f"    the other corpus has it as: {visit.duplicate_of}"
         return
-    for shard, _ in find(store, shards, key, None):
-        as_read = shard.model_copy(update={"layers": []})
-        table = survivors(store, as_read, ["source_file", "line"])
-        for _, file, line in table.filter(
-            pl.col("key") == pl.lit(int(key, 16), pl.UInt64)
-        ).iter_rows():
-            place = f"key {key}; {file}, line {line}"
-            yield f"    the copy that survived: {fate['duplicate_of']}  ({place})"
-            return
+    for shard, found in find(store, shards, f"{key:016x}", None):
+        if found == key:
+            place = Story(store, shard, key).place
+            where = f"key {key:016x}; {place['source_file']}, line {place['line']}"
+            yield f"    the copy that survived: {visit.duplicate_of}  ({where})"
+
+
+def uses_in(mixture: Mixture, corpus: Recipe, key: int) -> list[str]:
+    # Keys are unique only within a recipe, so look only at the components made from this one.
+    names = [each.name for each in mixture.components if each.recipe.output == corpus.output]
+    store = Workspace.of(mixture).store
+    ledger = store.read_json("manifests/ledger/corpus", Manifest)
+    columns = ["key", "component", "reason", "split", "times"]
+    tables = (store.read_table(file, columns) for file in (ledger.files if ledger else []))
+    return [
+        f"in {mixture.name}, as {row['component']}: "
+        + (
+            row["reason"]
+            or ("held out" if row["split"] == "validation" else f"trained on {row['times']}×")
+        )
+        for table in tables
+        for row in table.filter(key=f"{key:016x}").iter_rows(named=True)
+        if row["component"] in names
+    ]
 
 
 def _exported_in(workspace: Workspace, key: int, validation: bool) -> Iterator[str]:

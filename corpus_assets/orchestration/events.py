@@ -17,7 +17,7 @@ from corpus_assets.build.step import Step
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
-from corpus_assets.orchestration import metadata
+from corpus_assets.orchestration import links, metadata
 from corpus_assets.orchestration.names import asset_key, partition_key
 from corpus_assets.store.manifest import Manifest
 
@@ -66,7 +66,10 @@ def _events(
 ) -> Iterator[Event]:
     # A table that failed its schema was not stored, so there is nothing but that check to report.
     if is_stored(manifest):
-        which = {"partition": str(partition)} if partition and whole else {}
+        which: dict = {"partition": str(partition)} if partition and whole else {}
+        which |= {"documents": links.documents(step, partition)}
+        if manifest.counts.reasons:
+            which |= {"dropped": links.reasons(step, partition, manifest.counts)}
         tags = tags | {SHOWS: manifest_key(manifest)}
         yield dg.AssetMaterialization(
             asset_key(step),
@@ -107,7 +110,10 @@ def evaluation(
         passed=check.passed,
         severity=_severity(check.blocking),
         description=None if check.passed else as_text(where + check.message),
-        metadata={"message": dg.MetadataValue.text(check.message)},
+        metadata={
+            "message": dg.MetadataValue.text(check.message),
+            "documents": links.documents(step, partition, check.name),
+        },
         target_materialization_data=target,
     )
 
@@ -146,6 +152,7 @@ def up_to_date(
         description="\n\n".join(words) or "Everything is up to date.",
         # The check's page plots these numbers over time.
         metadata=metadata.sizes_of(total, "corpus_")
+        | {"documents": links.documents(step, None)}
         | {"partitions_to_build": sum(map(len, causes.values()))}
         | ({"causes": metadata.table(rows[: metadata.MOST_ROWS])} if rows else {}),
         target_materialization_data=latest_materialization(instance, step, None),

@@ -13,6 +13,7 @@ from corpus_assets.build.step import Step
 from corpus_assets.core.columns import Columns
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.partitions import Partition
+from corpus_assets.orchestration import links
 from corpus_assets.report.step import FILE, ReportStep
 from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.store.manifest import Manifest, counts_by_dataset
@@ -37,10 +38,12 @@ def column_schema(columns: Columns) -> dg.TableSchema:
 
 def standing_metadata(step: Step) -> dict[str, Any]:
     if not isinstance(step, ReportStep):
-        return {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
-    path, served = step.workspace.store.output / FILE, os.environ.get("CORPUS_REPORTS_URL")
+        schema = {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
+        return schema | {"documents": links.documents(step, None)}
+    path = step.workspace.store.output / FILE
     direct = path.as_uri() if isinstance(path, Path) else str(path)
-    url = f"{served}/{step.workspace.recipe.name}" if served else direct
+    # A page on http may not link to a file.
+    url = links.address_of(step, "report") if links.BROWSER_URL in os.environ else direct
     return {"report": dg.MetadataValue.url(url), "path": dg.MetadataValue.path(str(path))}
 
 
@@ -120,6 +123,7 @@ def corpus_metadata(pipeline: Pipeline, step: Step) -> dict[str, Any]:
     return {
         "dagster/row_count": total.rows_out,
         **sizes_of(total, "corpus_"),
+        **({"corpus_dropped": links.reasons(step, None, total)} if total.reasons else {}),
         **{name: table(rows) for name, rows in tables.items() if rows},
     }
 

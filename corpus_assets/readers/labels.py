@@ -14,7 +14,13 @@ from corpus_assets.readers.registry import format_of, is_table
 from corpus_assets.text.language import detect
 
 YES, NO = ("true", "1", "yes", "是"), ("false", "0", "no", "否")
+LABELS_ENDING = ".labels.jsonl"
 FIELDS = ("keep", "quality", "language", "issue", "source")
+
+
+def labels_beside(recipe: Path) -> Path:
+    """Where the browser keeps a recipe's labels."""
+    return recipe.with_name(recipe.stem + LABELS_ENDING)
 
 
 def read_labels(path: Path, encoding: str = "utf-8") -> pl.DataFrame:

@@ -1,31 +1,47 @@
 """The `report` step. A build runs it only once it has been asked for."""
 
-from corpus_assets.build.card.facts import Facts
 from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.publish import PublishStep
 from corpus_assets.build.runtime import Runtime
-from corpus_assets.build.step import CorpusStep, Inputs, Step, final_shards
+from corpus_assets.build.standing import built_of
+from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import File, Manifest
 
 FILE = "report.html"
+VERSION = 2
 
 
 def pipeline_of(recipe: Recipe) -> Pipeline:
-    """The recipe's steps, and last of all its report. A mixture has none."""
+    """The recipe's steps, and last of all its report."""
     pipeline = Pipeline(Workspace.of(recipe))
-    if isinstance(publish := pipeline.step("export"), PublishStep):
-        pipeline.steps.append(ReportStep(pipeline.workspace, publish.stages))
+    publish = pipeline.step("export")
+    stages = publish.stages if isinstance(publish, PublishStep) else [pipeline.step("plan")]
+    pipeline.steps.append(ReportStep(pipeline.workspace, stages))
     return pipeline
+
+
+def write_report(workspace: Workspace, is_current: bool) -> tuple[File, Counts]:
+    """With the counts of what is kept."""
+    from corpus_assets.report.page import page_of
+
+    built = built_of(workspace.recipe, Store)
+    file = workspace.store.write_file(FILE, page_of(workspace.recipe, built, is_current).encode())
+    kept = Counts.total(shard.counts for each in built for shard in each.snapshot.shards)
+    return file, kept.passed_on()
 
 
 class ReportStep(CorpusStep):
     def __init__(self, workspace: Workspace, stages: list[Step]) -> None:
         description = "One HTML page: the funnel, every reason with samples, and each bound."
-        super().__init__(workspace, "report", description, {}, {}, stages[-1:], optional=True)
+        # A mixture's phases are steps too, and one may be called that.
+        name = "html_report" if "report" in getattr(workspace.recipe, "phases", ()) else "report"
+        super().__init__(workspace, name, description, {}, {}, stages[-1:], optional=True)
         self.stages = stages
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
@@ -34,13 +50,9 @@ class ReportStep(CorpusStep):
     def made_from(self, inputs: Inputs) -> dict[str, str]:
         recipe = self.workspace.recipe
         told = [manifest.made_from for manifest in inputs.values()]
-        return {"the recipe": cache_key(recipe.name, recipe.categories, recipe.tokenizer, told)}
+        named = VERSION, recipe.name, recipe.categories, recipe.tokenizer
+        return {"the recipe": cache_key(named, told)}
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        from corpus_assets.report.page import page_of
-
-        workspace = self.workspace
-        facts = Facts.gather(workspace.recipe, workspace.datasets, inputs, [])
-        page = page_of(workspace, facts, final_shards(self.stages, inputs))
-        file = workspace.store.write_file(FILE, page.encode())
-        return Manifest(files=[file], counts=facts.kept().passed_on())
+        file, counts = write_report(self.workspace, is_current=True)
+        return Manifest(files=[file], counts=counts)

@@ -7,6 +7,7 @@ import polars as pl
 
 from corpus_assets.build.audit import audit_of
 from corpus_assets.build.history import StageView, stage_views
+from corpus_assets.core.partitions import Partition
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Shard
 
@@ -50,7 +51,10 @@ class Survey:
     # The documents nearest to a bound, by stage, column, language, side and whether they meet it.
     near: Lowest = field(default_factory=lambda: Lowest(EITHER_SIDE))
     edits: Lowest = field(default_factory=lambda: Lowest(EDITS))  # by stage
-    bounds: dict[tuple, set[tuple[str, float]]] = field(default_factory=lambda: defaultdict(set))
+    # By stage, column and language: each side and value, with its categories and data sets.
+    bounds: dict[tuple, dict[tuple[str, float], set[tuple[str, str]]]] = field(
+        default_factory=lambda: defaultdict(lambda: defaultdict(set))
+    )
     copies: list[pl.DataFrame] = field(default_factory=list)
     # By stage: the lines removed most often so far, each with its number of `documents`.
     removed: dict[str, pl.DataFrame] = field(default_factory=dict)
@@ -67,6 +71,25 @@ class Survey:
         rows = self.removed[stage][:COMMONEST].rows() if stage in self.removed else []
         return [(text, documents) for text, documents in rows if documents > 1]
 
+    def bounds_in_words(self, group: tuple) -> list[tuple[str, float, str]]:
+        """Each bound's side and value, and whose it is if that side has several."""
+        found = []
+        for (side, value), scopes in sorted(self.bounds[group].items(), reverse=True):
+            rivals = [
+                s for (other, _), s in self.bounds[group].items() if other == side and s != scopes
+            ]
+            theirs = {category for each in rivals for category, _ in each}
+            at = 1 if theirs & {category for category, _ in scopes} else 0
+            names = sorted({scope[at] for scope in scopes}) if rivals else []
+            found.append(
+                (
+                    side,
+                    value,
+                    ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3),
+                )
+            )
+        return found
+
     def clusters(self) -> list[dict]:
         """The kept documents that had the most copies, each with one copy as an example."""
         if not self.copies:
@@ -79,15 +102,26 @@ class Survey:
 def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]]) -> Survey:
     found = Survey()
     for number, shard in enumerate(shards):
-        documents = store.read_table(shard.documents, ["key", "language", "reason", "detail"])
+        documents = store.read_table(
+            shard.documents, ["key", *Partition._fields, "reason", "detail"]
+        )
         tables: list[tuple[str, pl.DataFrame, StageView | None]] = [("documents", documents, None)]
         tables += [(each.name, each.table(), each) for each in stage_views(store, shard)]
-        language = documents.filter(pl.col("reason").is_null())["language"].first()
+        kept = documents.filter(pl.col("reason").is_null())
+        category, language = (str(kept[name].first() or "") for name in Partition._fields)
         for (stage,), audit in audit_of(store, shard).partition_by("stage", as_dict=True).items():
             found.count_removed(stage, audit)
         for stage, table, view in tables:
             table = table.with_columns(shard=pl.lit(number), order="key")
-            picked = table.select("shard", "key", "order", "reason", "detail").drop_nulls("reason")
+            survivor = (
+                pl.col("duplicate_of_key")
+                if "duplicate_of_key" in table
+                else pl.lit(None, pl.UInt64)
+            )
+            picked = table.select(
+                "shard", "key", "order", "reason", "detail", duplicate_of_key=survivor
+            )
+            picked = picked.drop_nulls("reason")
             lost = picked.filter(pl.col("reason") != "not_selected")
             found.of_dataset.offer((shard.dataset,), lost.with_columns(stage=pl.lit(stage)))
             for (reason,), rows in picked.partition_by("reason", as_dict=True).items():
@@ -95,12 +129,17 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
                     found.dropped.offer((stage, reason), rows)
             if view and language:
                 for bound in view.layers[-1].bounds:
-                    _note_bound(found, (stage, bound.column, language), bound, table)
+                    _note_bound(found, group := (stage, bound.column, language), bound, table)
+                    found.bounds[group][bound.side, bound.value].add(
+                        (category, shard.dataset or "")
+                    )
                 for column in {bound.column for bound in view.layers[-1].bounds} | set(
                     view.layers[-1].charted
                 ):
                     value = pl.col(column).cast(pl.Float64)
-                    rows = table.filter(value.is_finite()).select("key", "order", value=value)
+                    rows = table.filter(value.is_finite()).select(
+                        "key", "order", value=value, dropped=pl.col("reason").is_not_null()
+                    )
                     found.values.offer((stage, column, language), rows)
             if "chars_after" in table:
                 edited = table.drop_nulls("chars_after")
@@ -119,7 +158,6 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
 
 
 def _note_bound(found: Survey, group: tuple, bound: Bound, table: pl.DataFrame) -> None:
-    found.bounds[group].add((bound.side, bound.value))
     value = pl.col(bound.column).cast(pl.Float64)
     rows = table.filter(value.is_finite()).select(
         "shard",

@@ -13,6 +13,7 @@ from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Readable
 from corpus_assets.readers.archives import Member, is_archive, members
 from corpus_assets.readers.formats import BESIDE_ARROW
+from corpus_assets.readers.labels import labels_beside
 from corpus_assets.readers.patterns import Match, Pattern, to_nothing
 from corpus_assets.readers.registry import extensions, format_of, is_table
 from corpus_assets.readers.streams import DAMAGED
@@ -102,10 +103,16 @@ def _matched(
     for link in _reached(recipe, entry, pattern, pattern.dangling).values():
         raise recipe.places.error(place, f"{to_nothing(link)} Or remove the link, or `exclude` it.")
     matches = list(_unpacked(matches, pattern, source))
+    labels = labels_beside(recipe.path)
     has_arrow = any(match.below.endswith(".arrow") for match in matches)
     for match in matches:
         if industry_corpus.is_description(match.path) or (
             has_arrow and match.path.name in BESIDE_ARROW
+        ):
+            continue
+        # A wildcard beside the recipe must not turn the browser's labels into documents.
+        if match.path.name == labels.name != pattern.parts[-1] and _real(match.path) == _real(
+            labels
         ):
             continue
         if table and match.path.name == table.name and _real(match.path) == str(table):

@@ -1,6 +1,6 @@
 """Drops text that is not in its partition's language."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import polars as pl
 
@@ -44,6 +44,9 @@ class LanguageId(Stage):
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return [("language_share", "min", self.min_share)]
+
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        return super().setting_for(column.removeprefix("language_"), side, value)
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         share = pl.col("language_share")

@@ -1,6 +1,6 @@
 """Drops documents whose OCR is too poor to learn from."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import polars as pl
 
@@ -47,6 +47,9 @@ class OcrQuality(Stage):
             ("ocr_score", "min", self.min_score),
             ("ocr_alnum_ratio", "min", self.min_alnum_ratio),
         ]
+
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        return super().setting_for(column.removeprefix("ocr_"), side, value)
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         drops = [

@@ -1,7 +1,7 @@
 """Drops documents whose statistics or source columns are out of bounds."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import polars as pl
 from pydantic import model_validator
@@ -116,6 +116,13 @@ class Rules(Bounded):
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return self.bounds()
+
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        if column not in (*COMPUTED, *self.source_columns()):
+            return None
+        # The first bound that is given replaces the loose ones, so they are written out.
+        given = {} if self.min or self.max else LOOSE
+        return {**given, side: {**given.get(side, {}), column: value}}
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         return decisions(measured, list(self._drops()))

@@ -5,14 +5,12 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from corpus_assets.core.columns import TOKENS, Column, Columns, dtypes
+from corpus_assets.core.columns import FOUND_ONLY, TOKENS, Column, Columns, dtypes
 from corpus_assets.core.context import Context
 from corpus_assets.core.stage import Stage
 from corpus_assets.models.tokenizer import Tokenizer, TokenizerName
 from corpus_assets.text.markers import pages_of
 
-# Audit entries of these kinds report something that was found but not removed.
-FOUND_ONLY = r"^(tier_[123]|date|flagged)"
 REMOVED = pl.List(pl.Struct({"kind": pl.String, "tokens": pl.Int64}))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import polars as pl
 import xxhash
@@ -50,6 +50,7 @@ class Store:
     output: AnyPath
     # True if the recipe has `redact`. All that is shown or exported beside the text is then masked.
     masks: bool = False
+    is_read_only: ClassVar = False
 
     def _to_write(self, name: str) -> AnyPath:
         return self.output / name
@@ -134,14 +135,21 @@ class Store:
             table = tables.some_columns(path, file.footer, chosen)
             if table is not None:
                 return table[:rows]
+        return tables.decoded(self._content(file), None if columns is None else chosen, rows)
+
+    def read_cells(self, file: File, column: str, keys: list[int]) -> pl.DataFrame:
+        """`key` and one column, for those of a few documents that the table has."""
+        return tables.cells(self._content(file), column, keys)
+
+    def _content(self, file: File) -> bytes:
         try:
-            content = read_whole(path)
+            content = read_whole(path := self._to_read(file.path))
         except FileNotFoundError:
             raise DamagedFileError(f"{path} is missing. Build again.") from None
         if xxhash.xxh3_128_hexdigest(content) != file.checksum:
             remove(self._to_write("store"), [file.path.removeprefix("store/")])
             raise DamagedFileError(f"{path} is damaged. Build again, which replaces it.")
-        return tables.decoded(content, None if columns is None else chosen, rows)
+        return content
 
     def write_file(self, name: str, content: bytes) -> File:
         write_whole(self._to_write(name), content)
@@ -209,3 +217,12 @@ class Store:
             ) from None
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+class ReadOnlyStore(Store):
+    """For looking at a build. The only write that reading leads to is a damaged file's removal."""
+
+    is_read_only: ClassVar = True
+
+    def _to_write(self, name: str) -> AnyPath:
+        raise DamagedFileError("A stored file is damaged. Run `corpus verify`, and build again.")

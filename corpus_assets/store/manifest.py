@@ -48,6 +48,11 @@ class Layer(BaseModel):
     def files(self) -> list[File]:
         return [self.measurements, *filter(None, [self.decisions])]
 
+    @property
+    def masks(self) -> bool:
+        """Whether it is `redact`'s. The recipe cannot tell, since it may have been edited."""
+        return "masked_email" in self.columns
+
 
 class Shard(BaseModel):
     """A table of documents, and the layers of the stages that it has been through."""

@@ -41,6 +41,15 @@ def decoded(content: bytes, choose: Choose | None, rows: int | None) -> pl.DataF
     return pl.read_parquet(content, columns=names, n_rows=rows)
 
 
+def cells(content: bytes, column: str, keys: list[int]) -> pl.DataFrame:
+    table = pl.scan_parquet(content)
+    wanted = pl.col("key").is_in(pl.Series(keys, dtype=pl.UInt64).implode())
+    rows = table.select(wanted.arg_true()).collect().to_series()
+    # Only the pages from the first of them to the last are unpacked.
+    first, length = (rows[0], rows[-1] - rows[0] + 1) if len(rows) else (0, 0)
+    return table.select("key", column).slice(first, length).collect().filter(wanted)
+
+
 def footer_of(content: pa.Buffer) -> File | None:
     """The size and checksum of a large table's footer. With the checksums of its pages, they let a
     part of the table be checked without the whole."""

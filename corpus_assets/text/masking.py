@@ -32,6 +32,20 @@ def masked_quotes(texts: pl.Series) -> pl.Series:
     return texts.zip_with(texts.str.contains(COMPARISON).fill_null(True), safe)
 
 
+def masked_names(names: pl.Series) -> pl.Series:
+    """Masks ids and file names. Unlike a quotation, one is whole, so its numbers can stay."""
+    from corpus_assets.text.personal import masked
+
+    return masked(names)
+
+
+def masked_values(values: pl.Series, column: str) -> pl.Series:
+    """Masks a carried column, whose name may be the cue that a number is a phone's."""
+    from corpus_assets.text.personal import KINDS, redacted_column
+
+    return redacted_column(values, column, KINDS)["text"].fill_null(values).alias(values.name)
+
+
 def masked_error(message: str) -> str:
     """Masks an error's words, which may quote a document with its line ends escaped."""
     spaced = re.sub(r"\\[nrt]|\\u3000|\\xa0", " ", message).encode(errors="replace").decode()

@@ -1,13 +1,12 @@
-import urllib.error
-import urllib.request
+import re
 
 import polars as pl
 import pytest
 
-from corpus_assets.cli.report_server import serve_reports
 from corpus_assets_tests.browser import needs_chromium, open_page
 from corpus_assets_tests.fake_vllm import verdict
 from corpus_assets_tests.project import english
+from corpus_assets_tests.tiny_tokenizer import save_word_tokenizer
 
 
 @needs_chromium
@@ -26,8 +25,7 @@ def test_the_page_works_offline_and_text_stays_text(corpus):
         assert page.title().startswith("test") and [
             url for url in asked if not url.startswith("data:")
         ] == [page.url]
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.get_by_alt_text("chars, chinese").count() == 1
+        assert page.get_by_role("img", name="chars, chinese").locator("rect").count() > 10
         text = page.locator("body").text_content()
     for words in (
         "15 of 20 (75.0%)",
@@ -43,11 +41,14 @@ def test_the_page_works_offline_and_text_stays_text(corpus):
 def test_a_build_keeps_a_report_current_only_once_it_exists(corpus, capsys):
     report = corpus.output / "report.html"
     assert (
-        corpus.with_bounds(least=60).corpus("report") == 1
-        and "corpus build" in capsys.readouterr().err
+        corpus.with_bounds(least=60).build()
+        and not report.exists()
+        and corpus.corpus("report") == 0
     )
-    assert corpus.build() and not report.exists() and corpus.corpus("report") == 0
-    corpus.with_bounds(least=55).build()
+    assert corpus.with_bounds(least=55).corpus("report") == 0
+    assert "shows what was built" in capsys.readouterr().out
+    assert "min 60" in report.read_text() and "55" not in re.findall(r"≥ (\d+)", report.read_text())
+    corpus.build()
     assert "chars ≥ 55" in report.read_text()
 
 
@@ -66,14 +67,46 @@ def test_its_size_does_not_follow_the_corpus(project):
     assert (project.output / "report.html").stat().st_size < 400_000
 
 
-def test_the_ui_serves_reports_and_nothing_else(project):
-    with serve_reports("127.0.0.1", {"test": project.write("report.html", "page")}) as server:
-        address = f"http://127.0.0.1:{server.server_port}"
-        assert urllib.request.urlopen(f"{address}/test").read() == b"page"
-        for path, headers in (("/report.html", {}), ("/test", {"Host": "example.com"})):
-            with pytest.raises(urllib.error.HTTPError):
-                urllib.request.urlopen(urllib.request.Request(address + path, headers=headers))
-        server.shutdown()
+def test_two_bounds_on_one_chart_say_whose_they_are_and_no_number_has_an_exponent(project):
+    for name in ("faq", "news"):
+        project.write(f"{name}/a.jsonl", [english(name)])
+    rules = {
+        "max": {"chars": 12_000},
+        "overrides": [{"where": {"dataset": "faq"}, "max": {"chars": 900}}],
+    }
+    sources = [{"path": name, "dataset": name} for name in ("faq", "news")]
+    assert project.recipe({"rules": rules}, sources=sources).build().corpus("report") == 0
+    page = (project.output / "report.html").read_text()
+    assert "max 12,000 for news" in page and "max 900 for faq" in page
+
+
+def test_tokens_that_were_counted_before_and_after_are_not_estimated(project):
+    save_word_tokenizer(project.folder / "tokenizer")
+    project.write("data/a.jsonl", [english(1), "a " * 200])
+    keys = {"tokenizer": "./tokenizer", "tokens": "before_and_after"}
+    assert project.recipe({"truncate": {"max_chars": 100}}, **keys).build().corpus("report") == 0
+    tallies, page = project.manifest("tokens").counts.tallies, project.output / "report.html"
+    assert f"editing took {tallies['tokens_before'] - tallies['tokens']:,}." in page.read_text()
+    assert "≈ " not in page.read_text().partition('id="funnel"')[2].partition("</table>")[0]
+
+
+def test_an_edit_far_into_a_long_text_is_shown_as_it_was_made(project, capsys):
+    lines = [english(n) for n in range(400)]
+    project.write(
+        "data/a.jsonl",
+        [{"id": "book", "text": "\n".join([*lines[:390], "All rights reserved.", *lines[390:]])}],
+    )
+    assert (
+        project.recipe("strip_footers").build().corpus("report")
+        == project.corpus("why", "book")
+        == 0
+    )
+    changes = [
+        line.strip() for line in capsys.readouterr().out.splitlines() if line[4:5] in ("-", "+")
+    ]
+    assert changes == ["- All rights reserved."]
+    page = (project.output / "report.html").read_text()
+    assert re.findall(r"<(del|ins)\b[^>]*>([^<]*)", page) == [("del", "All rights reserved.\n")]
 
 
 def test_nothing_that_redact_masks_is_shown_anywhere(project, vllm, capsys):

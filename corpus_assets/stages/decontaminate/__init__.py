@@ -52,6 +52,9 @@ class Decontaminate(Stage):
         # An overlap equal to `min_overlap` is dropped, so the limit is just below it.
         return [("overlap", "max", self.min_overlap - 1e-9)]
 
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        return {"min_overlap": value + 1e-9} if (column, side) == ("overlap", "max") else None
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         overlap, item = pl.col("overlap"), pl.col("test_item")
         part = pl.format("{} ({}% of it)", item, (overlap * 100).floor().cast(pl.Int64))

@@ -98,6 +98,10 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return embedded.limits(self, context) if self.backend == "embedded" else []
 
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        name = {"score": "threshold", "topic_score": "topic_threshold"}.get(column)
+        return {name: value} if name and side == "min" and self.backend == "embedded" else None
+
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         return decisions(measured, self.reasons(context))
 

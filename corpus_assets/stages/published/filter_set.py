@@ -1,7 +1,7 @@
 """What the four filter sets share: rules in a fixed order, with bounds that go by language."""
 
 from collections.abc import Iterable, Mapping
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -77,6 +77,10 @@ class FilterSet(Bounded):
             beyond(rule.reason, rule.column, pl.col(rule.column), rule.side, bound)
             for rule, bound in self.in_force(language)
         ]
+
+    def setting_for(self, column: str, side: str, value: float) -> dict[str, Any] | None:
+        known = any((rule.column, rule.side) == (column, side) for rule in self.rules)
+        return {side: {column: value}} if known else None
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         return decisions(measured, self.drops(context.language))

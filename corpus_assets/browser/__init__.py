@@ -1,0 +1,1 @@
+"""`corpus browse`: every document of a build, with its fate."""
