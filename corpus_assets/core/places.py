@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.opposites import negated_key
 
 Place = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -106,7 +107,7 @@ def _note_lines(node: yaml.Node | None, place: Place, places: Places, seen: set[
 def _problem(fault: ErrorDetails, model: type[BaseModel]) -> str:
     match fault["type"]:
         case "extra_forbidden":
-            return f"unknown key. {suggest(str(fault['loc'][-1]), _keys(model, fault['loc'][:-1]))}"
+            return f"unknown key. {_advice(str(fault['loc'][-1]), _keys(model, fault['loc'][:-1]))}"
         case "missing":
             return "is required."
         case "value_error":
@@ -117,6 +118,14 @@ def _problem(fault: ErrorDetails, model: type[BaseModel]) -> str:
         case "model_type" | "dict_type":
             return f"expected keys with values, got {fault['input']!r}."
     return f"{fault['msg'].replace('Input should', 'should')}, not {fault['input']!r}."
+
+
+def _advice(wrong: str, keys: list[str]) -> str:
+    if "not" in keys and (key := negated_key(wrong, keys)) not in (None, "not"):
+        if f"not_{key}" in keys:
+            return f"Did you mean `not_{key}`?"
+        return f"Write `not: {{{key}: …}}`."
+    return suggest(wrong, keys)
 
 
 def _keys(model: type[BaseModel], place: Place) -> list[str]:

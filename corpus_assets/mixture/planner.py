@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.numerals import written
 from corpus_assets.mixture.settings import Phase
 from corpus_assets.text.hashes import ranks
 
@@ -92,7 +93,7 @@ def _impossible(
     short = (
         f"Phase `{name}` needs {round(shares[c] * phase.tokens):,} tokens of `{component}`, which "
         f"has {int(left[c]):,} left: {sizes[c]:,} an epoch once validation is held out, with "
-        f"`max_epochs` {epochs:g} over all phases."
+        f"`max_epochs` {written(epochs)} over all phases."
     )
     if budgets[c] < 1:
         return ImpossiblePlanError(f"{short} Give it a share of 0 there, more epochs or more text.")
@@ -101,7 +102,7 @@ def _impossible(
         return ImpossiblePlanError(f"{short} At this budget, no shares of its components fit.")
     share = math.floor(room[c] / phase.tokens * 1e4) / 1e4
     return ImpossiblePlanError(
-        f"{short} At this budget, the largest share of `{component}` is {share:g}."
+        f"{short} At this budget, the largest share of `{component}` is {written(share)}."
     )
 
 

@@ -13,6 +13,7 @@ from corpus_assets.core.corpus_stage import CorpusStage, Fit, Measurements
 from corpus_assets.core.counts import Check
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.numerals import written
 from corpus_assets.core.settings import RecipePath
 from corpus_assets.core.stage import WHOLE_CONTEXT
 from corpus_assets.core.tables import decisions
@@ -82,8 +83,9 @@ class LogPrior(CorpusStage):
         band = "the band of a pinned table"
         if not self.pinned:
             band = (
-                f"percentiles {self.low:g} to {self.high:g} of a sample of their language. By "
-                f"construction that removes about {100 - self.high + self.low:g}% of any corpus"
+                f"percentiles {written(self.low)} to {written(self.high)} of a sample of their "
+                "language. By construction that removes about "
+                f"{written(100 - self.high + self.low)}% of any corpus"
             )
         return f"Keeps documents whose mean token log-prior is within {band}."
 

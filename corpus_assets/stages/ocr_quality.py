@@ -7,6 +7,7 @@ import polars as pl
 from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.numerals import in_digits, written
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import Drop, decisions
@@ -32,9 +33,9 @@ class OcrQuality(Stage):
 
     def describe(self) -> str:
         return (
-            f"Keeps documents with an OCR score ≥ {self.min_score:g}, by OCRoscope's method, and "
-            f"a share of letters and digits ≥ {self.min_alnum_ratio:g}, white space aside. "
-            "Text that cannot be scored, such as Chinese, needs only the second."
+            f"Keeps documents with an OCR score ≥ {written(self.min_score)}, by OCRoscope's "
+            f"method, and a share of letters and digits ≥ {written(self.min_alnum_ratio)}, white "
+            "space aside. Text that cannot be scored, such as Chinese, needs only the second."
         )
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
@@ -58,5 +59,5 @@ class OcrQuality(Stage):
 
 def _below(reason: str, column: str, bound: float) -> Drop:
     value = pl.col(column)
-    words = pl.concat_str(pl.lit(f"{column} "), in_words(value), pl.lit(f" < {bound:.12g}"))
+    words = pl.concat_str(pl.lit(f"{column} "), in_words(value), pl.lit(f" < {in_digits(bound)}"))
     return reason, value < bound, words

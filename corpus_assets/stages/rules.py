@@ -10,6 +10,7 @@ from corpus_assets.core.columns import COMPUTED, SCORES, STATISTICS, Columns, ca
 from corpus_assets.core.context import Context
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.numerals import in_digits, written
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.core.traits import Trait
@@ -36,7 +37,9 @@ class Bounded(Stage):
     def _can_be_met(self) -> Self:
         for name, least in self.min.items():
             if least is not None and (most := self.max.get(name)) is not None and least > most:
-                raise ValueError(f"no `{name}` is at least {least:g} and at most {most:g}.")
+                raise ValueError(
+                    f"no `{name}` is at least {written(least)} and at most {written(most)}."
+                )
         return self
 
     def checks(self, counts: Counts) -> list[Check]:
@@ -55,14 +58,14 @@ class Bounded(Stage):
 
 def bounds_in_words(bounds: list[tuple[str, str, float]]) -> str:
     signs = {"min": "≥", "max": "≤"}
-    return ", ".join(f"`{name}` {signs[side]} {bound:.12g}" for name, side, bound in bounds)
+    return ", ".join(f"`{name}` {signs[side]} {written(bound)}" for name, side, bound in bounds)
 
 
 def beyond(reason: str, name: str, value: pl.Expr, side: str, bound: float) -> Drop:
     """Drops a document whose value breaks a bound, and gives both in the detail."""
     low = side == "min"
     words = pl.concat_str(
-        pl.lit(f"{name} "), in_words(value), pl.lit(f" {'<' if low else '>'} {bound:.12g}")
+        pl.lit(f"{name} "), in_words(value), pl.lit(f" {'<' if low else '>'} {in_digits(bound)}")
     )
     return reason, value < bound if low else value > bound, words
 

@@ -21,4 +21,6 @@ def not_a_number(column: pl.Expr) -> pl.Expr:
 
 
 def in_words(value: pl.Expr) -> pl.Expr:
-    return value.cast(pl.Float64).round(6).cast(pl.String).str.strip_suffix(".0")
+    digits = value.cast(pl.Float64).round(6).cast(pl.String).str.strip_suffix(".0")
+    # Polars writes millionths with an exponent.
+    return digits.str.replace(r"(\d)e-6$", "0.00000${1}")

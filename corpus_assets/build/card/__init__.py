@@ -12,6 +12,7 @@ import yaml
 from corpus_assets.build.card.facts import Facts
 from corpus_assets.core.columns import dtypes
 from corpus_assets.core.languages import LANGUAGES
+from corpus_assets.core.numerals import written
 from corpus_assets.core.settings import public_name
 from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.recipe.model import Recipe
@@ -33,7 +34,7 @@ def templates(package: str = __name__) -> Any:
     )
     found.filters |= {
         "percent": "{:.2%}".format,
-        "n": "{:,}".format,
+        "n": lambda value: written(value) if isinstance(value, float) else f"{value:,}",
         "share": _share,
         "text": as_text,
         "shell": shlex.quote,

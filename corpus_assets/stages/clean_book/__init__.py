@@ -9,6 +9,7 @@ from corpus_assets.core.columns import AUDIT, EDITED, Column, Columns, tally
 from corpus_assets.core.context import Context
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.numerals import in_digits
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import decisions, measured_rows
@@ -73,7 +74,9 @@ class CleanBook(Stage):
 
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         share, bound = pl.col("artefact_share"), self.max_artefact_share
-        words = pl.concat_str(pl.lit("artefact_share "), in_words(share), pl.lit(f" > {bound:g}"))
+        words = pl.concat_str(
+            pl.lit("artefact_share "), in_words(share), pl.lit(f" > {in_digits(bound)}")
+        )
         return decisions(
             measured,
             [

@@ -9,6 +9,7 @@ from corpus_assets.core.columns import DECISIONS, FINGERPRINTS, KEY, SPLIT, Colu
 from corpus_assets.core.context import Context
 from corpus_assets.core.corpus_stage import CorpusStage, Fit, Measurements
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.numerals import written
 from corpus_assets.core.stage import WHOLE_CONTEXT
 from corpus_assets.core.tables import decisions
 from corpus_assets.core.traits import Trait
@@ -43,14 +44,14 @@ class Split(CorpusStage):
 
     def describe(self) -> str:
         amount = (
-            f"{self.validation * 100:g}% of the"
+            f"{written(self.validation * 100)}% of the"
             if self.validation < 1
             else f"{self.validation:,.0f}"
         )
         group = f", and so do those with the same `{self.group}`" if self.group else ""
         return (
             f"Holds out about {amount} documents for validation, by a seeded hash of their ids or "
-            f"texts. Those with a similarity of {self.threshold:g} or more land on one side"
+            f"texts. Those with a similarity of {written(self.threshold)} or more land on one side"
             f"{group}."
         )
 
