@@ -4,6 +4,7 @@ import polars as pl
 
 from corpus_assets.core.context import Context
 from corpus_assets.core.errors import CorpusError, suggest
+from corpus_assets.core.tables import graded
 from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe, StageEntry
@@ -35,7 +36,7 @@ def judged(judge: Judge, texts: pl.Series, context: Context) -> pl.DataFrame:
     """The verdicts on these texts, and the decisions. For a distilled judge, they come from its LLM
     and not from its student."""
     verdicts = judge.verdicts(texts, context)
-    return verdicts.hstack(judge.decide(verdicts, context))
+    return graded(verdicts.hstack(judge.decide(verdicts, context)))
 
 
 def shown_rows(rows: pl.DataFrame, masks: bool) -> list[dict]:

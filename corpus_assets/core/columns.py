@@ -52,6 +52,7 @@ RETRY = {"error": Column(pl.String, "Why it could not be measured", nullable=Tru
 
 # The stage grades documents, for the ledger, `raw_text`, and `dedup`'s choice of the copy to keep.
 GRADES = ("high", "medium", "low")
+BY_LLM = "LLM "  # how `judge` begins where an LLM decided
 VERDICT = {
     "judge": Column(pl.String, "Which judge decided"),
     "quality": Column(pl.String, "The judge's grade", nullable=True, one_of=GRADES),

@@ -60,3 +60,12 @@ def decisions(measured: pl.DataFrame, drops: Sequence[Drop]) -> pl.DataFrame:
         words = pl.lit(words) if isinstance(words, str) else words
         detail = pl.when(condition).then(words).otherwise(detail)
     return measured.with_columns(reason=reason, detail=detail).select("reason", "detail")
+
+
+def graded(decided: pl.DataFrame) -> pl.DataFrame:
+    """Grades low what was dropped as `low_quality`. A classifier's measurements cannot say so,
+    since they are kept when its threshold moves."""
+    if "quality" not in decided:
+        return decided
+    low = pl.col("reason") == "low_quality"
+    return decided.with_columns(quality=pl.when(low).then(pl.lit("low")).otherwise("quality"))

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.core.columns import SCORES, STATISTICS, Column, Columns, carried
+from corpus_assets.core.columns import BY_LLM, SCORES, STATISTICS, Column, Columns, carried
 from corpus_assets.core.context import Context
 from corpus_assets.core.export import ManyFiles, Rows
 from corpus_assets.exports.files import write_jsonl
@@ -22,6 +22,7 @@ LABELS = ("industry_type", "quality_bucket")
 class RawText(ManyFiles):
     folder: ClassVar = "raw_text"
     pattern: ClassVar = "raw_text_*.jsonl"
+    version: ClassVar = 2
     reads: ClassVar = {
         **dict.fromkeys(["id", "text", "language", "judge", "quality"], pl.String),
         **dict.fromkeys(["content_type", "verdict_reason"], pl.String),
@@ -37,13 +38,14 @@ class RawText(ManyFiles):
         "slug": Column(pl.String, "The category's slug"),
         "language": Column(pl.String, "The language's name"),
         "quality_bucket": Column(pl.String, "The source's own grade", nullable=True),
-        "llm_quality": Column(pl.String, "The grade from `judge`, LLM or not", nullable=True),
+        "llm_quality": Column(pl.String, "The grade, if `judge` is an LLM", nullable=True),
         "content_type": Column(pl.String, "From an LLM judge", nullable=True),
         "text": Column(pl.String, "The document"),
         "meta": Column(pl.Struct(META), "The id, and the statistics as `rules` saw them"),
         "filter_reason": Column(pl.String, "The judge's words", nullable=True),
         "issue_tags": Column(pl.List(pl.String), "From an LLM judge", nullable=True),
         "judge": Column(pl.String, "Which judge decided", nullable=True),
+        "quality": Column(pl.String, "The grade from `judge`, LLM or not", nullable=True),
     }
     carries: ClassVar = True
 
@@ -69,7 +71,7 @@ class RawText(ManyFiles):
             source="dataset",
             category="category_name",
             slug="category",
-            llm_quality="quality",
+            llm_quality=pl.when(pl.col("judge").str.starts_with(BY_LLM)).then("quality"),
             meta=pl.struct([value.alias(name) for name, value in meta.items()]),
             filter_reason="verdict_reason",
         ).select(list(self.columns))

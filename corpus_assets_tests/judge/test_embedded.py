@@ -2,11 +2,14 @@ import json
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 from corpus_assets.cli import TEMPLATES, main
+from corpus_assets.cli.judging import judged
 from corpus_assets.models import topic_vectors
 from corpus_assets.models.word_vectors import MODEL
+from corpus_assets.stages.judge import Judge
 from corpus_assets_tests.project import english
 
 MENU = "Home\nAbout Us\nProducts\nContact\nLogin\nMy Cart (0)\nSitemap\nPrivacy\n" * 2
@@ -28,6 +31,22 @@ def test_quality_and_topic_decide_and_bounds_move_without_measuring(project, mon
     project.recipe({"judge": {"threshold": 0, "topic_threshold": -1}}, **keys).build()
     assert project.reasons == [None] * 3
     assert project.recipe({"judge": {"topic": False}}, **keys).build().reasons[:2] == [None] * 2
+
+
+def test_llm_quality_is_left_to_an_llm(project):
+    project.write("data/a.jsonl", [sample("sports", 1)])
+    (row,) = project.recipe("judge", exports=["raw_text"]).build().rows("raw_text")
+    assert row["llm_quality"] is None and row["quality"] in ("high", "medium")
+
+
+@pytest.mark.parametrize(("threshold", "low"), [(0, 0), (None, 1), (1, 2)])
+def test_the_grade_is_low_just_where_the_threshold_drops(project, threshold, low):
+    project.write("data/a.jsonl", [MENU])
+    pipeline = project.recipe("judge").pipeline()
+    context = pipeline.workspace.context(pipeline.recipe.partitions[0])
+    rows = judged(Judge(threshold=threshold), pl.Series([MENU, sample("sports", 1)]), context)
+    dropped = [reason == "low_quality" for reason in rows["reason"]]
+    assert [grade == "low" for grade in rows["quality"]] == dropped and sum(dropped) == low
 
 
 def test_topic_model_names_a_transformer(project):

@@ -8,6 +8,7 @@ import polars as pl
 
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import cache_key, file_checksum, settings_identity
+from corpus_assets.core.numerals import in_digits, written
 from corpus_assets.core.settings import public_name
 from corpus_assets.core.tables import Drop
 from corpus_assets.llm.cache import key_of
@@ -28,7 +29,7 @@ TOPIC_COLUMNS = {"topic_score": pl.Float64, "nearest_category": pl.String}
 
 def describe(judge: "Judge") -> str:
     trained = "the recipe's own labels" if judge.weights else "model-labelled text of many kinds"
-    bound = "its default" if judge.threshold is None else f"{judge.threshold:g}"
+    bound = "its default" if judge.threshold is None else f"{written(judge.threshold)}"
     words = (
         f"The embedded judge, which is no LLM: a small classifier trained on {trained} scores "
         f"each document, and those under the threshold ({bound}) are dropped."
@@ -39,7 +40,7 @@ def describe(judge: "Judge") -> str:
         model = f"`{public_name(judge.topic_model)}`" if judge.topic_model else "word vectors"
         words += (
             " Where a category has a description, documents whose topic score, by "
-            f"{model}, is under {_topic_threshold(judge):g} are dropped."
+            f"{model}, is under {written(_topic_threshold(judge))} are dropped."
         )
     return words
 
@@ -87,7 +88,7 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     trained = "own labels" if judge.weights else "model-labelled text"
     verdicts = pl.DataFrame({"score": model.score(texts, language).round(4)}).with_columns(
         judge=pl.lit(f"embedded classifier, no LLM, trained on {trained}"),
-        # Never low: what is too low is the recipe's to say, by its threshold.
+        # The threshold says what is low, and may move without measuring again. See `graded`.
         quality=pl.when(score >= model.high(language))
         .then(pl.lit("high"))
         .otherwise(pl.lit("medium")),
@@ -143,9 +144,9 @@ def drops(judge: "Judge", context: Context) -> list[Drop]:
     if not _knows(judge, context.language):
         return []
     least, least_topic = limits(judge, context)[0][2], _topic_threshold(judge)
-    low = pl.concat_str("verdict_reason", pl.lit(f" < {least:.4g}"))
+    low = pl.concat_str("verdict_reason", pl.lit(f" < {in_digits(least)}"))
     elsewhere = pl.format(
-        f"embedded judge (no LLM): topic score {{}} < {least_topic:g}, nearest to {{}}",
+        f"embedded judge (no LLM): topic score {{}} < {in_digits(least_topic)}, nearest to {{}}",
         in_words(pl.col("topic_score")),
         "nearest_category",
     )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from corpus_assets.core.columns import dtypes
+from corpus_assets.core.columns import BY_LLM, dtypes
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.settings import public_name
@@ -41,7 +41,7 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     excerpts = [excerpt(text, judge.excerpt_chars) for text in texts]
     answers = context.judges.ask(excerpts, question[0], judge, cache, context.folder)
     rows = [answer | {"verdict_reason": answer.get("reason")} for answer in answers]
-    label = f"LLM {public_name(judge.model)}"
+    label = BY_LLM + public_name(judge.model)
     return pl.DataFrame(rows, dtypes(judge.verdict_columns)).with_columns(judge=pl.lit(label))
 
 
