@@ -1,5 +1,6 @@
 """Partitions, and the selectors that name some of them."""
 
+import re
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, ValidationInfo
@@ -63,8 +64,17 @@ class Selector(Settings):
         )
 
 
+def dataset_name(name: str) -> str:
+    """A placeholder that is not filled in stands for every value, so it is written as `*`."""
+    return re.sub(r"\{(category|language)\}", "*", name)
+
+
+# A recipe may name a data set as it is shown, or with the placeholder of its source's pattern.
+RecipeDataset = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(dataset_name)]
+
+
 class ScopeSelector(Selector):
-    dataset: OneOrMore[Annotated[str, Field(coerce_numbers_to_str=True)]] | None = None
+    dataset: OneOrMore[RecipeDataset] | None = None
 
     def covers(self, scope: Scope) -> bool:
         return self.matches(scope.partition) and (

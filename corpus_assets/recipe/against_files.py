@@ -2,7 +2,7 @@
 
 from corpus_assets.core.columns import COMPUTED, SCORES
 from corpus_assets.core.errors import suggest
-from corpus_assets.core.partitions import Scope
+from corpus_assets.core.partitions import Scope, dataset_name
 from corpus_assets.core.places import Place
 from corpus_assets.readers.frames import column_names
 from corpus_assets.readers.registry import is_table
@@ -62,7 +62,8 @@ def _is_in(file: SourceFile, scope: Scope, entry: StageEntry) -> bool:
 def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
     """Refuses a stage that selects a data set which no source has."""
     known = dict.fromkeys(file.dataset for file in files)
-    known |= {each.dataset or ARCHIVE: None for each in recipe.sources if each.internet_archive}
+    archives = (each.dataset or ARCHIVE for each in recipe.sources if each.internet_archive)
+    known |= dict.fromkeys(map(dataset_name, archives))
     for index, entry in enumerate(recipe.stages):
         for name in (name for name in entry.datasets if name not in known):
             within = (place for place in recipe.places.lines if place[:2] == ("stages", index))

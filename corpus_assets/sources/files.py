@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from corpus_assets.core.categories import GENERAL
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import language_spellings
+from corpus_assets.core.partitions import dataset_name
 from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Readable
 from corpus_assets.readers.archives import Member, is_archive, members
@@ -182,7 +183,7 @@ def _harvested(recipe: SourceList, entry: int, harvest: Harvest) -> list[SourceF
             below=identifier,
             entry=entry,
             format="text",
-            dataset=source.dataset or ARCHIVE,
+            dataset=dataset_name(source.dataset or ARCHIVE),
             category=category,
             language=language,
             quality_bucket=None,
@@ -293,7 +294,7 @@ def _file(
         below=_text(match.below),
         entry=entry,
         format=format,
-        dataset=_text(dataset),
+        dataset=_text(dataset_name(dataset)),
         category=category,
         language=language,
         quality_bucket=known.quality_bucket if known else None,

@@ -125,3 +125,21 @@ def test_an_emptied_partition_names_the_cause_and_the_fix_before_the_way_round(p
         project.recipe({"rules": {"max": {"chars": 9}}}).build().check("rules", "keep_rate").message
     )
     assert message.index("chars_high") < message.index("move that bound") < message.index("min: 0")
+
+
+@pytest.mark.parametrize("name", ["data/*/a.jsonl", "data/{language}/a.jsonl"])
+def test_a_data_set_is_shown_without_placeholders_and_selected_either_way(project, name):
+    project.write("data/english/a.jsonl", ["Short.", english(1)])
+    project.write("data/chinese/a.jsonl", ["很短。"])
+    project.write("notes.jsonl", ["Brief."])
+    notes = {"path": "notes.jsonl", "language": "english", "dataset": "notes_{language}"}
+    project.recipe(
+        {"rules": {"min": {"chars": 20}, "only": {"dataset": name}}},
+        sources=["data/{language}/a.jsonl", notes],
+        languages=["english", "chinese"],
+        exports=["raw_text"],
+    ).build()
+    found = {row["source"]: row["text"] for row in project.rows("raw_text")}
+    assert found == {"data/*/a.jsonl": english(1), "notes_*": "Brief."}
+    assert project.reasons.count("chars_low") == 2
+    assert not any(b"{language}" in content for content in project.exported_bytes().values())
