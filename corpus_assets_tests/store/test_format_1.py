@@ -45,11 +45,20 @@ def test_status_why_and_verify_read_it_as_it_is(corpus, tmp_path):
 
 
 def test_a_build_asks_nothing_again_and_exports_the_same_data(corpus, tmp_path, vllm):
+    def with_both_grades(path):
+        """The grade has moved to `quality`, and stays in `llm_quality` only if an LLM gave it."""
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+        for row in (row for row in rows if "quality" not in row):
+            row["quality"] = row["llm_quality"]
+            row["llm_quality"] = None if "no LLM" in row["judge"] else row["quality"]
+        return rows
+
     def exported():
         # The mixture is left out: its validation has moved, as the changelog says.
         paths = tmp_path.glob("out/[jd]*/export/*/**/*")
         # The student is a table of the store, whose pages have had checksums since.
         read = {"student.parquet": lambda path: pl.read_parquet(path).rows()}
+        read["raw_text_00000.jsonl"] = with_both_grades
         return {p: read.get(p.name, Path.read_bytes)(p) for p in paths if p.is_file()}
 
     before = exported()
