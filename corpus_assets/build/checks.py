@@ -14,7 +14,7 @@ SCHEMA = {"schema": "Each table passes its pandera schema before it is published
 COUNTED = SCHEMA | {"counts_add_up": "The documents that came in are those kept and those dropped."}
 DECIDED = COUNTED | {
     "keep_rate": "The share kept is within bounds. Emptying a sizeable partition blocks.",
-    STEADY: "Warns if the share kept has moved by over 15 points since the previous build.",
+    STEADY: "Warns if the share kept has moved by over 15 points since the stage ran before.",
 }
 
 SCHEMA_HOLDS = Check(name="schema", passed=True, blocking=True, message="Every table is valid.")
@@ -65,5 +65,5 @@ def steady(counts: Counts, previous: Manifest | None) -> Check:
     if not previous or min(counts.rows_in, previous.counts.rows_in) < SIZEABLE:
         return Check(name=STEADY, passed=True, blocking=False, message="Nothing to compare with.")
     now, then = (each.rows_out / each.rows_in for each in (counts, previous.counts))
-    message = f"Kept {now:.1%}, where the previous build kept {then:.1%}."
+    message = f"Kept {now:.1%} when it last ran, and {then:.1%} the time before."
     return Check(name=STEADY, passed=abs(now - then) <= SHARP_MOVE, blocking=False, message=message)

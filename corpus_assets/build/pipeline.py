@@ -179,7 +179,7 @@ class Pipeline:
 
     def inputs(self, step: Step, partition: Partition | None) -> Inputs:
         found = {
-            (need.name, each): self.state(need, each).manifest
+            (step.input_name(need), each): self.state(need, each).manifest
             for need, each in step.needs(partition)
         }
         return {name: manifest for name, manifest in found.items() if manifest}
@@ -253,6 +253,10 @@ class Pipeline:
             # Dagster would log the error that this one replaced, which may quote a document.
             error.__context__ = None
             raise
+
+    def has_made(self, step: Step, partition: Partition | None) -> bool:
+        """Whether this build ran the step, and did not just find its result."""
+        return (step, partition) in self._made
 
     def manifest_names(self, store: Store) -> set[str]:
         mine = (step for step in self.steps if step.workspace.store.output == store.output)

@@ -83,6 +83,10 @@ class Step:
             if None in (each, partition) or each == partition
         ]
 
+    def input_name(self, need: "Step") -> str:
+        """The name under which the step is given that one's results."""
+        return need.name
+
     def shards(self, inputs: Inputs) -> list[Shard]:
         return [shard for each in self.partitions for shard in inputs[self.name, each].shards]
 

@@ -17,7 +17,7 @@ from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.report.step import pipeline_of
-from corpus_assets.store.manifest import Manifest
+from corpus_assets.store.manifest import STEADY, Manifest
 
 MOST_PARTITIONS_NAMED = 4
 
@@ -139,6 +139,9 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
         manifests = _current(pipeline, step, chosen)
         for partition, manifest in manifests.items():
             for check in (check for check in manifest.checks if not check.passed):
+                # A move is news only in the build that made it.
+                if check.name == STEADY and not pipeline.has_made(step, partition):
+                    continue
                 message = check.message.replace("\n", "\n  ")
                 line = f"{named(step, partition)}, check `{check.name}`: {message}"
                 (failures if check.blocking else warnings[step, check.name]).append(line)

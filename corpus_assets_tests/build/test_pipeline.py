@@ -150,8 +150,22 @@ def test_a_sharp_move_of_the_keep_rate_warns_and_stays_out_of_the_export(project
     assert project.recipe("rules").build().check("rules", "steady_keep_rate").passed
     project.write("data/b.jsonl", ["***"] * 12)
     check = project.build().check("rules", "steady_keep_rate")
-    assert not check.passed and check.message == "Kept 74.1%, where the previous build kept 95.2%."
-    assert "previous" not in (project.export / "DATA_CLEANING.md").read_text()
+    assert not check.passed
+    assert check.message == "Kept 74.1% when it last ran, and 95.2% the time before."
+    assert "time before" not in (project.export / "DATA_CLEANING.md").read_text()
+
+
+def test_only_the_build_that_moved_the_keep_rate_warns_of_it(project, capsys):
+    def warns(*stages):
+        assert project.recipe(*stages).corpus("build", "--workers", "1") == 0
+        return "steady_keep_rate" in capsys.readouterr().err
+
+    project.write("data/a.jsonl", ["Fine."] * 30 + ["Longer than that."] * 30)
+    project.recipe("rules").build()
+    stricter = {"rules": {"min": {"chars": 10}}}
+    assert warns(stricter)
+    assert not warns(stricter)
+    assert not warns(stricter, "redact")
 
 
 def test_someone_elses_folder_and_a_newer_store_are_refused(project):
