@@ -4,9 +4,10 @@ from corpus_assets.build.accounts import AuditStep, LedgerStep
 from corpus_assets.build.documents import DocumentsStep
 from corpus_assets.build.formats import FormatStep
 from corpus_assets.build.harvest import HarvestStep
+from corpus_assets.build.mixture.cleaning import Cleaning
 from corpus_assets.build.mixture.phase import PhaseStep
 from corpus_assets.build.mixture.publish import MixtureLedgerStep, MixturePublishStep
-from corpus_assets.build.mixture.steps import PlanStep, component_steps
+from corpus_assets.build.mixture.steps import PlanStep, component_steps, cut_of
 from corpus_assets.build.publish import PublishStep
 from corpus_assets.build.stage import stage_steps
 from corpus_assets.build.step import Step
@@ -42,14 +43,17 @@ def _cleaning_steps(workspace: Workspace) -> list[Step]:
 def _mixture_steps(workspace: Workspace, mixture: Mixture) -> list[Step]:
     corpora: dict[object, list[Step]] = {}
     counted: list[list[Step]] = []
+    cleanings = []
     for component in mixture.components:
         if (output := component.recipe.output) not in corpora:
             corpora[output] = _cleaning_steps(Workspace.of(component.recipe))
         counted.append(component_steps(mixture, workspace, component, corpora[output][-1]))
+        cut = cut_of(component)
+        cleanings.append(Cleaning(component, corpora[output] + counted[-1][: len(cut)], cut))
     plan = PlanStep(workspace, mixture, [steps[-1] for steps in counted])
     folders: list[Step] = [
         *(PhaseStep(name, plan) for name in mixture.phases),
         MixtureLedgerStep(plan),
     ]
     earlier = [step for steps in [*corpora.values(), *counted] for step in steps]
-    return [*earlier, plan, *folders, MixturePublishStep(plan, folders)]
+    return [*earlier, plan, *folders, MixturePublishStep(plan, folders, cleanings)]

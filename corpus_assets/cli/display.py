@@ -74,10 +74,11 @@ def show_plans(plans: list[PlanFigures]) -> None:
         "validation",
     ]
     for plan in plans:
-        print(f"\nThe plan of {', '.join(plan.exports)}: {plan.tokens:,} tokens")
+        print(f"\nThe plan of {plan.label}: {plan.tokens:,} tokens")
         for name, phase in plan.phases.items():
             begins = f"begins at token {phase.first_token:,}, {phase.first_fraction:.2%} of the run"
-            print(f"\n{name}: {phase.tokens:,} tokens; {begins}")
+            whose = f" in {plan.label}" if len(plans) > 1 else ""
+            print(f"\n{name}{whose}: {phase.tokens:,} tokens; {begins}")
             rows = [
                 [
                     *[component, f"{part.tokens:,}", f"{part.share:.2%}", f"{part.target:.2%}"],

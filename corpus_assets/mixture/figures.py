@@ -40,6 +40,11 @@ class PlanFigures(BaseModel):
     available: dict[str, int]  # each component's tokens, less duplicates and validation
     phases: dict[str, PhaseFigures]
 
+    @property
+    def label(self) -> str:
+        """Names the exports, since another plan of the mixture has other figures."""
+        return ", ".join(self.exports)
+
 
 def worst_prefix(component: np.ndarray, tokens: np.ndarray, shares: np.ndarray) -> int:
     total = np.cumsum(tokens, dtype=np.int64)

@@ -32,6 +32,7 @@ class Facts:
     datasets: Mapping[str, str]
     by_quality: Counter[str]
     by_file: Counter[str]
+    part: list[Partition] | None = None  # set if a mixture takes only these partitions
 
     @classmethod
     def gather(
@@ -49,6 +50,10 @@ class Facts:
             facts.by_quality.update(dict(grades.fill_null("unjudged").value_counts().iter_rows()))
             facts.by_file.update(dict(frame["source_file"].value_counts().iter_rows()))
         return facts
+
+    @property
+    def partitions(self) -> list[Partition]:
+        return self.recipe.partitions if self.part is None else self.part
 
     @property
     def masks(self) -> bool:
@@ -70,14 +75,14 @@ class Facts:
         return ["documents", *(entry.name for entry in self.recipe.stages)]
 
     def counts(self, stage: str, partitions: Iterable[Partition] | None = None) -> Counts:
-        chosen = self.recipe.partitions if partitions is None else partitions
+        chosen = self.partitions if partitions is None else partitions
         return Counts.total(self.manifests[stage, each].counts for each in chosen)
 
     def kept(self, partitions: Iterable[Partition] | None = None) -> Counts:
         return self.counts(self.stage_names[-1], partitions)
 
     def shards(self, stage: str) -> list[Shard]:
-        return [s for each in self.recipe.partitions for s in self.manifests[stage, each].shards]
+        return [s for each in self.partitions for s in self.manifests[stage, each].shards]
 
     @cached_property
     def funnels(self) -> list[DatasetFunnel]:
@@ -101,9 +106,7 @@ class Facts:
         return {**self.counts(entry.name).tallies, **(fits[0] if fits else {})}
 
     def figure(self, stage: str, name: str) -> float:
-        return sum(
-            self.manifests[stage, each].figures.get(name, 0) for each in self.recipe.partitions
-        )
+        return sum(self.manifests[stage, each].figures.get(name, 0) for each in self.partitions)
 
     @property
     def has_validation(self) -> bool:
@@ -112,7 +115,7 @@ class Facts:
     @property
     def filled(self) -> list[Partition]:
         """The partitions that had any input."""
-        return [each for each in self.recipe.partitions if self.counts("documents", [each]).rows_in]
+        return [each for each in self.partitions if self.counts("documents", [each]).rows_in]
 
     @property
     def warnings(self) -> list[tuple[str, Partition | None, Check]]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from corpus_assets.build.mixture.delivered import Delivered
 from corpus_assets.build.mixture.layout import Part
 from corpus_assets.core.counts import Check
 from corpus_assets.recipe.mixture import Mixture
@@ -11,11 +12,10 @@ from corpus_assets.recipe.mixture import Mixture
 SHARE, TIMES_USUAL = 0.25, 4
 
 
-def no_dominant_document(mixture: Mixture, parts: list[Part], written: list[pl.DataFrame]) -> Check:
-    """`written` has the phase's training rows, for each export."""
-    found: dict[int, str] = {}
-    for rows in written:
-        documents = rows.group_by("component", "shard", "key").agg(
+def no_dominant_document(mixture: Mixture, parts: list[Part], delivered: list[Delivered]) -> Check:
+    found = []
+    for each in delivered:
+        documents = each.rows.group_by("component", "shard", "key").agg(
             pl.col("tokens").cast(pl.Int64).sum()
         )
         for (number,), mine in sorted(documents.partition_by("component", as_dict=True).items()):
@@ -24,12 +24,10 @@ def no_dominant_document(mixture: Mixture, parts: list[Part], written: list[pl.D
             if share > SHARE and tokens > TIMES_USUAL * _usual_tokens(parts, number):
                 id = parts[shard].read("id").filter(key=key)["id"][0]
                 name = mixture.components[number].name
-                found.setdefault(number, f"`{id}` is {share:.0%} of the tokens of `{name}`.")
+                found.append(each.says(f"`{id}` is {share:.0%} of the tokens of `{name}`"))
     message = "No document dominates its component."
     if found:
-        message = " ".join(
-            [*found.values(), "To cut long documents, set the component's `max_chars`."]
-        )
+        message = " ".join([*found, "To cut long documents, set the component's `max_chars`."])
     return Check(name="no_dominant_document", passed=not found, blocking=False, message=message)
 
 

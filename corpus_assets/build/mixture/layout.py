@@ -139,7 +139,15 @@ def _layouts(
         else:
             table, of = _pieces(parts, documents, way)
         units = _units(table)
-        training = plan_training(units, usable[of], terms)
+        exports = [
+            kind for kind, e in mixture.exports.items() if splitting_of(e, mixture.exports) == way
+        ]
+        try:
+            training = plan_training(units, usable[of], terms)
+        except ImpossiblePlanError as error:
+            if len(exports) == len(mixture.exports):
+                raise
+            raise ImpossiblePlanError(f"In {', '.join(exports)}: {error}") from None
         validation = (
             whole
             if way is None
@@ -152,9 +160,7 @@ def _layouts(
         figures = measure_plan(
             units.component, units.tokens, training, validation, shares, available
         )
-        figures.exports = [
-            kind for kind, e in mixture.exports.items() if splitting_of(e, mixture.exports) == way
-        ]
+        figures.exports = exports
         yield Layout(figures, table.select(list(PLAN)[:-1]), training, validation)
 
 

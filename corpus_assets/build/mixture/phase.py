@@ -1,39 +1,35 @@
 """A phase's step: writes its documents in the plan's order in every format, and checks them."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from corpus_assets.build import checks
 from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.formats import documents_for, export_identity
+from corpus_assets.build.mixture.delivered import Delivered, epochs, prefixes, shares
 from corpus_assets.build.mixture.dominance import no_dominant_document
 from corpus_assets.build.mixture.layout import Part, ways_of
 from corpus_assets.build.mixture.pieces import splitting_of
-from corpus_assets.build.mixture.steps import PlanStep, figures_of
+from corpus_assets.build.mixture.steps import PlanStep, counted_in, figures_of, of_plan
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.core.context import Context
-from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.counts import Counts
 from corpus_assets.core.export import Export
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.exports.shuffle import in_order, spread
-from corpus_assets.mixture.figures import worst_prefix
+from corpus_assets.mixture.figures import PlanFigures
 from corpus_assets.store.carried import carried_types
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import store_folder
 from corpus_assets.store.validation import validated
 
-VERSION = 2
-# A share further than this from its target is worth a warning, whatever the documents' length.
-NOTABLE_MISS = 0.01
+VERSION = 3
 NOTED = ["shard", "component", "key", "start", "tokens", "chars"]
-USES = {"component": pl.UInt16, "times": pl.UInt32}
 CHECKS = checks.COUNTED | {
     "shares": "Warns if a component's share of the tokens is over one point from its target.",
     "worst_prefix": "On every prefix, each component is within one document of its share.",
@@ -45,10 +41,9 @@ CHECKS = checks.COUNTED | {
 class PhaseStep(CorpusStep):
     def __init__(self, name: str, plan: PlanStep) -> None:
         phase = plan.mixture.phases[name]
-        shares = ", ".join(f"{share:.1%} {component}" for component, share in phase.shares.items())
-        super().__init__(
-            plan.workspace, name, f"{phase.tokens:,} tokens: {shares}.", {}, CHECKS, [plan]
-        )
+        targets = ", ".join(f"{share:.1%} {component}" for component, share in phase.shares.items())
+        description = f"{phase.tokens:,} tokens: {targets}.{counted_in(plan.mixture)}"
+        super().__init__(plan.workspace, name, description, {}, CHECKS, [plan])
         self.plan, self.mixture = plan, plan.mixture
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
@@ -105,30 +100,27 @@ class PhaseStep(CorpusStep):
 
         files = store_folder(store, self.name, write)
         counts = Counts(rows_in=planned, rows_out=sum(map(len, written)))
-        phase = layouts[0].phases[self.name]
-        figures: dict[str, float] = phase.model_dump(
-            include={"first_token", "tokens", "worst_prefix"}
-        )
-        for name, part in phase.components.items():
-            figures |= {
-                f"{name}_share": round(part.share, 5),
-                f"{name}_epochs": round(part.epochs_so_far, 3),
-            }
+        delivered = [
+            Delivered(layouts[way], self.name, rows, self._trained_before(plan, way))
+            for way, rows in by_way.items()
+        ]
         found = [
             checks.SCHEMA_HOLDS,
             checks.adds_up(counts),
-            *self._share_checks(written),
-            self._epochs(inputs, by_way),
-            no_dominant_document(mixture, parts, written),
+            shares(delivered),
+            prefixes(delivered),
+            epochs(mixture, delivered),
+            no_dominant_document(mixture, parts, delivered),
         ]
-        chars = int(written[0]["chars"].cast(pl.Int64).sum()) if written else 0
+        documents = layouts[0].phases[self.name].documents
+        chars = int(by_way[0]["chars"].cast(pl.Int64).sum()) if 0 in by_way else 0
         return Manifest(
             files=files,
-            counts=Counts(rows_out=phase.documents, chars_out=chars).passed_on(),
+            counts=Counts(rows_out=documents, chars_out=chars).passed_on(),
             checks=found,
-            figures=figures,
+            figures=_figures(layouts, self.name),
             details=[of_files],
-            picture=share_chart({self.name: phase}),
+            picture=share_chart(layouts, [self.name]),
         )
 
     def _write(
@@ -172,52 +164,23 @@ class PhaseStep(CorpusStep):
             export.write_all(ordered(False, scratch), held_out, folder, context)
         return pl.concat(taken)
 
-    def _share_checks(self, written: list[pl.DataFrame]) -> list[Check]:
-        phase, names = (
-            self.mixture.phases[self.name],
-            [each.name for each in self.mixture.components],
-        )
-        targets = np.array([phase.share_of(name) for name in names])
-        misses, prefixes = [(0.0, "Nothing is trained on.")], [(0.0, 0, 0)]
-        for table in filter(len, written):
-            which, tokens = table["component"].to_numpy(), table["tokens"].to_numpy()
-            achieved = np.bincount(which, tokens, len(names)) / tokens.sum(dtype=np.int64)
-            pairs = zip(names, achieved, targets, strict=True)
-            words = ", ".join(
-                f"{name} {got:.2%} (target {target:.2%})" for name, got, target in pairs
-            )
-            misses.append((np.abs(achieved - targets).max() + 1e-12, words))
-            worst = worst_prefix(which, tokens, targets)
-            prefixes.append((worst / tokens.max() + 1e-12, worst, tokens.max()))
-        (miss, words), (_, worst, longest) = max(misses), max(prefixes)
-        if miss > NOTABLE_MISS:
-            words += ". Its documents are long for a phase of this size."
-        prefix = f"At worst {worst:,} tokens from a share; the longest document has {longest:,}."
-        return [
-            Check(name="shares", passed=miss <= NOTABLE_MISS, blocking=False, message=words),
-            Check(name="worst_prefix", passed=worst <= longest, blocking=True, message=prefix),
-        ]
+    def _trained_before(self, plan: Manifest, way: int) -> list[pl.DataFrame]:
+        """The training rows of the earlier phases, in one of the plans."""
+        phases = list(self.mixture.phases)
+        files = plan.files[way * len(phases) :][: phases.index(self.name)]
+        return [self.workspace.store.read_table(f).filter(validation=False) for f in files]
 
-    def _epochs(self, inputs: Inputs, written: dict[int, pl.DataFrame]) -> Check:
-        """Counts how often each row was written, in this phase and in the plans of earlier ones.
-        `written` has the rows of this phase for each way of splitting."""
-        mixture, uses = self.mixture, [pl.DataFrame(schema=USES)]
-        for way, rows in written.items():
-            first = way * len(mixture.phases)
-            files = inputs["plan", None].files[first:][: list(mixture.phases).index(self.name)]
-            tables = (self.workspace.store.read_table(f).filter(validation=False) for f in files)
-            every = pl.concat([rows, *(table.select(rows.columns) for table in tables)])
-            times = every.group_by("component", "key", "start").len()
-            uses.append(times.group_by("component").agg(times=pl.max("len")).cast(USES))  # type: ignore[arg-type]
-        most = dict(pl.concat(uses).group_by("component").max().iter_rows())
-        phases = [layout.phases[self.name] for layout in figures_of(inputs["plan", None])]
-        passed, words = True, []
-        for number, each in enumerate(mixture.components):
-            planned = max(phase.components[each.name].epochs_so_far for phase in phases)
-            times = most.get(number, 0)
-            passed &= planned <= each.max_epochs + 1e-9 and times <= math.ceil(each.max_epochs)
-            words.append(f"{each.name} {planned:.2f} of {each.max_epochs:g}, none over {times}×")
-        return Check(name="epochs", passed=passed, blocking=True, message="; ".join(words))
+
+def _figures(plans: list[PlanFigures], name: str) -> dict[str, float]:
+    every: dict[str, float] = {}
+    for plan in plans:
+        phase = plan.phases[name]
+        figures = phase.model_dump(include={"first_token", "tokens", "documents", "worst_prefix"})
+        for component, part in phase.components.items():
+            figures[f"{component}_share"] = round(part.share, 5)
+            figures[f"{component}_epochs"] = round(part.epochs_so_far, 3)
+        every |= of_plan(figures, plan, plans)
+    return every
 
 
 def _sliced(documents: pl.DataFrame, planned: pl.DataFrame) -> pl.DataFrame:

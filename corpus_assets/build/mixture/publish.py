@@ -12,8 +12,9 @@ from corpus_assets.build.card import of_tokenizer, templates
 from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.contents import CONTENTS, contents_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
+from corpus_assets.build.mixture.cleaning import Cleaning, full_name
 from corpus_assets.build.mixture.layout import documents_of
-from corpus_assets.build.mixture.steps import PlanStep, figures_of
+from corpus_assets.build.mixture.steps import PlanStep, counted_in, figures_of
 from corpus_assets.build.ordering import in_source_order
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
@@ -22,8 +23,6 @@ from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.exports.files import write_parquet
-from corpus_assets.recipe.mixture import Component
-from corpus_assets.stages.truncate import Truncate
 from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import exported_name, publish, store_folder
@@ -35,11 +34,14 @@ MIXTURE_LEDGER = {
     "component": Column(pl.String, "The component that the record came through"),
     "times": Column(pl.Int64, "How often it is trained on", between=COUNT),
 }
+# What the plan can do with a document that its component kept: two sides, and two reasons.
+FATES = ("train", "validation", "in_another_component", "not_drawn")
 
 
 class MixtureLedgerStep(CorpusStep):
     def __init__(self, plan: PlanStep) -> None:
-        description = "What became of every record of every component, in the first export."
+        first = next(iter(plan.mixture.exports))
+        description = f"What became of every record of every component, in `{first}`."
         super().__init__(
             plan.workspace, "ledger", description, MIXTURE_LEDGER, checks.SCHEMA, [plan]
         )
@@ -49,22 +51,27 @@ class MixtureLedgerStep(CorpusStep):
         return [(self.plan, None), *self.plan.needs(None)]
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
-        return {"its columns": cache_key(list(self.columns))}
+        return {"its columns": cache_key(list(self.columns), FATES)}
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         store, counts = self.workspace.store, Counts()
+        fates = {each.name: dict.fromkeys(FATES, 0) for each in self.plan.mixture.components}
 
         def frames() -> Iterator[pl.DataFrame]:
             for frame in self._frames(inputs):
                 counts.rows_in += len(frame)
                 counts.rows_out += len(frame)
+                cleaned = frame.filter(pl.col("kept") | (pl.col("stage") == "plan"))
+                by_fate = cleaned.group_by("component", pl.coalesce("reason", "split")).len()
+                for component, fate, documents in by_fate.iter_rows():
+                    fates[component][fate] += documents
                 yield validated(frame, MIXTURE_LEDGER)
 
         types = dtypes(MIXTURE_LEDGER)
         files = store_folder(
             store, "ledger", lambda to: write_parquet(frames(), types, to, "ledger", FILE_BYTES)
         )
-        return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS])
+        return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS], details=[fates])
 
     def _frames(self, inputs: Inputs) -> Iterator[pl.DataFrame]:
         parts, tables = self.plan.parts(inputs, with_empty=True), self._tables(inputs)
@@ -115,34 +122,33 @@ class MixtureLedgerStep(CorpusStep):
             yield ledger.with_columns(component=pl.lit(names[part.component]))
 
 
-def _cut(component: Component) -> list[tuple[str, str]]:
-    limit = component.max_chars
-    return [(f"{component.name}_cut", Truncate(max_chars=limit).describe())] if limit else []
-
-
 class MixturePublishStep(CorpusStep):
-    def __init__(self, plan: PlanStep, folders: list[Step]) -> None:
+    def __init__(self, plan: PlanStep, folders: list[Step], cleanings: list[Cleaning]) -> None:
         description = "The `export/` folder: a folder for each phase, the ledger and the card."
+        description += counted_in(plan.mixture)
         names = {"validation": "Warns if the components could spare nothing for validation."}
         super().__init__(plan.workspace, "export", description, {}, names, folders)
-        self.plan = plan
+        self.plan, self.cleanings = plan, cleanings
 
     def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
-        return [*((step, None) for step in [self.plan, *self.upstream]), *self.plan.needs(None)]
+        own = ((step, None) for step in [self.plan, *self.upstream])
+        # The card reports on the components' stages, so they are inputs too.
+        stages = (need for each in self.cleanings for need in each.needs)
+        return list(dict.fromkeys([*own, *self.plan.needs(None), *stages]))
+
+    def input_name(self, need: Step) -> str:
+        is_stage = any(need in each.steps for each in self.cleanings)
+        return full_name(need) if is_stage else need.name
 
     def made_from(self, inputs: Inputs) -> dict[str, str]:
-        told = [inputs[step.name, None].made_from for step in [self.plan, *self.upstream]]
+        made = [inputs[step.name, None].made_from for step in [self.plan, *self.upstream]]
+        told = [(manifest.counts, manifest.checks) for manifest in inputs.values()]
+        entries = (entry for each in self.cleanings for entry in each.recipe.stages)
+        described = [[s.describe() for s in entry.by_scope.values()] for entry in entries]
         return {
-            "the recipe": cache_key(self.plan.mixture.name, told, self._stages),
+            "the recipe": cache_key(self.plan.mixture.name, made, told, described),
             PUBLISHED: published_key(self.workspace.store),
         }
-
-    @property
-    def _stages(self) -> list[list[tuple[str, str]]]:
-        return [
-            [(entry.name, entry.base.describe()) for entry in each.recipe.stages] + _cut(each)
-            for each in self.plan.mixture.components
-        ]
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         mixture, plan = self.plan.mixture, inputs["plan", None]
@@ -165,12 +171,14 @@ class MixturePublishStep(CorpusStep):
         brief = {"phases": {"__all__": {"positions": True, "components": {"__all__": {"curve"}}}}}
         plans = [layout.model_dump(exclude=brief) for layout in layouts]  # type: ignore[arg-type]
         info = {"name": mixture.name, "seed": mixture.seed, "tokenizer": tokenizer, "plans": plans}
-        chart, pages = share_chart(phases), templates()
+        chart, pages = share_chart(layouts, list(phases)), templates()
         documents = copy | {
             "dataset_info.json": json.dumps(info, ensure_ascii=False, indent=2) + "\n",
             "README.md": pages.get_template("mixture/README.md.jinja").render(values),
             "DATA_CLEANING.md": pages.get_template("mixture/DATA_CLEANING.md.jinja").render(
-                values, stages=self._stages
+                values,
+                cleaned={each.component.name: each.facts(inputs) for each in self.cleanings},
+                fates=inputs["ledger", None].details[0],
             ),
             "shares.svg": chart,
         }

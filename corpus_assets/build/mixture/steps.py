@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corpus_assets.build import checks
-from corpus_assets.build.mixture.layout import PLAN, Layout, Part, lay_out
+from corpus_assets.build.mixture.layout import PLAN, Layout, Part, lay_out, ways_of
 from corpus_assets.build.mixture.pieces import Pieces, splittings
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.stage import stage_steps
@@ -21,7 +21,7 @@ from corpus_assets.stages.truncate import Truncate
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.validation import validated
 
-VERSION = 2
+VERSION = 3
 
 
 def component_steps(
@@ -39,19 +39,29 @@ def component_steps(
         recipe, last.workspace.store, f"manifests/{mixture.name}.mixture", last.workspace
     )
     steps = [last]
-    stages: dict[str, Stage] = (
-        {"cut": Truncate(max_chars=component.max_chars)} if component.max_chars else {}
-    )
-    stages |= {"tokens": Tokens(), "pieces": Pieces(ways=splittings(mixture.exports))}
-    for kind, stage in stages.items():
-        entry = StageEntry.everywhere(f"{component.name}_{kind}", stage, component.partitions)
+    for entry in [
+        *cut_of(component),
+        _entry(component, "tokens", Tokens()),
+        _entry(component, "pieces", Pieces(ways=splittings(mixture.exports))),
+    ]:
         steps += stage_steps(shared, entry, steps[-1])
     return steps[1:]
+
+
+def cut_of(component: Component) -> list[StageEntry]:
+    """The stage that applies the component's `max_chars`, if it has one."""
+    limit = component.max_chars
+    return [_entry(component, "cut", Truncate(max_chars=limit))] if limit else []
+
+
+def _entry(component: Component, kind: str, stage: Stage) -> StageEntry:
+    return StageEntry.everywhere(f"{component.name}_{kind}", stage, component.partitions)
 
 
 class PlanStep(CorpusStep):
     def __init__(self, workspace: Workspace, mixture: Mixture, components: list[Step]) -> None:
         description = "What is held out, and the order of each phase's documents."
+        description += counted_in(mixture)
         super().__init__(workspace, "plan", description, PLAN, checks.SCHEMA, components)
         self.mixture = mixture
 
@@ -82,18 +92,35 @@ class PlanStep(CorpusStep):
         layouts = self.layouts(inputs)
         tables = (layout.table(phase) for layout in layouts for phase in self.mixture.phases)
         documents = sum(part.shard.counts.rows_out for part in self.parts(inputs))
-        first = layouts[0].figures
+        plans = [layout.figures for layout in layouts]
+        figures: dict[str, float] = {}
+        for plan in plans:
+            figures |= of_plan({"tokens": plan.tokens}, plan, plans)
         return Manifest(
             files=[self.workspace.store.write_table(validated(table, PLAN)) for table in tables],
             counts=Counts(
                 rows_in=documents,
                 chars_in=sum(part.shard.counts.chars_out for part in self.parts(inputs)),
-                rows_out=sum(p.documents for p in first.phases.values()),
+                rows_out=sum(p.documents for p in plans[0].phases.values()),
             ),
             checks=[checks.SCHEMA_HOLDS],
-            figures={"tokens": first.tokens},
-            details=[layout.figures.model_dump() for layout in layouts],
+            figures=figures,
+            details=[plan.model_dump() for plan in plans],
         )
+
+
+def of_plan(
+    figures: dict[str, float], plan: PlanFigures, plans: list[PlanFigures]
+) -> dict[str, float]:
+    """Where the exports have several plans, each figure's name says which exports it is of."""
+    suffix = f" ({plan.label})" if len(plans) > 1 else ""
+    return {name + suffix: value for name, value in figures.items()}
+
+
+def counted_in(mixture: Mixture) -> str:
+    """Ends an asset's description. Dagster has one row count for it, however many plans it has."""
+    first = next(iter(mixture.exports))
+    return f" Rows and characters are counted in `{first}`." if len(ways_of(mixture)) > 1 else ""
 
 
 def figures_of(plan: Manifest) -> list[PlanFigures]:
