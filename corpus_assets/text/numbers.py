@@ -33,4 +33,6 @@ def figure(value: object) -> str:
 
 
 def in_words(value: pl.Expr) -> pl.Expr:
-    return value.cast(pl.Float64).round(6).cast(pl.String).str.strip_suffix(".0")
+    digits = value.cast(pl.Float64).round(6).cast(pl.String).str.strip_suffix(".0")
+    # Polars writes millionths with an exponent.
+    return digits.str.replace(r"(\d)e-6$", "0.00000${1}")
