@@ -11,7 +11,11 @@ from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
+<<<<<<< ours
 from corpus_assets.recipe.model import Recipe
+=======
+from corpus_assets.core.tables import graded
+>>>>>>> theirs
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
@@ -80,7 +84,7 @@ class StageView:
             )
             table = table.join(measured, on="key", how="left", suffix="_after")
         table = table.join(self.store.read_table(last.files[-1]), on="key", how="left")
-        return table.drop(map(carried, given), strict=False)
+        return graded(table.drop(map(carried, given), strict=False))
 
 
 def stage_views(store: Store, shard: Shard) -> Iterator[StageView]:

@@ -1,5 +1,6 @@
 """Writes numbers as people do: in full, and never with an exponent."""
 
+import math
 from decimal import Decimal
 
 # Smaller numbers get no comma, since a bound may be a year.
@@ -14,6 +15,13 @@ def in_digits(value: float) -> str:
 def written(value: float) -> str:
     """For a sentence, as in 0.00001, 1930 or 1,000,000."""
     return f"{_rounded(value):,f}" if abs(value) >= GROUPED_FROM else in_digits(value)
+
+
+def figure(value: object) -> str:
+    """A measurement of any type. A fraction gets six significant digits."""
+    if not isinstance(value, int | float) or isinstance(value, bool) or not math.isfinite(value):
+        return str(value)
+    return written(float(f"{value:.6g}") if abs(value) < 10**5 else round(value))
 
 
 def _rounded(value: float) -> Decimal:

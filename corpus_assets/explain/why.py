@@ -14,7 +14,7 @@ from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Manifest, Shard
 from corpus_assets.text.hashes import ranks
-from corpus_assets.text.numbers import figure
+from corpus_assets.core.numerals import figure
 
 OPENING, DIFF_LINES, LONGEST_LINE = 200, 30, 900
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus_assets.build.card import templates
 from corpus_assets.core.languages import LANGUAGES
-from corpus_assets.text.numbers import figure
+from corpus_assets.core.numerals import figure
 
 
 @cache

@@ -1,8 +1,5 @@
 """Reads numbers from a source's columns, which the store carries as text."""
 
-import math
-
-import numpy as np
 import polars as pl
 
 NO_VALUE = ["", "nan", "null", "none", "na", "n/a", "#n/a"]
@@ -21,15 +18,6 @@ def no_value(column: pl.Expr) -> pl.Expr:
 def not_a_number(column: pl.Expr) -> pl.Expr:
     """True for values such as `12,5` or `high`: present, but with no sure reading."""
     return ~no_value(column) & number(column).is_null()
-
-
-def figure(value: object) -> str:
-    """A value as people write it: to six significant digits, and never with an exponent."""
-    if not isinstance(value, int | float) or isinstance(value, bool):
-        return str(value)
-    if abs(value) >= 10_000 and math.isfinite(value):
-        return f"{value:,.0f}"
-    return np.format_float_positional(value, 6, fractional=False, trim="-")
 
 
 def in_words(value: pl.Expr) -> pl.Expr:

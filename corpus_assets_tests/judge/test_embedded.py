@@ -107,3 +107,12 @@ def test_category_auto_files_under_the_nearest_or_general(project):
         "general",
         "general",
     ]
+
+
+def test_why_gives_the_grade_that_fits_the_decision(project, capsys):
+    project.write("data/a.jsonl", [{"id": "menu", "text": MENU}])
+    for threshold, grade in [(0.5, "low"), (0, "medium")]:
+        assert (
+            project.recipe({"judge": {"threshold": threshold}}).build().corpus("why", "menu") == 0
+        )
+        assert f"quality {grade}" in capsys.readouterr().out
