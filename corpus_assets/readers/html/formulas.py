@@ -6,11 +6,12 @@ A page often holds a formula two or three times: as its source, as MathML, and a
 import re
 from urllib.parse import unquote
 
-from corpus_assets.readers.html.tree import Node, replace_by_text
+from corpus_assets.readers.html.tree import Node, classes_of, empty, replace_by_text, text_of
 
 # MathJax 2 draws a formula in these, just before the script that holds its source.
 _DRAWN = re.compile(r"\bMathJax")
-_WRAPPERS = ".katex-display, .katex, .mwe-math-element, mjx-container, .MathJax_Display, .MathJax"
+_WRAPPERS = {"katex-display", "katex", "mwe-math-element", "MathJax_Display", "MathJax"}
+_TEX_ATTRIBUTES = ("data-tex", "data-latex", "data-formula")
 _IMAGE_CLASS = re.compile(r"(?i)(?<![a-z])(?:(?:la)?tex|math|equation|formula)(?![a-z])")
 _IMAGE_SOURCE = re.compile(r"(?i)(?:latex|tex\.cgi|equation\?tex|/math/render|/math\?)")
 _STYLE = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.DOTALL)
@@ -32,19 +33,19 @@ def _tex_of_mathml(node: Node, depth: int = 0) -> str:
     tag = node.tag.rpartition(":")[2]
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
-    if node.first_element_child is None or depth > _MAX_DEPTH:
-        text = node.text.strip().strip("\u2061\u2062\u2063")
+    if not len(node) or depth > _MAX_DEPTH:
+        text = text_of(node).strip().strip("\u2061\u2062\u2063")
         if tag == "mtext" and text:
             return f"\\text{{{text}}}"
         return f" {text} " if tag == "mi" and len(text) > 1 else re.sub("([{}])", r"\\\1", text)
-    parts = [_tex_of_mathml(child, depth + 1) for child in node.children]
+    parts = [_tex_of_mathml(child, depth + 1) for child in node]
     if tag in _LAYOUTS and len(parts) == (3 if tag in ("msubsup", "munderover") else 2):
         return _LAYOUTS[tag].format(*(part.strip() for part in parts))
     match tag:
         case "msqrt":
             return f"\\sqrt{{{''.join(parts)}}}"
         case "mfenced":
-            return node.getattr("open", "(") + ",".join(parts) + node.getattr("close", ")")
+            return node.get("open", "(") + ",".join(parts) + node.get("close", ")")
         case "mtable":
             return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
         case "mtr":
@@ -53,9 +54,10 @@ def _tex_of_mathml(node: Node, depth: int = 0) -> str:
 
 
 def _source_of(math: Node) -> str:
-    annotation = math.query_selector('[encoding*="tex" i]:not([encoding^="text" i])')
-    stated = annotation.text if annotation is not None else math.getattr("alttext", "")
-    return stated.strip() or _tex_of_mathml(math)
+    for node in math.iter():
+        if node.get("encoding", "").lower().endswith("tex") and text_of(node).strip():
+            return text_of(node)
+    return math.get("alttext", "").strip() or _tex_of_mathml(math)
 
 
 def _write(node: Node, tex: str, display: bool) -> None:
@@ -67,7 +69,7 @@ def _write(node: Node, tex: str, display: bool) -> None:
     # The lines will be joined, so a comment would swallow the rest of the formula.
     tex = re.sub(r"(?<!\\)%.*\n", "", tex).strip("$ \n")
     if not tex:
-        node.remove()
+        empty(node)
     elif display:
         replace_by_text(node, f"$${tex}$$", "p")
     else:
@@ -77,39 +79,49 @@ def _write(node: Node, tex: str, display: bool) -> None:
 def _outermost_wrapper(math: Node) -> Node:
     outermost = node = math
     for _ in range(4):
-        if (node := node.parent_element) is None:
+        if (node := node.getparent()) is None:
             break
-        if node.matches(_WRAPPERS):
+        if node.tag == "mjx-container" or _WRAPPERS.intersection(classes_of(node)):
             outermost = node
     return outermost
 
 
 def _tex_of_image(image: Node) -> str:
-    alt, source = image.getattr("alt", ""), image.getattr("src", "")
+    alt, source = image.get("alt", ""), image.get("src", "")
     if _IMAGE_SOURCE.search(source):
         in_address = re.search(r"(?:tex|formula)=([^&]+)", source)
         return unquote(in_address[1].replace("+", " ")) if in_address and "[" in alt[:1] else alt
-    marked = _IMAGE_CLASS.search(image.getattr("class", "")) or image.hasattr("eeimg")
+    marked = _IMAGE_CLASS.search(image.get("class", "")) or image.get("eeimg")
     return alt if marked or re.fullmatch(r"\$.+\$|.*\\[a-z]{2,}[{_^].*", alt[:500]) else ""
 
 
-def rewrite_formulas(root: Node) -> None:
-    for script in root.query_selector_all('script[type^="math/tex"]'):
-        while (drawn := script.prev_element) is not None and _DRAWN.search(drawn.class_name or ""):
-            drawn.remove()
-        _write(script, script.text, "display" in script.getattr("type"))
-    for math in root.query_selector_all(r"math, m\:math, mml\:math"):
+def _rewrite_script(script: Node) -> None:
+    for drawn in script.itersiblings(preceding=True):
+        if (drawn.tail or "").strip() or not _DRAWN.search(drawn.get("class", "")):
+            break
+        empty(drawn)
+    _write(script, script.text or "", "display" in script.get("type"))
+
+
+def rewrite_formulas(root: Node, html: str) -> None:
+    """`html` is the tree's source. Searching it is much faster than searching the tree."""
+    for script in list(root.iter("script")):
+        if script.get("type", "").startswith("math/tex"):
+            _rewrite_script(script)
+    for math in list(root.iter("math", "m:math", "mml:math")):
         wrapper = _outermost_wrapper(math)
-        display = math.getattr("display") == "block" or wrapper.matches(".katex-display")
+        display = math.get("display") == "block" or "katex-display" in classes_of(wrapper)
         _write(wrapper, _source_of(math), display)
-    for holder in root.query_selector_all("[data-tex], [data-latex], [data-formula]"):
-        names = ("data-tex", "data-latex", "data-formula")
-        if tex := next(filter(None, map(holder.getattr, names)), ""):
-            _write(holder, tex, holder.tag != "span" and holder.tag != "img")
-    for image in root.query_selector_all("img[alt]"):
-        if tex := _tex_of_image(image):
+    for name in _TEX_ATTRIBUTES:
+        for holder in root.xpath(f"//*[@{name}]") if f"{name}=" in html else ():
+            if tex := holder.get(name):
+                _write(holder, tex, holder.tag not in ("span", "img"))
+    for image in list(root.iter("img")):
+        if image.get("alt") and (tex := _tex_of_image(image)):
             _write(image, tex, False)
     # Sphinx and Pandoc leave the source in the page, between backslashed brackets.
-    for holder in root.query_selector_all("span.math, div.math, .arithmatex"):
-        if holder.text.lstrip().startswith(("\\(", "\\[")):
-            _write(holder, holder.text, False)
+    if "\\(" in html or "\\[" in html:
+        for holder in root.xpath("//*[contains(@class, 'math')]"):
+            tex = text_of(holder).strip()
+            if tex.startswith(("\\(", "\\[")) and tex.count(tex[:2]) == 1:
+                _write(holder, tex, False)

@@ -2,6 +2,8 @@
 
 import re
 
+from lxml import etree
+
 from corpus_assets.readers.html.code import fenced, inline_code, remove_line_numbers
 from corpus_assets.readers.html.formulas import rewrite_formulas
 from corpus_assets.readers.html.spacing import (
@@ -16,14 +18,22 @@ from corpus_assets.readers.html.spacing import (
     tidy,
 )
 from corpus_assets.readers.html.tables import Cell, span, table_of
-from corpus_assets.readers.html.tree import Node, parsed, remove
+from corpus_assets.readers.html.tree import Node, parsed
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 # Nothing in these is text of the page.
-_NOT_TEXT = (
-    "head, title, script, style, template, svg, canvas, iframe, video, audio, select, datalist, "
-    "noembed, noframes, rt, rp"
+_NOT_TEXT: tuple[str, ...] = (
+    "head",
+    "title",
+    "script",
+    "style",
+    "template",
+    "svg",
+    "canvas",
+    "iframe",
+    "video",
 )
+_NOT_TEXT += ("audio", "select", "datalist", "noembed", "noframes", "rt", "rp", "xml")
 # What separates an element from the text around it. Elements that are not here are inline.
 BREAKS = {
     **dict.fromkeys(HEADINGS, PARAGRAPH),
@@ -67,46 +77,40 @@ class _Writer:
         self.tables: list[list[list[Cell]]] = []
 
     def write(self, root: Node) -> None:
-        pieces, nesting = self.pieces, 0
-        opened: list[tuple[Node, str, int | None]] = []
-        node = root
-        while True:
+        pieces = self.pieces
+        # The open elements that will be rewritten, each with the place where its text starts.
+        opened: list[tuple[Node, int]] = []
+        walk = etree.iterwalk(root, events=("start", "end"))
+        for event, node in walk:
             tag = node.tag
-            if tag == "#text":
-                pieces.append(node.text)
-            elif tag == "br":
-                pieces.append(LINE)
-            elif tag == "pre":
-                pieces += PARAGRAPH, fenced(node), PARAGRAPH
-            elif (child := node.first_child) is not None or tag in _REWRITTEN:
-                start = None
-                if tag in _REWRITTEN and nesting < _MAX_NESTING:
-                    start, nesting = len(pieces), nesting + 1
+            if event == "start":
+                if tag == "pre":
+                    pieces += PARAGRAPH, fenced(node)
+                    walk.skip_subtree()
+                    continue
+                if tag in _REWRITTEN and len(opened) < _MAX_NESTING:
+                    opened.append((node, len(pieces)))
                     self.open(node, tag)
                 elif tag in BREAKS:
                     pieces.append(BREAKS[tag])
-                opened.append((node, tag, start))
-                if child is not None:
-                    node = child
-                    continue
-                node = None
+                elif tag == "br":
+                    pieces.append(LINE)
+                if text := node.text:
+                    pieces.append(text)
+                continue
+            if opened and opened[-1][0] is node:
+                start = opened.pop()[1]
+                pieces[start:] = [self.close(node, tag, "".join(pieces[start:]))]
             elif tag in BREAKS:
                 pieces.append(BREAKS[tag])
-            while opened and (node is None or (node := node.next) is None):
-                node, tag, start = opened.pop()
-                if start is not None:
-                    pieces[start:] = [self.close(node, tag, "".join(pieces[start:]))]
-                    nesting -= 1
-                elif tag in BREAKS:
-                    pieces.append(BREAKS[tag])
-            if not opened:
-                return
+            if node is not root and (text := node.tail):
+                pieces.append(text)
 
     def open(self, node: Node, tag: str) -> None:
         if tag == "ul":
             self.numbers.append(None)
         elif tag == "ol":
-            self.numbers.append(span(node.getattr("start")))
+            self.numbers.append(span(node.get("start")))
         elif tag == "table":
             self.tables.append([])
         elif tag == "tr" and self.tables:
@@ -129,10 +133,10 @@ class _Writer:
     def block(self, node: Node, tag: str, text: str) -> str:
         if tag == "table":
             # What is left in `text` is the caption.
-            layout = node.getattr("role") == "presentation"
+            layout = node.get("role") == "presentation"
             return text + PARAGRAPH + table_of(self.tables.pop(), layout)
         if tag in ("td", "th") and self.tables and self.tables[-1]:
-            spans = span(node.getattr("colspan")), span(node.getattr("rowspan"))
+            spans = span(node.get("colspan")), span(node.get("rowspan"))
             self.tables[-1][-1].append(Cell(text, *spans))
             return ""
         if not text:
@@ -151,11 +155,11 @@ class _Writer:
         return text
 
 
-def keep_only_text(root: Node) -> None:
+def keep_only_text(root: Node, html: str) -> None:
     """Rewrites the formulas, and removes the scripts and all else that a reader does not see."""
-    rewrite_formulas(root)
+    rewrite_formulas(root, html)
     remove_line_numbers(root)
-    remove(root, _NOT_TEXT)
+    etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
 
 
 def written(nodes: list[Node]) -> str:
@@ -170,5 +174,5 @@ def written(nodes: list[Node]) -> str:
 def markdown_of(html: str) -> str:
     """A whole document or a fragment, in HTML or XHTML, as Markdown."""
     root = parsed(html)
-    keep_only_text(root)
+    keep_only_text(root, html)
     return written([root])

@@ -14,7 +14,7 @@ HARD_LINE = "\x04"
 HARD_TAB = "\x05"
 # Ends a line unless it has just ended, as the edge of a <div> does.
 EDGE = "\x06"
-MARKS = LINE + PARAGRAPH + HARD_SPACE + HARD_LINE + HARD_TAB + EDGE
+_MARKS = LINE + PARAGRAPH + HARD_SPACE + HARD_LINE + HARD_TAB + EDGE
 
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 # Where the source is wrapped between two Chinese characters, the author meant no space.
@@ -40,7 +40,7 @@ def tidy(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    for mark in MARKS:
+    for mark in _MARKS:
         text = text.replace(mark, "\n")
     return tidy(text)
 

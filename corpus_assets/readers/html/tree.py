@@ -1,47 +1,82 @@
-"""Parses HTML as a browser does. The parser has no limit on depth or size, unlike libxml2's."""
+"""Parses HTML, and works around the places where libxml2 loses text that a browser shows."""
 
 import re
 from typing import Any
 
-from resiliparse.parse.html import HTMLTree
+from lxml import etree
 
-from corpus_assets.readers.html.spacing import MARKS
-
-# The parser's own types tell elements from text, and would need a cast at every step of a walk.
+# An element of lxml, which has no type annotations.
 Node = Any
 
-_XML = re.compile(r"<\?xml|xmlns(?::\w+)?=")
-# XHTML may close any element in its opening tag. Read as HTML, <title/> would swallow the page.
-_SELF_CLOSED = re.compile(
-    r"<(title|script|style|textarea|iframe|a|span|div|p|pre|code|su[bp]|h[1-6]|table|t[dh]|li)"
-    r"(\s[^<>]*)?/>"
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# libxml2 puts what follows these outside the document.
+_END = re.compile(rb"</(?:html|body|HTML|BODY|Html|Body)\s*>")
+_CDATA = re.compile(rb"<!\[CDATA\[((?:[^\]<]|<(?!!\[CDATA\[)|\](?!\]>))*+)\]\]>")
+# A page that is nested too deeply has usually left its inline tags open. If it is still too deep
+# without them, it is read with paragraph breaks in place of all the tags that can nest.
+_FLATTENINGS = (
+    (re.compile(rb"(?i)</?(?:font|span|b|i|u|em|strong|a|small|big)(?=[\s>])[^<>]*>"), b""),
+    (re.compile(rb"(?i)</?(?:div|center|section|article)(?=[\s>])[^<>]*>"), b"<hr>"),
+    (re.compile(rb"(?i)</?(?!(?:script|style|title|br)\b)[a-z][^<>]*>"), b"<hr>"),
 )
-_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]<]|<(?!!\[CDATA\[)|\](?!\]>))*+)\]\]>")
+_HEAD_TAGS = {"title", "meta", "link", "base", "script", "style", "noscript", "template", "xml"}
+
+
+def _escaped(data: re.Match[bytes]) -> bytes:
+    return data[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;")
+
+
+def _parse(data: bytes) -> tuple[Node, bool]:
+    """The tree, and whether the parser gave up before the end."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root = etree.fromstring(data, parser)
+    # The log holds only the first hundred errors, so the depth of the last element is checked too.
+    last, depth = root, 0
+    while last is not None and (last := next(last.iterchildren(reversed=True), None)) is not None:
+        depth += 1
+    return root, depth > 2000 or bool(parser.error_log.filter_from_fatals())
 
 
 def parsed(html: str) -> Node:
     """The <html> element of a document or a fragment."""
-    for mark in MARKS:
-        html = html.replace(mark, "")
-    html = html.removeprefix("\ufeff")
-    if _XML.search(html, 0, 1000):
-        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    if html.startswith("<?xml"):
-        html = _CDATA.sub(lambda data: data[1].replace("&", "&amp;").replace("<", "&lt;"), html)
-    try:
-        tree: Node = HTMLTree.parse(html)
-    except UnicodeEncodeError:
-        # JSON can hold half of a surrogate pair.
-        tree = HTMLTree.parse(html.encode(errors="ignore").decode())
-    return tree.document.document_element
+    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+    data = html.removeprefix("\ufeff").encode(errors="ignore").translate(None, _CONTROLS)
+    data = _END.sub(b"", data)
+    if data.startswith(b"<?xml"):
+        data = _CDATA.sub(_escaped, data)
+    root, gave_up = _parse(data or b" ")
+    for tags, replacement in _FLATTENINGS:
+        if gave_up:
+            data = tags.sub(replacement, data)
+            root, gave_up = _parse(data)
+    if root is None:
+        return etree.Element("html")
+    # Where <body> is left out, libxml2 keeps elements that it does not know in the head.
+    head = root.find("head")
+    if head is not None:
+        for node in [node for node in head if node.tag not in _HEAD_TAGS][::-1]:
+            head.addnext(node)
+    return root
 
 
-def remove(root: Node, selector: str) -> None:
-    for node in root.query_selector_all(selector):
-        node.remove()
+def text_of(node: Node) -> str:
+    if not len(node):
+        return node.text or ""
+    return etree.tostring(node, method="text", encoding=str, with_tail=False)
+
+
+def classes_of(node: Node) -> list[str]:
+    return node.get("class", "").split()
+
+
+def empty(node: Node) -> None:
+    """Removes an element's content, and leaves the text that follows it."""
+    node.clear(keep_tail=True)
 
 
 def replace_by_text(node: Node, text: str, tag: str = "span") -> None:
-    element = node.owner_document.create_element(tag)
-    element.text = text
-    node.replace_with(element)
+    empty(node)
+    node.tag, node.text = tag, _NOT_XML.sub(" ", text)
