@@ -14,6 +14,7 @@ from corpus_assets.readers.streams import InputFile
 
 class _Document(SelfDescribing):
     whole_file: ClassVar = True
+    columns: ClassVar = ("title",)
     # The module that parses the format.
     kind: ClassVar[str]
 

@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 import zlib
+from typing import TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -13,7 +14,7 @@ from corpus_assets.readers.archives import ENCRYPTED, MOST_RATIO, UTF8_NAMES
 from corpus_assets.readers.office import limits
 from corpus_assets.readers.office.results import cannot_read, too_large
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # A smaller part does no harm, however tightly it is packed.
 _SMALL = 8 * 2**20

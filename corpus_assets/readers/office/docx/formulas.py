@@ -1,4 +1,4 @@
-"""Writes Word's formulas as TeX. One of a kind that is not known here still gives its characters."""
+"""Writes Word's formulas as TeX. An unknown layout still gives its characters."""
 
 import re
 

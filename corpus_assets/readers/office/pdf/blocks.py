@@ -1,29 +1,17 @@
 """Groups a column's lines into paragraphs, tables and listings."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from corpus_assets.readers.office.pdf.spans import (
-    Span,
-    is_right_to_left,
-    is_wide,
-    rows_of,
-    unspread,
-)
-from corpus_assets.readers.office.pdf.tables import aligned_table, markdown_table
+from corpus_assets.readers.office.pdf.direction import is_right_to_left
+from corpus_assets.readers.office.pdf.lines import lines_of, starts_item
+from corpus_assets.readers.office.pdf.spans import Span, rows_of
+from corpus_assets.readers.office.pdf.words import WIDE
 
-BULLETS = "•●○◦▪■□◆◇►▶➢✓\ufffd"
-_MARKER = (
-    rf"[{BULLETS}*–-](?=\s|$)|[•●■◆①-⑳]|[\[［] ?\d+ ?[\]］](?![,.，。])"
-    r"|[(（]?(?:\d{1,2}|[a-z]|[ivx]+|[一二三四五六七八九十]+)[)）]|(?:\d{1,3}|[a-z])[.、．](?!\d)"
-    r"|[一二三四五六七八九十]+、|第[\d一二三四五六七八九十百]+[章节条](?=\s|$)"
-)
-_ITEM = re.compile(_MARKER)
-_LABEL = re.compile(rf"{_MARKER}|[A-Z]?[\d.． ]*[.．]\s?\d+|")
-_CLAUSE = re.compile(r"(?:[A-Z]|\d+)(?:[.．] ?\d+)+\s*[A-Z\u4e00-\u9fff]|——|[注例]\d? ?[:：]")
 ENDS_SENTENCE = re.compile(r"[.!?:。！？：；؟।][\"'”’)）]*$")
+_FIRST_WORD = re.compile(rf"[^\s{WIDE}]{{1,20}}")
 _CONTENTS = re.compile(r"(?:[.·…] ?){4}\s*\w{1,4}$")
 
 
@@ -52,58 +40,22 @@ class Block:
 
 def blocks_of(column: list[Span], body: Body, from_ocr: bool, shortest: float) -> list[Block]:
     """`shortest` is the least width in points of a line that can be full."""
-    lines = _lines(rows_of(column))
+    lines = lines_of(rows_of(column))
     margin = min(line.left for line in lines)
     rights = sorted(line.right for line in lines)
     right = max(rights[-1 - len(rights) // 8], margin + shortest)
     blocks: list[Block] = []
     for at, line in enumerate(lines):
-        last = blocks[-1] if blocks else None
-        is_code = line.fixed and not body.fixed
-        kind: Literal["text", "table", "code"] = "code" if is_code else "text"
-        if last and last.is_open and not line.is_table and _goes_on(last, line, body, from_ocr):
-            last.lines.append(line)
-        elif last and is_code and last.kind == "code" and not line.is_table:
-            last.lines.append(line)
-        elif last and not is_code and last.kind == "text" and _wraps(last, line, body, from_ocr):
-            last.lines.append(line)
+        if blocks and _belongs(blocks[-1], line, body, from_ocr):
+            blocks[-1].lines.append(line)
+        elif line.is_table:
+            blocks.append(Block("table", [line], margin))
         else:
-            blocks.append(Block("table" if line.is_table else kind, [line], margin))
+            blocks.append(
+                Block("code" if line.fixed and not body.fixed else "text", [line], margin)
+            )
         blocks[-1].is_open = blocks[-1].kind == "text" and _is_full(lines, at, margin, right)
     return blocks
-
-
-def _lines(rows: list[list[Span]]) -> list[Span]:
-    lines, at = [], 0
-    while at < len(rows):
-        row = rows[at]
-        cells = [] if all(span.fixed for span in row) else aligned_table(rows, at)
-        # The numbers of a list stand in a column too.
-        if cells and not (len(cells[0]) == 2 and all(_LABEL.fullmatch(c[0]) for c in cells)):
-            lines.append(replace(row[0], text=markdown_table(cells), is_table=True))
-            at += len(cells)
-            continue
-        lines += [span for span in row if span.is_table]
-        if spans := [span for span in row if not span.is_table]:
-            lines.append(_line(spans))
-        at += 1
-    return lines
-
-
-def _line(spans: list[Span]) -> Span:
-    texts = [span.text for span in spans]
-    text = unspread(" ".join(texts[::-1] if is_right_to_left("".join(texts)) else texts))
-    if all(span.fixed for span in spans):
-        gaps = [spaces(span, span.left - before.right) for before, span in pairwise(spans)]
-        text = "".join(gap + each for gap, each in zip(["", *gaps], texts, strict=True))
-    main = max(spans, key=lambda span: len(span.text))
-    return replace(main, text=text, left=spans[0].left, right=max(span.right for span in spans))
-
-
-def spaces(span: Span, width: float) -> str:
-    """As many as fill the width, in the span's type."""
-    letter = max((span.right - span.left) / len(span.text), 0.4 * span.size)
-    return " " * min(round(width / letter), 80)
 
 
 def _is_full(lines: list[Span], at: int, margin: float, right: float) -> bool:
@@ -113,10 +65,11 @@ def _is_full(lines: list[Span], at: int, margin: float, right: float) -> bool:
         return False
     if is_right_to_left(line.text):
         return line.left - margin < 4 * line.size
-    word = following.text.split(" ")[0]
-    letter = (following.right - following.left) / (len(following.text) or 1)
-    needs = 2 * line.size if any(map(is_wide, word[:4])) else (min(len(word), 16) + 2) * letter
-    if line.right + needs > right:
+    # In ems. A line that stops within a sentence is given more room for doubt.
+    word = _FIRST_WORD.match(following.text)
+    needs = 0.55 * (len(word[0]) + 1) if word else 2
+    needs += 0 if ENDS_SENTENCE.search(line.text) else 2
+    if line.right + needs * line.size > right:
         return line.left < (margin + right) / 2
     # An abstract or a quotation is narrower than its column, but its lines end together.
     others = lines[max(at - 2, 0) : at] + lines[at + 1 : at + 3]
@@ -124,10 +77,22 @@ def _is_full(lines: list[Span], at: int, margin: float, right: float) -> bool:
     return even and not ENDS_SENTENCE.search(line.text)
 
 
+def _belongs(block: Block, line: Span, body: Body, from_ocr: bool) -> bool:
+    if line.is_table or block.kind == "table":
+        return False
+    if block.is_open and _goes_on(block, line, body, from_ocr):
+        return True
+    if line.fixed and not body.fixed:
+        return block.kind == "code"
+    return block.kind == "text" and _wraps(block, line, body, from_ocr)
+
+
 def _alike(last: Span, line: Span, body: Body, from_ocr: bool) -> bool:
     """Whether the line is set like the last one, and as close below it as in a paragraph."""
     size = max(last.size, line.size, body.size if from_ocr else 0)
-    if line.baseline - last.baseline > max(body.leading, 1.2) * size * (1.3 if from_ocr else 1.2):
+    # A line with characters from a taller font stands a little lower.
+    room = 1.3 if from_ocr or (last.ems > 9 and not ENDS_SENTENCE.search(last.text)) else 1.2
+    if line.baseline - last.baseline > max(body.leading, 1.2) * size * room:
         return False
     return abs(last.size - line.size) < (0.35 if from_ocr else 0.08) * size
 
@@ -139,7 +104,9 @@ def _goes_on(block: Block, line: Span, body: Body, from_ocr: bool) -> bool:
         return False
     if last.text.endswith(("-", "–")):
         return True
-    if starts_item(line.text) and (ended or starts_item(block.lines[0].text)):
+    first = block.lines[0]
+    in_list = starts_item(first.text) and line.left - first.left < line.size
+    if starts_item(line.text) and (ended or in_list):
         return False
     if last.bold != line.bold and (ended or last.bold) and not line.text[0].islower():
         return False
@@ -156,17 +123,13 @@ def _goes_on(block: Block, line: Span, body: Body, from_ocr: bool) -> bool:
 def _wraps(block: Block, line: Span, body: Body, from_ocr: bool) -> bool:
     """Whether a line that is not full still runs on, as in a title or beside a picture."""
     last = block.lines[-1]
-    if line.is_table or not _alike(last, line, body, from_ocr) or last.bold != line.bold:
+    if not _alike(last, line, body, from_ocr) or last.bold != line.bold:
         return False
     if starts_item(line.text) or ENDS_SENTENCE.search(last.text):
         return False
     is_title = not from_ocr and line.size > 1.3 * body.size and not line.text[0].isdigit()
     in_sentence = line.text[0].islower() and last.ems > 12 and last.text.count(" ") > 3
     return is_title or in_sentence
-
-
-def starts_item(text: str) -> bool:
-    return bool(_ITEM.match(text) or _CLAUSE.match(text))
 
 
 def leadings(column: list[Span], size: float) -> list[float]:

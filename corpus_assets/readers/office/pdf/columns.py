@@ -3,7 +3,9 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from corpus_assets.readers.office.pdf.spans import Span, is_right_to_left, rows_of
+from corpus_assets.readers.office.pdf.direction import is_right_to_left
+from corpus_assets.readers.office.pdf.lines import starts_item
+from corpus_assets.readers.office.pdf.spans import Span, rows_of
 
 # A line of a column is at least this many ems long.
 NARROWEST = 9
@@ -25,7 +27,7 @@ def columns_of(spans: list[Span], depth: int = 0) -> list[list[Span]]:
             zone = list(group)
             if not crossed and _side_by_side(zone, gutter):
                 weight = sum(len(span.text) for row in zone for span in row)
-                best = max(best, (weight, first, first + len(zone), gutter))
+                best = max(best, (weight, first, first + len(zone), -gutter))
             first += len(zone)
     weight, first, last, middle = best
     if not weight:
@@ -34,14 +36,20 @@ def columns_of(spans: list[Span], depth: int = 0) -> list[list[Span]]:
         [span for row in part for span in row]
         for part in (rows[:first], rows[first:last], rows[last:])
     )
-    sides = list(_sides(zone_spans, middle))
+    sides = list(_sides(zone_spans, -middle))
     if is_right_to_left("".join(span.text for span in zone_spans)):
         sides.reverse()
     return [column for part in (above, *sides, below) for column in columns_of(part, depth + 1)]
 
 
 def _crosses(row: list[Span], gutter: float) -> bool:
-    return any(span.left < gutter < span.right for span in row)
+    """A bullet or a number belongs to the text after it, so no gutter lies between them."""
+    return any(span.left < gutter < span.right for span in row) or any(
+        mark.left < gutter <= text.left < mark.right + 3 * text.size
+        and len(mark.text) < 6
+        and starts_item(mark.text)
+        for mark, text in pairwise(row)
+    )
 
 
 def _sides(spans: list[Span], gutter: float) -> tuple[list[Span], list[Span]]:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pdfminer.pdfdevice import PDFDevice
@@ -71,6 +72,7 @@ class Recorder(PDFDevice):
         left, bottom, right, top = page.cropbox
         self.drawing = Drawing(self._box([(left, bottom), (right, top)]))
         self.latest: list[Glyph] = []
+        self.waiting = ""
 
     def begin_figure(self, name: str, bbox: Any, matrix: Matrix) -> None:
         self.outer.append(self.ctm)
@@ -85,11 +87,12 @@ class Recorder(PDFDevice):
     def end_tag(self) -> None:
         """A file may say what a group of glyphs means, as for a ligature or a Hindi syllable."""
         actual, start = self.tags.pop() if self.tags else (None, 0)
-        if isinstance(actual, bytes) and (count := self.drawing.count - start):
-            if group := self.latest[-count:]:
-                group[0].text = usual_form(decode_text(actual).replace("\t", " "))
-                group[0].right = max(glyph.right for glyph in group)
-                self.latest[-count:] = group[:1]
+        count = self.drawing.count - start
+        if isinstance(actual, bytes) and count and (group := self.latest[-count:]):
+            group[0].text = usual_form(decode_text(actual).replace("\t", " "))
+            group[0].left = min(glyph.left for glyph in group)
+            group[0].right = max(glyph.right for glyph in group)
+            self.latest[-count:] = group[:1]
 
     def render_string(self, textstate: Any, seq: Any, ncs: Any, graphicstate: Any) -> None:
         assert self.ctm
@@ -128,9 +131,14 @@ class Recorder(PDFDevice):
     def _add(self, glyph: Glyph) -> None:
         # An accent or a vowel sign stays with its letter, wherever it is drawn.
         is_mark = glyph.text >= "\u0300" and unicodedata.category(glyph.text[0]) == "Mn"
-        if is_mark and self.latest and not (self.tags and self.tags[-1][0]):
+        is_mark = is_mark and not (self.tags and self.tags[-1][0])
+        if is_mark and "\u0590" < glyph.text < "\u0900":
+            # Arabic and Hebrew are drawn backwards, so their signs come before the letter.
+            self.waiting += glyph.text
+        elif is_mark and self.latest:
             self.latest[-1].text += glyph.text
         else:
+            glyph.text, self.waiting = glyph.text + self.waiting, ""
             glyph.order = self.drawing.count
             self.drawing.count += 1
             self.latest.append(glyph)
@@ -146,7 +154,7 @@ class Recorder(PDFDevice):
                 self.drawing.shapes.append(box)
                 return
         for points in [] if curves else _outlines(path):
-            parts = zip(points, points[1:], strict=False) if stroke else [points]
+            parts = pairwise(points) if stroke else [points]
             for box in map(self._box, parts):
                 thin, long = sorted((box.right - box.left, box.bottom - box.top))
                 if thin < HAIRLINE < long:

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from corpus_assets.readers.office.pdf.spans import Span, rows_of, unspread
+from corpus_assets.readers.office.pdf.spans import Span, rows_of
+from corpus_assets.readers.office.pdf.words import unspread
 from corpus_assets.text.standard_numbers import LONGEST_LINE, header_number, page_number
 
 _NUMBER = r"(?i:page) \d+(?: ?(?:of|/) ?\d+)?|第 ?\d+ ?页.{0,9}"
@@ -60,7 +61,7 @@ def _peeled(rows: list[list[Span]], seen: Counter[tuple[str, int]]) -> list[list
 
 
 def _lines(rows: list[list[Span]]) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for row in rows:
         whole = unspread(" ".join(span.text for span in row))
         is_one = " " not in whole or page_number(whole) or header_number(whole)

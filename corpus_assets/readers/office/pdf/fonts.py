@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pdfminer.encodingdb import name2unicode
@@ -93,7 +93,7 @@ class Fonts(PDFResourceManager):
         return font
 
 
-def _forget_renamed(font: PDFSimpleFont, differences: list[Any]) -> None:
+def _forget_renamed(font: PDFSimpleFont, differences: Sequence[Any]) -> None:
     """For a glyph with a name that means nothing, pdfminer gives the letter that it replaced."""
     code = 0
     for entry in differences:

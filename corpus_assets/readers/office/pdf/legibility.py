@@ -29,7 +29,7 @@ def is_renumbered(face: Face) -> bool:
 
 
 def garbled_labels(faces: Collection[Face]) -> set[Face]:
-    """The fonts of charts whose labels come out as nonsense. Like a picture's, those are left out."""
+    """The fonts of charts whose labels come out as nonsense, and so are left out."""
     found = {face for face in faces if not face.on_page and is_renumbered(face)}
     total = sum(face.used.total() for face in faces if face.on_page)
     return found if sum(face.used.total() for face in found) < 0.1 * total else set()
@@ -48,7 +48,9 @@ def illegible(pages: list[Page], faces: Iterable[Face]) -> Iterator[Finding]:
 
     faces = [face for face in faces if face.is_text and face.used]
     unknown = [{c: n for c, n in f.used.items() if f.glyph(c)[0] == UNKNOWN} for f in faces]
-    count = sum(sum(codes.values()) for codes in unknown)
+    # The file may have said elsewhere what such a code means.
+    left = sum(text.count(UNKNOWN) for text in texts.values())
+    count = min(left, sum(sum(codes.values()) for codes in unknown))
     # One or two codes are bullets or ornaments, however often they occur.
     varied = sum(map(len, unknown)) > 2 or count > 0.2 * length
     whole_page = any(text.count(UNKNOWN) > max(50, 0.3 * len(text)) for text in texts.values())

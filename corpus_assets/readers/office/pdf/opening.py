@@ -52,7 +52,7 @@ class Document(PDFDocument):
 def _unpacks(stream: PDFStream) -> bool:
     data = stream.rawdata or b""
     if stream.decipher and data:
-        data = stream.decipher(stream.objid, stream.genno, data, stream.attrs)
+        data = stream.decipher(stream.objid or 0, stream.genno or 0, data, stream.attrs)
     for name, _ in stream.get_filters():
         if name not in LITERALS_FLATE_DECODE:
             break

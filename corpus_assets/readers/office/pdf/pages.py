@@ -23,7 +23,9 @@ class Page(NamedTuple):
     spans: list[Span]
     # Lines in other directions, such as the labels of a chart.
     turned: list[Span]
+    # As the page is when turned to read it.
     width: float
+    height: float
     from_ocr: bool
     pictured: float
     shapes: int
@@ -61,10 +63,10 @@ def _page(number: int, drawing: Drawing) -> Page:
         if not (angle % 90 and span.size >= _WATERMARK)
     ]
     spans, box = tables + spans_of(glyphs, from_ocr), drawing.box
-    width = box.bottom - box.top if main % 180 else box.right - box.left
-    return Page(
-        number, spans, turned, width, from_ocr, drawing.pictured, len(drawing.shapes), drawn
-    )
+    sides = box.right - box.left, box.bottom - box.top
+    width, height = sides[::-1] if main % 180 else sides
+    shapes = len(drawing.shapes)
+    return Page(number, spans, turned, width, height, from_ocr, drawing.pictured, shapes, drawn)
 
 
 def _in_lines(shapes: list[Box], glyphs: list[Glyph]) -> int:

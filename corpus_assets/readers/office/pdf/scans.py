@@ -11,8 +11,8 @@ from corpus_assets.readers.office.pdf.pages import Page
 
 # A page is looked at in upright strips, so that columns and a skewed scan do no harm.
 _PIXELS, _STRIPS = 1200, 8
-# Pieces of lines, each as wide as a strip. A full page has about 200.
-_FEW_LINES, _SOME_LINES, _MANY_LINES = 8, 24, 90
+# Pieces of lines, each as wide as a strip. A full page has 130 to 200.
+_FEW_LINES, _SOME_LINES, _MANY_LINES = 8, 24, 70
 
 
 def own_texts(pages: list[Page]) -> list[str]:
@@ -26,10 +26,12 @@ def own_texts(pages: list[Page]) -> list[str]:
 
 
 def scanned_pages(data: bytes, pages: list[Page]) -> list[int]:
+    # A slide with a title of its own may be filled by a screenshot.
+    are_slides = len(pages) > 1 and all(page.width > page.height for page in pages)
     suspects = [
         (page, text)
         for page, text in zip(pages, own_texts(pages), strict=True)
-        if _may_be_scan(page, text)
+        if _may_be_scan(page, text) and not (text and are_slides)
     ]
     if not suspects:
         return []

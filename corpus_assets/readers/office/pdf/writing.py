@@ -3,18 +3,12 @@
 import re
 from collections import Counter
 
-from corpus_assets.readers.office.pdf.blocks import (
-    BULLETS,
-    Block,
-    Body,
-    blocks_of,
-    leadings,
-    spaces,
-)
+from corpus_assets.readers.office.pdf.blocks import Block, Body, blocks_of, leadings
 from corpus_assets.readers.office.pdf.columns import columns_of
 from corpus_assets.readers.office.pdf.edges import framed
 from corpus_assets.readers.office.pdf.headings import heading, mark_headings
 from corpus_assets.readers.office.pdf.joining import Joiner
+from corpus_assets.readers.office.pdf.lines import BULLETS, spaces
 from corpus_assets.readers.office.pdf.overflow import join_columns
 from corpus_assets.readers.office.pdf.pages import Page
 from corpus_assets.readers.office.pdf.spans import Span
@@ -36,7 +30,7 @@ def markdown(pages: list[Page]) -> str:
         body,
     )
     join_columns([column for page in blocks for column in page or [[]]], body)
-    joiner = Joiner(span.text for page in pages for span in page.spans)
+    joiner = Joiner([span.text for page in pages for span in page.spans if span.ems > 9])
     parts = []
     for page, frame, found in zip(pages, frames, blocks, strict=True):
         written = [_written(block, joiner) for column in found for block in column]
