@@ -17,6 +17,8 @@ from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.report.step import pipeline_of
+from corpus_assets.stages.judge import HAS_MODEL
+from corpus_assets.stages.judge.embedded import no_model_for
 from corpus_assets.store.manifest import Manifest
 
 MOST_PARTITIONS_NAMED = 4
@@ -134,11 +136,15 @@ def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
 def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool:
     """Prints every check that did not pass. Returns whether one blocks."""
     failures: list[str] = []
+    unjudged: list[str] = []
     warnings: dict[tuple[Step, str], list[str]] = defaultdict(list)
     for step in steps:
         manifests = _current(pipeline, step, chosen)
         for partition, manifest in manifests.items():
             for check in (check for check in manifest.checks if not check.passed):
+                if check.name == HAS_MODEL and partition:
+                    unjudged.append(partition.language)
+                    continue
                 message = check.message.replace("\n", "\n  ")
                 line = f"{named(step, partition)}, check `{check.name}`: {message}"
                 (failures if check.blocking else warnings[step, check.name]).append(line)
@@ -148,6 +154,9 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
             )
             warnings[step, ""].append(words)
     errors = display.console(stderr=True)
+    if unjudged:  # one line for all languages and categories
+        advice = "`corpus judge train` makes a model from your labels."
+        errors.print(f"Warning: {no_model_for(unjudged)} {advice}", style="yellow")
     for lines in warnings.values():
         for line in lines[:MOST_PARTITIONS_NAMED]:
             errors.print(display.printable(f"Warning: {line}"), style="yellow")

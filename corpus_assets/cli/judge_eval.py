@@ -10,7 +10,6 @@ from corpus_assets.cli import display
 from corpus_assets.cli.judging import judge_entry, judged, shown_rows
 from corpus_assets.core.categories import BUILT_IN, GENERAL
 from corpus_assets.core.errors import CorpusError, suggest
-from corpus_assets.core.languages import no_known_language
 from corpus_assets.core.partitions import Partition
 from corpus_assets.llm.session import JudgeSession
 from corpus_assets.models import evaluation
@@ -18,6 +17,7 @@ from corpus_assets.readers.labels import read_labels
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.stages.judge import Judge
+from corpus_assets.stages.judge.embedded import no_model_for, without_model
 
 
 def run(
@@ -28,10 +28,10 @@ def run(
     if category is not None and category not in categories:
         raise CorpusError(f"`{category}` is not in the recipe. {suggest(category, categories)}")
     if (table := read_labels(labels, encoding)).is_empty():
-        raise CorpusError(f"{labels} has no labels, or they are {no_known_language()}.")
+        raise CorpusError(f"{labels} has no labels, or none in a language that can be told.")
     workspace.store.check()
     workspace.store.create()
-    tables = []
+    tables, unjudged = [], []
     with JudgeSession(display.console(stderr=True).print) as judges:
         for (language,), part in table.partition_by("language", as_dict=True).items():
             partition = Partition(category or next(iter(categories)), language)
@@ -39,7 +39,14 @@ def run(
             if category is None:
                 context = replace(context, category=BUILT_IN[GENERAL])
             verdicts = judged(_judge_of(entry, category, language), part["text"], context)
-            tables.append(evaluation.compared(part, verdicts))
+            if without_model(verdicts).any():
+                unjudged.append(language)
+            else:
+                tables.append(evaluation.compared(part, verdicts))
+    if not tables:
+        raise CorpusError(f"{no_model_for(unjudged)} `corpus judge train` makes one from labels.")
+    if unjudged:
+        print(f"{no_model_for(sorted(unjudged))} Those labels are left out.\n")
     rows = pl.concat(tables)
     answered = rows.filter(pl.col("error").is_null())
     if missing := len(rows) - len(answered):

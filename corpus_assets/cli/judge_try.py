@@ -52,7 +52,8 @@ def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int
             for judge, part, context in batches
         ).sort("rank")
     for row in shown_rows(rows.head(most), workspace.store.masks):
-        print(display.printable(f"{row['id']} ({row['partition']}): {row['outcome']}"))
+        outcome = row["outcome"] or row["words"]  # a text kept unjudged has no grade
+        print(display.printable(f"{row['id']} ({row['partition']}): {outcome}"))
         print(display.printable(f"  {row['text']}"))
     reasons = Counter(rows["reason"].drop_nulls()).most_common()
     dropped = "".join(f"; {reason} {count:,}" for reason, count in reasons)

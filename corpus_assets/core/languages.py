@@ -133,7 +133,3 @@ def language_named(words: str) -> str | None:
     """Reads `English`, `Haitian Creole`, `zh-CN` and `eng_Latn` alike."""
     parts = words.lower().replace("-", " ").replace("_", " ").split() or [""]
     return _spellings().get("_".join(parts[:2])) or _spellings().get(parts[0])
-
-
-def no_known_language() -> str:
-    return "in no known language"

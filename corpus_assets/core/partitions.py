@@ -32,7 +32,10 @@ class Scope(NamedTuple):
 
 def _spelt_out(words: str) -> str:
     if not (name := language_named(words)):
-        raise ValueError(f"`{words}` is not known. {suggest(words, LANGUAGES)}")
+        advice = suggest(words, LANGUAGES)
+        if not advice.endswith("?"):  # there are too many to list
+            advice = "Give its English name or its ISO code, such as `german` or `de`."
+        raise ValueError(f"`{words}` is not known. {advice}")
     return name
 
 

@@ -25,7 +25,7 @@ GROUP_CHARS = 2**20
 class Nanochat(Splitting):
     folder: ClassVar = "nanochat"
     pattern: ClassVar = "shard_*.parquet"
-    version: ClassVar = 2
+    version: ClassVar = 3
 
     shard_chars: PositiveInt = 250_000_000
     group_rows: PositiveInt = 1024

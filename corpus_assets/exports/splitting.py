@@ -15,9 +15,11 @@ from corpus_assets.core.export import Export
 from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.text.markers import pages_of
+from corpus_assets.text.stops import is_wary
 
 
 class Splitting(Export):
+    version: ClassVar = 2
     reads: ClassVar = {"text": pl.String, "language": pl.String, "pages": pl.String}
     columns: ClassVar[Columns] = {"text": Column(pl.String, "A document, or a piece of a long one")}
 
@@ -55,8 +57,10 @@ class Splitting(Export):
             from corpus_assets.text.breaks import pieces
 
             limits = {name: self.max_chars or row.piece_chars for name, row in LANGUAGES.items()}
+            languages = documents["language"]
+            wary = languages.is_in(list(filter(is_wary, LANGUAGES))).to_numpy()
             texts, counts = pieces(
-                documents["text"], documents["language"].replace_strict(limits).to_numpy()
+                documents["text"], languages.replace_strict(limits).to_numpy(), wary
             )
         else:
             return documents
@@ -75,7 +79,7 @@ class Splitting(Export):
         ]
         if self.split_long and (self.max_chars or not self.max_tokens):
             limit = self.max_chars or LANGUAGES[language].piece_chars
-            texts = [piece for each in texts for piece in by_chars(each, limit)]
+            texts = [piece for each in texts for piece in by_chars(each, limit, is_wary(language))]
         if not (self.split_long and self.max_tokens):
             yield from texts
             return
@@ -85,4 +89,5 @@ class Splitting(Export):
                 each,
                 self.max_tokens - tokenizer.frame_tokens,
                 lambda t: len(tokenizer.encode([t])[0]),
+                is_wary(language),
             )

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from corpus_assets.core.categories import Category
 from corpus_assets.core.errors import suggest
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, PRESUMED
 
 BUILT_IN = Path(__file__).parent / "rubrics"
 TAGS = [
@@ -45,6 +46,7 @@ CONTROL_TOKEN = re.compile(
     r"<(?=[|｜]|/?(?:s|think|tool_call|tool_response|start_of_turn|end_of_turn|bos|eos)>)"
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
+OPENING = "You choose Chinese and English"
 GAP = "\n[…]\n"
 
 
@@ -69,8 +71,11 @@ def rubric_text(given: str, folder: Path) -> str:
     return path.read_text(encoding="utf-8-sig")
 
 
-def instructions(rubric: str, category: Category, topic: bool) -> str:
+def instructions(rubric: str, category: Category, topic: bool, language: str = PRESUMED) -> str:
     """The system message. The part that varies comes last, so the server caches the rest."""
+    # The built-in rubrics open by asking for these two languages, which would rule out any other.
+    if language not in DEFAULT_LANGUAGES and rubric.startswith(OPENING):
+        rubric = f"You choose {LANGUAGES[language].title}{rubric.removeprefix(OPENING)}"
     about = "Any topic is acceptable: reject nothing as off topic."
     if topic and category.description:
         about = f"The document should be about {category.name}: {category.description}"

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.languages import PRESUMED
 from corpus_assets.models import ngrams
 from corpus_assets.models.windows import combined, windows_of
 
@@ -35,6 +36,7 @@ class Classifier:
     high: float = 0.5
     # Whether it reads windows of the whole text, or only the opening, as it did in training.
     reads_whole: bool = True
+    language: str = PRESUMED
 
     def score(self, texts: pl.Series) -> np.ndarray:
         starts = range(0, len(texts), BATCH)
@@ -43,7 +45,7 @@ class Classifier:
     def _scores(self, texts: pl.Series) -> np.ndarray:
         if self.reads_whole:
             windows = windows_of(texts)
-            logits = combined(windows, self._logits(windows.texts))
+            logits = combined(windows, self._logits(windows.texts), self.language)
             return (windows.lengths > 0) / (1 + np.exp(-logits))
         openings = ngrams.excerpts(texts)
         lengths = openings.str.strip_chars_end().str.len_chars().to_numpy()
@@ -80,6 +82,7 @@ class QualityModel:
                             weights=_table(file.get_tensor(f"{language}.weights")),
                             **{key: float(numbers[key]) for key in ("bias", "threshold", "high")},
                             reads_whole=header["format"] > 1,
+                            language=language,
                         )
                         for language, numbers in dict(header["languages"]).items()
                     }

@@ -1,5 +1,6 @@
 """Trains the quality model on labelled texts, and sets its bounds by cross-validation."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.languages import PRESUMED
 from corpus_assets.models import ngrams
 from corpus_assets.models.quality import Classifier, QualityModel
 from corpus_assets.models.windows import windows_of
@@ -64,7 +66,8 @@ def fit(rows: pl.DataFrame, seed: int = 0) -> Classifier:
     # A long document counts for more than a short one, but not by its whole length.
     weights = windows.counts[windows.owners] ** -0.7
     answers = rows["keep"].to_numpy()[windows.owners]
-    return Classifier(idf, *regression(matrix, answers, seed, weights))
+    language = rows["language"][0] if "language" in rows else PRESUMED
+    return Classifier(idf, *regression(matrix, answers, seed, weights), language=language)
 
 
 def weighted(texts: pl.Series, rarity: float) -> tuple[np.ndarray, csr_matrix]:
@@ -105,20 +108,29 @@ def _by_language(labels: pl.DataFrame) -> dict[str, pl.DataFrame]:
     labels = labels.select(
         *("language", "keep", "text"),
         *(column.cast(pl.String) for column in optional),
-        letters=opening.str.to_lowercase().str.replace_all(r"\P{L}+", ""),
+        letters=opening.str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}]+", ""),
     )
-    languages = {}
+    languages, too_few = {}, {}
     for language in labels["language"].unique().sort():
         # Sorted, so that the order of the file does not change the model.
         rows = labels.filter(language=language).sort("text", "keep", *OPTIONAL)
         distinct = rows.unique("letters", keep="first", maintain_order=True)["keep"]
         good, bad = int(distinct.sum()), int((~distinct).sum())
         if min(good, bad) < MIN_EXAMPLES:
-            raise CorpusError(
-                f"The {language} labels have {good} distinct texts to keep and {bad} to drop, and "
-                f"training needs {MIN_EXAMPLES} of each. Label more, or leave {language} out."
-            )
-        languages[language] = rows
+            too_few[language] = good, bad
+        else:
+            languages[language] = rows
+    if not languages:
+        language, (good, bad) = max(too_few.items(), key=lambda each: sum(each[1]))
+        raise CorpusError(
+            f"The {language} labels have {good} distinct texts to keep and {bad} to drop, and "
+            f"training needs {MIN_EXAMPLES} of each. Label more."
+        )
+    if too_few:
+        logging.getLogger(__name__).warning(
+            f"Warning: no model is trained for {', '.join(too_few)}. A language needs "
+            f"{MIN_EXAMPLES} distinct texts to keep and {MIN_EXAMPLES} to drop."
+        )
     return languages
 
 

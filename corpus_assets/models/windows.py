@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.models.ngrams import EXCERPT_CHARS
 from corpus_assets.text.folding import folded
 
 MOST_WINDOWS = 12
-# Letters of scripts that the model was not trained on. It cannot judge a window that is mostly such
-# letters, so that window's logit is raised to at least `NO_OPINION`.
-UNTAUGHT = r"[\p{L}\p{M}--\p{Latin}--\p{Han}]+"
+# A model cannot judge a window that is mostly in scripts that it was not trained on, so that
+# window's logit is raised to at least this.
 NO_OPINION = 3.0
 # A link's words read like prose, so n-grams do not tell a list of links from a good text.
 LINK = r"\[[^\[\]\n]*\]\([^()\s]*\)|https?://\S+"
@@ -58,9 +58,17 @@ def windows_of(documents: pl.Series) -> Windows:
     return Windows(plain, np.array(counts, int), *map(np.array, (lengths, exchanges, finished)))
 
 
-def combined(windows: Windows, logits: np.ndarray) -> np.ndarray:
+def _untaught(language: str) -> str:
+    """A pattern for the letters that a model of this language has not seen."""
+    taught = ["Latin", "Han", *([LANGUAGES[language].script] if language in LANGUAGES else [])]
+    taught += ["Katakana"] if language == "japanese" else []
+    return r"[\p{L}\p{M}" + "".join(rf"--\p{{{script}}}" for script in taught) + "]+"
+
+
+def combined(windows: Windows, logits: np.ndarray, language: str) -> np.ndarray:
     """Each document's logit, from those of its windows."""
-    logits = np.where(_share(windows, UNTAUGHT) > 0.5, np.maximum(logits, NO_OPINION), logits)
+    untaught = _share(windows, _untaught(language))
+    logits = np.where(untaught > 0.5, np.maximum(logits, NO_OPINION), logits)
     logits = np.where(_share(windows, LINK) > MOSTLY_LINKS, np.minimum(logits, ONLY_LINKS), logits)
     # The worst third is left out: good documents have tables, contents pages and lists too.
     owners = windows.owners

@@ -50,6 +50,9 @@ class _OfRecipe(_Limits):
 class _OfFiles(_Limits):
     model_config = ConfigDict(extra="allow")
 
+    # For files in several languages. Text in any other is filed under the first.
+    languages: Annotated[OneOrMore[LanguageName], Field(min_length=1)] | None = None
+
 
 @dataclass(frozen=True)
 class Component:
@@ -111,9 +114,8 @@ def mixture_of(
             files = places.validate(_OfFiles, entry, place, context)
             given = {"other_languages": "keep"} | (files.model_extra or {})
             source = places.validate(Source, given, place, context | {"categories": BUILT_IN})
-            recipe = _of_files(
-                f"{top.name}_{name}", output / "store" / "components" / name, source, bare, name
-            )
+            store = output / "store" / "components" / name
+            recipe = _of_files(f"{top.name}_{name}", store, source, files.languages, bare, name)
             components.append(
                 Component(name, recipe, recipe.partitions, files.max_epochs, files.max_chars)
             )
@@ -139,23 +141,27 @@ def mixture_of(
 
 
 def _of_files(
-    name: str, output: AnyPath, source: Source, bare: dict[str, Any], component: str
+    name: str,
+    output: AnyPath,
+    source: Source,
+    languages: list[str] | None,
+    bare: dict[str, Any],
+    component: str,
 ) -> Recipe:
     """Turns a component of plain files into a recipe with no stages, stored inside the mixture."""
     one_category = source.category in list(BUILT_IN) or not (
         source.category or "{category}" in str(source.path)
     )
     slugs = [str(source.category or GENERAL)] if one_category else list(BUILT_IN)
-    one_language = source.language in list(LANGUAGES)
+    if source.language in list(LANGUAGES):
+        languages = [str(source.language)]
     places: Places = bare["places"]
     bare = bare | {"places": places.moved(("sources", 0), ("components", component))}
     return Recipe(
         **bare,
         name=name,
         output=output,
-        languages=[str(source.language)]
-        if one_language
-        else sorted(DEFAULT_LANGUAGES, key=PRESUMED.__ne__),
+        languages=list(dict.fromkeys(languages or sorted(DEFAULT_LANGUAGES, key=PRESUMED.__ne__))),
         categories={slug: BUILT_IN[slug] for slug in slugs},
         sources=[source],
         exports={},

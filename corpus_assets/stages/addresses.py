@@ -6,7 +6,11 @@ import re
 from corpus_assets.text import protected
 
 _ADDRESS = re.compile(r"(?:[a-z]+ ?: ?//|www\.)\S+|\S+@\S+|is[bs]n\S* ?\d[\dx -]+", re.I)
-_WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\d_]{2,}")
+_WORD = re.compile(
+    r"[\u3041-\u30ff\u4e00-\u9fff]{1,2}"
+    r"|[\u0e00-\u109f\u1780-\u17ff]{1,4}"  # Thai and its neighbours have no spaces either
+    r"|[\u0900-\u0dff]+|[\uac00-\ud7a3]{1,2}|[^\W\d_]{2,}"
+)
 _LINK_OR_ITEM = re.compile(
     r"\]\(|\]: |<\w+ |`|[\"']https?:|^\W*(?:\[\d+\]|\d+[.)] )|^\s*(?:[-*+]|\.\.) "
     r"|\[\d{4}-\d\d-\d\d\]|/OL\]|\b(?:[Rr]etrieved|[Aa]ccessed)\b"  # a reference
@@ -16,7 +20,9 @@ _NOTICE = re.compile(
     r"|下载|更多|分享|免费",
     re.I,
 )
-_HAN_SENTENCE = re.compile(r"[\u4e00-\u9fff][，。；.]|为例|例如")
+_HAN_SENTENCE = re.compile(
+    r"[\u4e00-\u9fff][，。；.]|为例|例如|[\u3041-\u30ff][、。]|[다요]\.|[।۔؟]"
+)
 # The address goes on with the sentence above it, or the ISBN ends the reference above it.
 _CARRIED_ON = re.compile(r" (?:at|from|to|see|on)\n.*\Z|\d{4}\)?\.\nISBN.*\.\s*\Z")
 # A notice has at most this many words beside its address, or the second figure if it reads as one.

@@ -7,6 +7,7 @@ import polars as pl
 from corpus_assets.core.columns import Column, Columns, dtypes
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import decisions
@@ -14,7 +15,7 @@ from corpus_assets.core.tables import decisions
 
 class LanguageId(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
-    version: ClassVar = 2
+    version: ClassVar = 3
     columns: ClassVar[Columns] = {
         "language_share": Column(
             pl.Float64,
@@ -48,8 +49,8 @@ class LanguageId(Stage):
     def decide(self, measured: pl.DataFrame, context: Context) -> pl.DataFrame:
         share = pl.col("language_share")
         detail = pl.format(
-            f"{{}}; {{}}% is {context.language.title()}",
-            pl.col("other_language").str.to_titlecase(),
+            f"{{}}; {{}}% is {LANGUAGES[context.language].title}",
+            pl.col("other_language").str.replace("_", " ").str.to_titlecase(),
             (share * 100).floor().cast(pl.Int64),
         )
         return decisions(measured, [("other_language", share < self.min_share, detail)])

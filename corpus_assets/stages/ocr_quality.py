@@ -15,10 +15,11 @@ from corpus_assets.text.numbers import in_words
 
 class OcrQuality(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
+    version: ClassVar = 2
     columns: ClassVar[Columns] = {
         "ocr_score": Column(
             pl.Float64,
-            "Share of 7-word segments in one of the document's languages; null if it has none",
+            "Share of short segments in one of the document's languages; null if it has none",
             nullable=True,
             between=(0, 1),
         ),
@@ -40,7 +41,7 @@ class OcrQuality(Stage):
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.text.ocr_score import ocr_scores
 
-        return ocr_scores(documents["text"])
+        return ocr_scores(documents["text"], context.language)
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return [

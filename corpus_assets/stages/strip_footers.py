@@ -94,7 +94,7 @@ class StripFooters(Stage):
         **brake.FLAGGED,
     }
     own_checks: ClassVar = brake.CHECKS
-    version: ClassVar = 2
+    version: ClassVar = 3
 
     max_line_chars: NonNegativeInt = 200
     min_cover: Share = 0.6

@@ -1,49 +1,74 @@
 """Cuts texts into pieces of bounded length, each at its best break. Joined, they are the text.
 
-From best to worst, a break is the end of a paragraph, a line, a sentence or a word.
+From best to worst, a break is the end of a paragraph, a line, a sentence or a word. Failing all
+of those, it is between two graphemes.
 """
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import regex
 from numba import njit
 
-from corpus_assets.text.utf8 import SPACE, buffers, classes, decode
+from corpus_assets.text import graphemes
+from corpus_assets.text.sentence_ends import sentence_end
+from corpus_assets.text.utf8 import SPACE, buffers, classes_with_marks, decode
 
 # A better break is passed over if it would leave a piece under this share of the limit.
 LEAST_SHARE = 0.25
 
 NEWLINE = ord("\n")
-CHINESE_STOPS, CHINESE_CLOSERS, COMMAS = (
-    tuple(map(ord, s)) for s in ("。！？", "”’」』）", "，；、")
-)
-LATIN_STOPS, LATIN_CLOSERS = (tuple(map(ord, s)) for s in (".!?", "\"'”’)"))
-# The states of `_sentence_end`: which kind of sentence end, if any, was just read.
-NOTHING, CHINESE_END, LATIN_END, LATIN_SPACE = range(4)
+JOINS_LAST, JOINS_NEXT, FLAG_HALF = 1, 2, 4
 
 
-def pieces(texts: pl.Series, limits: np.ndarray) -> tuple[pl.Series, np.ndarray]:
-    """All the pieces in order, and how many each text has. `limits` are in characters."""
+def pieces(
+    texts: pl.Series, limits: np.ndarray, wary: np.ndarray | bool = False
+) -> tuple[pl.Series, np.ndarray]:
+    """All the pieces in order, and how many each text has. `limits` are in characters, and `wary`
+    is as for `sentence_end`."""
     offsets, data = buffers(texts)
-    cuts, counts = _cuts(offsets, data, limits.astype(np.int64), classes())
+    wary = np.full(len(texts), wary, np.bool_)
+    cuts, counts = _cuts(offsets, data, limits.astype(np.int64), wary, *_tables())
     found = pa.LargeStringArray.from_buffers(len(cuts) - 1, *map(pa.py_buffer, (cuts, data)))
     return pl.Series(texts.name, found), counts
 
 
-def by_chars(text: str, limit: int) -> list[str]:
+def by_chars(text: str, limit: int, wary: bool = False) -> list[str]:
     if len(text) <= limit:
         return [text]
     data = np.frombuffer(encoded := text.encode(), np.uint8)
     offsets = np.frombuffer(np.array([0, len(data)], np.int64).tobytes(), np.int64)
-    cuts = _cuts(offsets, data, np.array([limit], np.int64), classes())[0].tolist()
-    return [encoded[start:end].decode() for start, end in pairwise(cuts)]
+    cuts = _cuts(offsets, data, np.array([limit], np.int64), np.array([wary]), *_tables())[0]
+    return [encoded[start:end].decode() for start, end in pairwise(cuts.tolist())]
+
+
+@cache
+def _tables() -> tuple[np.ndarray, np.ndarray]:
+    """For each code point: its classes, and how it joins its neighbours."""
+    joins = np.zeros(len(classes_with_marks()), np.uint8)
+    # The other planes have only Han and private characters.
+    for points in (np.arange(0xD800), np.arange(0xF900, 0x20000), np.arange(0xE0000, 0xE1000)):
+        every = points.astype("<u4").tobytes().decode("utf-32-le")
+        for bit, pattern in (
+            (JOINS_LAST, graphemes.JOINS_LAST),
+            (JOINS_NEXT, graphemes.JOINS_NEXT),
+            (FLAG_HALF, graphemes.FLAG_HALF),
+        ):
+            joins[list(map(ord, regex.findall(pattern, every)))] |= bit
+    return classes_with_marks(), joins
 
 
 @njit(cache=True, nogil=True)
 def _cuts(
-    offsets: np.ndarray, data: np.ndarray, limits: np.ndarray, table: np.ndarray
+    offsets: np.ndarray,
+    data: np.ndarray,
+    limits: np.ndarray,
+    wary: np.ndarray,
+    table: np.ndarray,
+    joins: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     cuts, counts = [offsets[0]], np.ones(len(limits), np.int64)
     for row in range(len(limits)):
@@ -53,12 +78,29 @@ def _cuts(
             high = _ahead(data, low, stop, limits[row] - least)
             if high == stop:
                 break
-            window = data[low:high]
-            start = low + (_line_end(window, table) or _sentence_end(window, table) or high - low)
+            end = _line_end(data[low:high], table)
+            end = end or sentence_end(data[low:stop], high - low, table, wary[row])
+            start = low + end if end else _grapheme_end(data, start, high, joins)
             cuts.append(start)
             counts[row] += 1
         cuts.append(stop)
     return np.array(cuts), counts
+
+
+@njit(cache=True)
+def _grapheme_end(data: np.ndarray, start: int, limit: int, joins: np.ndarray) -> int:
+    """As `graphemes.end_before`, in bytes."""
+    point, at = decode(data, start)
+    end, before = limit, joins[point]
+    half_a_flag = before & FLAG_HALF != 0
+    while at <= limit:
+        point, after = decode(data, at)
+        kind = joins[point]
+        is_half = kind & FLAG_HALF != 0
+        if not (kind & JOINS_LAST or before & JOINS_NEXT or (half_a_flag and is_half)):
+            end = at
+        at, before, half_a_flag = after, kind, is_half and not half_a_flag
+    return end
 
 
 @njit(cache=True)
@@ -89,24 +131,3 @@ def _line_end(text: np.ndarray, table: np.ndarray) -> int:
             return following
         last, following = max(last, end), end
     return last
-
-
-@njit(cache=True)
-def _sentence_end(text: np.ndarray, table: np.ndarray) -> int:
-    """The position after the last sentence, or else after the last word, or else 0."""
-    at = sentence = word = 0
-    state = NOTHING
-    while at < len(text):
-        point, at = decode(text, at)
-        space = table[point] & SPACE != 0
-        if point in CHINESE_STOPS or (state == CHINESE_END and point in CHINESE_CLOSERS):
-            state, sentence = CHINESE_END, at
-        elif point in LATIN_STOPS or (state == LATIN_END and point in LATIN_CLOSERS):
-            state = LATIN_END
-        elif space and state in (LATIN_END, LATIN_SPACE):
-            state, sentence = LATIN_SPACE, at
-        else:
-            state = NOTHING
-        if space or point in COMMAS:
-            word = at
-    return sentence or word

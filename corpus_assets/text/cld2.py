@@ -29,7 +29,9 @@ RELATED = [
     {"ndebele", "swati", "xhosa", "zulu"},
     {"pedi", "sesotho", "tswana"},
 ]
-_CODES = {
+LONG, MOSTLY = 500, 60  # bytes, and per cent
+# CLD2's own code for each language.
+CODES = {
     language_named(name): code
     for name, code in pycld2.LANGUAGES
     if name in pycld2.DETECTED_LANGUAGES
@@ -47,7 +49,7 @@ def languages_in(text: str, expected: Collection[str] = ()) -> dict[str, float]:
             found[twin] = found.get(twin, 0) + found.pop(name)
         elif relative := _kin(name, expected, RELATED):
             # A hint tips the balance only where the evidence is weak.
-            hinted = _ask(text, hintLanguage=_CODES[relative])
+            hinted = _ask(text, hintLanguage=CODES[relative])
             if hinted.get(relative, 0) > found.get(relative, 0):
                 found = hinted
                 break
@@ -60,15 +62,20 @@ def best_guess(text: str, among: Collection[str]) -> str | None:
     return next((name for name in guesses if name in among), None)
 
 
+def relatives_of(name: str) -> set[str]:
+    """The language itself, and those that CLD2 may take a few words of it for."""
+    return {name}.union(*(group for group in RELATED if name in group))
+
+
 def _kin(name: str, expected: Collection[str], groups: list[set[str]]) -> str | None:
-    return next(
-        (each for each in expected if any(name in group and each in group for group in groups)),
-        None,
-    )
+    kin = {each for group in groups if name in group for each in group}
+    return next((each for each in expected if each in kin), None)
 
 
 def _ask(text: str, **hints: str) -> dict[str, float]:
-    reliable, _, found = pycld2.detect(text, isPlainText=True, **hints)
+    reliable, size, found = pycld2.detect(text, isPlainText=True, **hints)
+    # Foreign terms make CLD2 unsure even of a long text in which it finds one language alone.
+    reliable |= size >= LONG and found[0][2] >= MOSTLY and found[1][1] == "un"
     shares: dict[str, float] = defaultdict(float)
     for name, code, percent, _ in found if reliable and found[0][1] != "un" else ():
         if code != "un" and percent:

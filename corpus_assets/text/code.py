@@ -36,7 +36,11 @@ _STATEMENT = re.compile(
 )
 _ENDING = re.compile(r"\n(?:(?<=[{]\n)|(?<=[{]\r\n)|(?<=\w\(\);\n)|(?<=[\"']\);\n))")
 _NEUTRAL = re.compile(r"\s*+(?:[#*]|//|--|[)\]}]|\"\"\"|'{3})|[ \t]")
-_SENTENCE = re.compile(r"(?:[A-Za-z']++,? ++){7}[a-z]|[\u4e00-\u9fff]{8}")
+_BEYOND_ASCII = r"\u00c0-\u1fff\uac00-\ud7a3"  # other alphabets, and Korean
+_SENTENCE = re.compile(
+    rf"(?:[A-Za-z'{_BEYOND_ASCII}]++,? ++){{7}}[a-z{_BEYOND_ASCII}]"
+    r"|[\u3041-\u30ff\u4e00-\u9fff]{8}|[\u0e00-\u109f\u1780-\u17ff]{24}"
+)
 _BLANK = re.compile(r"\n[ \t\r]*+(?=\n)")
 _STATEMENTS = (ast.Assign, ast.If, ast.For, ast.While, ast.With, ast.Try, ast.Assert)
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

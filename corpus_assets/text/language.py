@@ -70,7 +70,11 @@ def _detected(texts: pl.Series, listed: Sequence[str]) -> tuple[pl.Series, pl.Se
             short = owner == "chinese" and han < FEWEST_LETTERS and owner not in listed
             found.append(("japanese" if short and "japanese" in listed else owner, False))
         else:
-            found.append(_in_latin(excerpt, listed) if latin else ("other", False))
+            found.append(
+                _in_latin(excerpt, listed)
+                if latin
+                else (_in_other_alphabet(excerpt, listed), False)
+            )
     answers = pl.DataFrame(found, {"language": pl.String, "mixed": pl.Boolean}, orient="row")
     return answers["language"], answers["mixed"]
 
@@ -109,7 +113,7 @@ def _in_latin(text: str, listed: Sequence[str]) -> tuple[str, bool]:
         found = languages_in(NOT_LATIN.sub(" ", text), listed)
     english = found.pop(PRESUMED, 0)
     name, share = next(iter(found.items()), (PRESUMED, 0))
-    if share and (english < 0.2 and share > english or share >= 1.5 * english):
+    if share and share >= english * (1 if english < 0.2 else 1.5):
         return name, english >= 0.2
     if english:
         return PRESUMED, share >= 0.1

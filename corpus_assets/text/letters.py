@@ -13,6 +13,7 @@ ALPHABETS = (
     r"[[\p{L}\p{M}]--[\p{Latin}\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Bopomofo}"
     r"\p{Common}\p{Inherited}]]"
 )
+_HAN_RUN = regex.compile(f"{HAN}+")
 
 # Japanese and Korean attach their endings to Han words. Chinese borrows の as an ornament.
 _WITH_ENDING = {
@@ -32,9 +33,14 @@ def owner_of_han(text: str, han: int, kana: int, hangul: int) -> str:
     """`chinese`, `japanese` or `korean`, given the text's counts of each script."""
     if hangul > han and hangul > kana:
         return "korean"
-    if kana * 4 > han:
+    if kana > han or (kana * 4 > han and not _is_simplified(text, han)):
         return "japanese"
     for name, letters in (("japanese", kana), ("korean", hangul)):
         if letters and 3 * sum(map(len, _WITH_ENDING[name].findall(text))) >= han:
             return name
     return "chinese"
+
+
+def _is_simplified(text: str, han: int) -> bool:
+    """Whether over a tenth of the Han characters are missing from Japan's character set."""
+    return "".join(_HAN_RUN.findall(text)).encode("cp932", "replace").count(b"?") * 10 > han

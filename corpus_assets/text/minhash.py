@@ -1,11 +1,11 @@
 """MinHash signatures with the same bits as datasketch's `affine32` scheme over xxHash32.
 
-A text is first brought into its normal form. A token is then one Han character, a run of other
-letters, marks and digits, an operator, or a minus sign. A shingle is five tokens joined by spaces,
-so Chinese gets character shingles and English word shingles.
+A text is first brought into its normal form. A token is then one Han character or hiragana, a run
+of other letters, marks and digits, an operator, or a minus sign. In Thai, Lao, Khmer and Burmese a
+run also ends between a mark and the next letter. A shingle is five tokens joined by spaces, so
+Chinese and Japanese get character shingles, English word shingles, and Thai something near those.
 """
 
-import unicodedata
 from functools import cache
 from typing import Any
 
@@ -13,17 +13,29 @@ import numpy as np
 from numba import njit
 
 from corpus_assets.text.normalise import Buffers
-from corpus_assets.text.utf8 import ALNUM, HAN, classes, decode, encode, item, put
+from corpus_assets.text.utf8 import (
+    ACCENTS,
+    ALNUM,
+    HAN,
+    MARK,
+    SOUTHEAST_ASIAN,
+    classes,
+    decode,
+    encode,
+    item,
+    put,
+)
 from corpus_assets.text.xxh32 import PRIME_1, STRIPE, U32, xxh32
 
 PERMUTATIONS = 128
 SHINGLE = 5
 # What a character is to the tokens. An operator and a Han character each stand `ALONE`. Those that
 # are markup too count only as an `INFIX` between two operands, and `-` only as a `SIGN`.
-NOTHING, IN_RUN, ALONE, INFIX, SIGN = range(5)
+# The last two are in a run, which ends where a `THAI_LETTER` follows a `THAI_MARK`.
+NOTHING, IN_RUN, ALONE, INFIX, SIGN, THAI_LETTER, THAI_MARK = range(7)
 OPERATORS = dict.fromkeys("+=%^&±×÷≤≥≠≈√", ALONE) | dict.fromkeys("*/<>", INFIX) | {"-": SIGN}
 OPERATORS |= dict.fromkeys(map(chr, range(0x2200, 0x2300)), ALONE)  # ∪, ∈, ∑ and the like
-MARKS = [(0x300, 0x1100), (0x1780, 0x1800), (0x3099, 0x309B)]
+HIRAGANA = slice(0x3041, 0x3097)
 CLOSERS, OPENERS = tuple(b")]"), tuple(b"([")
 
 
@@ -34,9 +46,12 @@ def signatures(forms: Buffers) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _roles() -> np.ndarray:
-    table = np.select([classes() & HAN > 0, classes() & ALNUM > 0], [ALONE, IN_RUN], NOTHING)
-    points = (point for block in MARKS for point in range(*block))
-    table[[point for point in points if unicodedata.category(chr(point))[0] == "M"]] = IN_RUN
+    kinds = classes()
+    table = np.select([kinds & HAN > 0, kinds & (ALNUM | MARK) > 0], [ALONE, IN_RUN], NOTHING)
+    table[ACCENTS], table[HIRAGANA] = IN_RUN, ALONE
+    for block in (slice(first, last + 1) for first, last in SOUTHEAST_ASIAN):
+        table[block][kinds[block] & ALNUM > 0] = THAI_LETTER
+        table[block][kinds[block] & MARK > 0] = THAI_MARK
     table[list(map(ord, OPERATORS))] = list(OPERATORS.values())
     return table.astype(np.uint8)
 
@@ -92,7 +107,7 @@ def _tokens(text: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, Any]:
     """The tokens, each followed by a space, and the offsets of their starts and the last end."""
     joined = np.empty(2 * len(text) + 1 + STRIPE, np.uint8)
     starts = np.empty(len(text) + 2, np.int32)
-    starts[0] = at = end = count = 0
+    starts[0] = at = end = count = after_mark = 0
     in_run = False
     while at < len(text):
         point, at = decode(text, at)
@@ -105,7 +120,13 @@ def _tokens(text: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, Any]:
             count += in_run & ~runs
             in_run = runs
             continue
-        if role > ALONE:
+        if role > SIGN:
+            if role == THAI_MARK:
+                after_mark = at
+            elif in_run and after_mark == at - 3 > 0:  # these letters have three bytes
+                end, count = _close(joined, end, starts, count)
+            role, runs = IN_RUN, True
+        elif role > ALONE:
             before = item(text, at - 2) if at > 1 else 32
             after = item(text, at) if at < len(text) else 0
             opens = (after < 0x80 and item(roles, after) == IN_RUN) or after in OPENERS

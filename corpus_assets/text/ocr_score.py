@@ -10,10 +10,23 @@ import polars as pl
 import pycld2
 from numba import njit
 
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, PRESUMED
+from corpus_assets.text.cld2 import CODES, relatives_of
 from corpus_assets.text.letters import HAN_WEIGHT
-from corpus_assets.text.utf8 import ALNUM, HAN, LETTER, SPACE, buffers, classes, decode
+from corpus_assets.text.utf8 import (
+    ALNUM,
+    HAN,
+    LETTER,
+    SPACE,
+    UNSPACED,
+    buffers,
+    classes_with_marks,
+    decode,
+)
 
 SEGMENT_WORDS = 7
+# For other languages. CLD2 cannot place a quarter of the 7-word runs of clean Spanish or Russian.
+LONG_SEGMENT_WORDS = 21
 BLOCK_WORDS = 1000
 SEGMENTS = 1000
 LANGUAGE_PERCENT = 20
@@ -36,24 +49,28 @@ GOLDEN = 0.6180339887498949
 Languages = tuple[tuple[str, str, int, float], ...]
 
 
-def ocr_scores(texts: pl.Series) -> pl.DataFrame:
-    offsets, data = buffers(texts)
-    rows = [_measure(data[offsets[row] : offsets[row + 1]]) for row in range(len(texts))]
+def ocr_scores(texts: pl.Series, language: str = PRESUMED) -> pl.DataFrame:
+    # Empty for Chinese and English, which are scored just as OCRoscope does.
+    related = set() if language in DEFAULT_LANGUAGES else {CODES[n] for n in relatives_of(language)}
+    offsets, data = buffers(texts.str.normalize("NFC") if related else texts)
+    rows = [_measure(data[offsets[row] : offsets[row + 1]], related) for row in range(len(texts))]
     return pl.DataFrame(
         rows, {"ocr_score": pl.Float64, "ocr_alnum_ratio": pl.Float64}, orient="row"
     )
 
 
-def _measure(data: np.ndarray) -> tuple[float | None, float]:
-    starts, alphabetic, (visible, alnum, letters, han) = _words(data, classes())
+def _measure(data: np.ndarray, related: set[str]) -> tuple[float | None, float]:
+    starts, alphabetic, (visible, alnum, letters, unspaced) = _words(data, classes_with_marks())
     ratio = alnum / visible if visible else 0.0
-    # Chinese has no words to count, even where line ends and headings put spaces in it.
-    if len(alphabetic) <= SEGMENT_WORDS or han * HAN_WEIGHT > letters - han:
+    # Chinese and Thai have no words to count, even where line ends and headings put spaces in them.
+    if len(alphabetic) <= SEGMENT_WORDS or unspaced * HAN_WEIGHT > letters - unspaced:
         return None, ratio
-    return _score(data, starts, alphabetic), ratio
+    return _score(data, starts, alphabetic, related), ratio
 
 
-def _score(data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray) -> float | None:
+def _score(
+    data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray, related: set[str]
+) -> float | None:
     def detect(runs: list[int], words: int) -> list[Languages]:
         first = np.array(runs, np.int64) * words
         ends = np.minimum(starts[first + words], starts[first] + words * BYTES_A_WORD)
@@ -61,10 +78,11 @@ def _score(data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray) -> floa
         return [_languages(bytes(text[start:end])) for start, end in spans]
 
     text = data.data
-    segments = _spread(_usable(alphabetic, SEGMENT_WORDS), SEGMENTS)
+    length = LONG_SEGMENT_WORDS if related else SEGMENT_WORDS
+    segments = _spread(_usable(alphabetic, length), SEGMENTS)
     if not segments:
         return None
-    found = [max(each, key=itemgetter(2))[1] for each in detect(segments, SEGMENT_WORDS)]
+    found = [max(each, key=itemgetter(2))[1] for each in detect(segments, length)]
 
     size = min(BLOCK_WORDS, len(alphabetic))
     blocks = _usable(alphabetic, size) if size == BLOCK_WORDS else np.zeros(1, np.int64)
@@ -74,10 +92,10 @@ def _score(data: np.ndarray, starts: np.ndarray, alphabetic: np.ndarray) -> floa
         return {code for _, code, percent, _ in shares if percent > LANGUAGE_PERCENT}
 
     read = _spread(blocks, BLOCKS)
-    languages = set().union(*map(languages_of, read))
+    languages = related.union(*map(languages_of, read))
     unread = set(blocks.tolist()) - set(read)
     doubts = Counter(
-        (segment * SEGMENT_WORDS // size, code)
+        (segment * length // size, code)
         for segment, code in zip(segments, found, strict=True)
         if code not in languages and code != "un"
     )
@@ -121,7 +139,7 @@ def _words(
     # Sized for the most words that there could be. The part that is never written takes no memory.
     starts = np.empty(len(data) // 2 + 2, np.uint32)
     alphabetic = np.empty(len(data) // 2 + 2, np.bool_)
-    words = visible = alnum = letters = han = at = 0
+    words = visible = alnum = letters = unspaced = at = 0
     inside = False
     while at < len(data):
         point, after = decode(data, at)
@@ -142,10 +160,10 @@ def _words(
             inside = True
         if kind & LETTER:
             letters += 1
-            han += kind & HAN != 0
+            unspaced += kind & (HAN | UNSPACED) != 0
         else:
             alphabetic[words - 1] = False
         alnum += kind & ALNUM != 0
         at = after
     starts[words] = len(data)
-    return starts[: words + 1], alphabetic[:words], (visible, alnum, letters, han)
+    return starts[: words + 1], alphabetic[:words], (visible, alnum, letters, unspaced)

@@ -11,8 +11,9 @@ from corpus_assets.text.utf8 import (
     HAN,
     LETTER,
     SPACE,
+    UNSPACED,
     buffers,
-    classes,
+    classes_with_marks,
     decode,
     item,
     lower_case,
@@ -23,6 +24,11 @@ NAMES = ("num_words", "alnum_ratio", "special_char_ratio", "char_rep_ratio", "wo
 
 U64 = np.uint64
 GRAM = 10
+# Kana, Thai and the like have no spaces, so a word ends after this many letters, marks aside.
+WORD_LETTERS = 4
+# Accents that are characters of their own count as letters in a text that spells with them: one
+# with an accent in every this many characters. Stray ones do not, as in Data-Juicer.
+ACCENT_SPACING = 100
 # Grams and words are compared by 64-bit polynomial hashes.
 GRAM_BASE = np.uint64(0x9E3779B97F4A7C15)
 GRAM_BASE_POWER = np.uint64(pow(int(GRAM_BASE), GRAM, 2**64))
@@ -33,7 +39,7 @@ LARGEST_TABLE = 1 << 20
 
 
 def statistics(texts: pl.Series) -> pl.DataFrame:
-    values = _statistics(*buffers(texts), classes(), lower_case())
+    values = _statistics(*buffers(texts), classes_with_marks(), lower_case())
     return pl.DataFrame(dict(zip(NAMES, values, strict=True)))
 
 
@@ -47,6 +53,9 @@ def _statistics(
         length = len(points)
         if length == 0:
             continue
+        accents = _accents(data[offsets[row] : offsets[row + 1]])
+        if accents * ACCENT_SPACING >= length:
+            alnum, letters = alnum + accents, letters + accents
         out[0, row] = len(words)
         out[1, row] = alnum / length
         out[2, row] = (length - letters) / length
@@ -66,6 +75,7 @@ def _read(
     number of letters and digits, and the number of letters."""
     points, words = np.empty(len(text), U64), np.empty(len(text) // 2 + 2, U64)
     length = count = alnum = letters = at = 0
+    held = held_by = 0  # unspaced letters, and the number of the word that has them
     running = to_last_letter = U64(0)
     while at < len(text):
         point, at = decode(text, at)
@@ -82,12 +92,27 @@ def _read(
             put(words, count, point)
             count += 1
             running = to_last_letter = U64(0)
-        else:
-            within = _mask(letter | ~ends & (running != 0))
-            running = _mixed(running + U64(item(lower, point))) & within
-            to_last_letter = running & _mask(letter) | to_last_letter & _mask(~letter & ~ends)
+            continue
+        if kind & UNSPACED:
+            held = held + 1 if held_by == count else 1
+            if held > WORD_LETTERS:
+                count, held, running = count + 1, 1, U64(0)
+            held_by = count
+        within = _mask(letter | ~ends & (running != 0))
+        running = _mixed(running + U64(item(lower, point))) & within
+        to_last_letter = running & _mask(letter) | to_last_letter & _mask(~letter & ~ends)
     put(words, count, to_last_letter)
     return points[:length], words[: count + (to_last_letter != 0)], alnum, letters
+
+
+@njit(cache=True)
+def _accents(text: np.ndarray) -> int:
+    """Counts U+0300 to U+036F by their bytes, which needs no branch."""
+    count = 0
+    for i in range(len(text) - 1):
+        first, second = item(text, i), item(text, i + 1)
+        count += (first == 0xCC) | (first == 0xCD) & (second < 0xB0)
+    return count
 
 
 @njit(inline="always")

@@ -1,6 +1,7 @@
 """What the kernels share: a column's UTF-8 buffers, and tables of character classes."""
 
 import sys
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -10,9 +11,18 @@ import pyarrow as pa
 from numba import njit
 
 LETTER, ALNUM, SPACE, HAN, LATIN = 1, 2, 4, 8, 16
+# A mark that spells a word, such as a Hindi vowel. A letter of another script without spaces.
+MARK, UNSPACED = 32, 64
 
 HAN_RANGES = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x323AF)]
 LATIN_RANGES = [(0x41, 0x24F), (0x1E00, 0x1EFF), (0xFF21, 0xFF5A)]
+# Thai and Lao, Burmese, Khmer.
+SOUTHEAST_ASIAN = [(0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF)]
+# Those, Tibetan, and kana at both widths.
+UNSPACED_RANGES = [*SOUTHEAST_ASIAN, (0xF00, 0xFFF), (0x3041, 0x30FF), (0xFF66, 0xFF9F)]
+# The marks that belong to one script. The accents that all scripts share are left out.
+MARK_RANGES = [(0x483, 0x1AAF), (0x1B00, 0x1CFF), (0x3099, 0x309A), (0xA800, 0xABFF)]
+ACCENTS = slice(0x300, 0x370)
 
 
 def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -39,10 +49,18 @@ def classes() -> np.ndarray:
     every = _every_character()
     letter = np.strings.isalpha(every)
     table = letter * LETTER | np.strings.isalnum(every) * ALNUM | np.strings.isspace(every) * SPACE
-    for bit, ranges in ((HAN, HAN_RANGES), (LATIN, LATIN_RANGES)):
+    for bit, ranges in ((HAN, HAN_RANGES), (LATIN, LATIN_RANGES), (UNSPACED, UNSPACED_RANGES)):
         for first, last in ranges:
             table[first : last + 1] |= letter[first : last + 1] * bit
+    points = (point for first, last in MARK_RANGES for point in range(first, last + 1))
+    table[[point for point in points if unicodedata.category(chr(point))[0] == "M"]] |= MARK
     return table.astype(np.uint8)
+
+
+@cache
+def classes_with_marks() -> np.ndarray:
+    """As `classes`, but a `MARK` is a letter too."""
+    return classes() | (classes() & MARK > 0) * np.uint8(LETTER | ALNUM)
 
 
 @cache

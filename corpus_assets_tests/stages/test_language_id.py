@@ -2,6 +2,8 @@
 
 import pytest
 
+from corpus_assets_tests.languages import NOTES
+
 ENGLISH = "The library stays open longer on Saturdays, and the reading room has new lamps. "
 FRENCH = "La bibliothèque reste ouverte plus longtemps le samedi, et la salle est bien éclairée. "
 CHINESE = "图书馆周末延长开放时间，阅览室也换上了新的台灯。"
@@ -40,6 +42,34 @@ def test_other_languages_go_by_name(project, language, staying, going):
 def test_a_long_document_is_judged_on_more_than_its_opening(project):
     texts = [ENGLISH * 100 + FRENCH * 500, FRENCH * 100 + ENGLISH * 500]
     assert found(project, "english", texts) == ["French", None]
+
+
+@pytest.mark.parametrize("language", ["japanese", "korean", "thai", "hindi", "german"])
+def test_any_language_can_be_the_one_that_stays(project, language):
+    texts = [NOTES[language], f"{NOTES[language]} kubectl apply deployment", ENGLISH * 3, FRENCH]
+    assert found(project, language, texts) == [None, None, "English", "French"]
+
+
+@pytest.mark.parametrize(
+    ("languages", "text"),
+    [
+        (
+            ["croatian", "bosnian", "serbian"],
+            "Rijeka je nakon sedam dana kiše narasla za dva metra, pa su radnici otvorili branu.",
+        ),
+        (
+            ["indonesian", "malay"],
+            "Air sungai naik dua meter setelah hujan, dan para pekerja membuka pintu air lama itu.",
+        ),
+        (
+            ["norwegian", "danish"],
+            "Det er en stor dag for os alle, og vi har et godt hus med en lille have ved en skole.",
+        ),
+    ],
+)
+def test_a_close_relative_is_no_other_language_on_weak_evidence(project, languages, text):
+    for language in languages:
+        assert found(project, language, [text, FRENCH]) == [None, "French"]
 
 
 def test_the_bound_can_move(project):

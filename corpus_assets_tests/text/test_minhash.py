@@ -1,5 +1,3 @@
-import unicodedata
-
 import numpy as np
 import polars as pl
 import pytest
@@ -8,33 +6,47 @@ from datasketch import MinHash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.text.minhash import MARKS, OPERATORS, one_byte_each, signatures, similarity
+from corpus_assets.text.minhash import OPERATORS, one_byte_each, signatures, similarity
 from corpus_assets.text.normalise import normal_forms, normalised
+from corpus_assets.text.utf8 import SOUTHEAST_ASIAN
 from corpus_assets.text.xxh32 import STRIPE, xxh32
 from corpus_assets_tests.project import chinese
-from corpus_assets_tests.text.plain import ANY_TEXT, is_han
+from corpus_assets_tests.text.plain import ANY_TEXT, is_accent, is_han, is_mark, within
 
 
 def is_operator(text, at):
     before, char, after = f" {text}\0"[at : at + 3]
-    in_run = is_in_run(before)
+    after_run = is_in_run(before)
     opens = (after.isascii() and after.isalnum()) or after in "(["
     if char == "-":
-        return opens and not in_run and before != "-"
+        return opens and not after_run and before != "-"
     if char in "*/<>":
-        return before == after == " " or (opens and (in_run or before in ")]"))
+        return before == after == " " or (opens and (after_run or before in ")]"))
     return char in OPERATORS
 
 
 def is_in_run(char):
-    is_mark = unicodedata.category(char)[0] == "M" and any(a <= ord(char) < b for a, b in MARKS)
-    return is_mark or (char.isalnum() and not is_han(char))
+    return is_mark(char) or is_accent(char) or (char.isalnum() and not is_alone(char))
+
+
+def is_alone(char):
+    return is_han(char) or "ぁ" <= char <= "ゖ"
+
+
+def in_run(text, at):
+    pair = f" {text}"[at : at + 2]
+    is_thai = all(within(char, SOUTHEAST_ASIAN) for char in pair)
+    return " " * (is_thai and is_mark(pair[0]) and pair[1].isalnum()) + pair[1]
 
 
 def plain_shingles(text):
     text = normalised(pl.Series([text]))[0]
     tokens = "".join(
-        f" {c} " if is_han(c) or is_operator(text, at) else c if is_in_run(c) else " "
+        f" {c} "
+        if is_alone(c) or is_operator(text, at)
+        else in_run(text, at)
+        if is_in_run(c)
+        else " "
         for at, c in enumerate(text)
     ).split()
     return [" ".join(tokens[i : i + 5]).encode() for i in range(len(tokens) - 4)]

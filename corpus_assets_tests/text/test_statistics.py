@@ -8,15 +8,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus_assets.text.statistics import LARGEST_TABLE, NAMES, statistics
+from corpus_assets.text.utf8 import UNSPACED_RANGES
 from corpus_assets_tests.project import english
-from corpus_assets_tests.text.plain import ANY_TEXT, is_han, lower
+from corpus_assets_tests.text.plain import ANY_TEXT, is_accent, is_han, is_mark, lower, within
+
+
+def is_letter(char):
+    return char.isalpha() or is_mark(char)
+
+
+def in_fours(piece):
+    """Puts a space before each fifth letter of a script that has no spaces."""
+    places = [at for at, c in enumerate(piece) if c.isalpha() and within(c, UNSPACED_RANGES)]
+    return "".join(" " * (at in places[4::4]) + char for at, char in enumerate(piece))
 
 
 def plain_words(text):
     spaced = "".join(f" {char} " if is_han(char) else char for char in text)
     words = []
-    for piece in spaced.split():
-        letters = "".join("L" if char.isalpha() else "-" for char in piece)
+    for piece in " ".join(map(in_fours, spaced.split())).split():
+        letters = "".join("L" if is_letter(char) else "-" for char in piece)
         if span := re.search("L(.*L)?", letters):
             words.append(lower(piece[span.start() : span.end()]))
     return words
@@ -32,10 +43,12 @@ def plain_statistics(text):
     words = plain_words(text)
     chars, phrases = grams(text), grams(words)
     repeated = sorted((count for count in chars.values() if count > 1), reverse=True)
+    accents = sum(map(is_accent, text))
+    accents *= 100 * accents >= len(text)
     return (
         len(words),
-        share(sum(map(str.isalnum, text)), len(text)),
-        share(sum(not char.isalpha() for char in text), len(text)),
+        share(sum(char.isalnum() or is_mark(char) for char in text) + accents, len(text)),
+        share(sum(not is_letter(char) for char in text) - accents, len(text)),
         share(sum(repeated[: math.isqrt(len(chars))]), chars.total()),
         share(sum(count for count in phrases.values() if count > 1), phrases.total()),
     )

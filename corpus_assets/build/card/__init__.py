@@ -105,7 +105,7 @@ def _header(facts: Facts) -> dict[str, Any]:
         infos.append({"config_name": kind, "features": _features(schema)})
     return {
         "pretty_name": facts.recipe.name,
-        "language": [LANGUAGES[language].code for language in facts.recipe.languages],
+        "language": [LANGUAGES[language].code for language in facts.languages],
         "task_categories": ["text-generation"],
         "configs": configs,
         "dataset_info": infos,

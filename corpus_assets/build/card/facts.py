@@ -11,10 +11,13 @@ import polars as pl
 from corpus_assets.build.card.losses import DatasetFunnel, characters_kept, dataset_funnels
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.export import Export
+from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.sources.documents import remedy
+from corpus_assets.stages.judge import UNJUDGED
+from corpus_assets.stages.judge.embedded import no_model_for
 from corpus_assets.store.manifest import OF_HISTORY, Manifest, Shard, counts_by_dataset
 
 DEDUP_REASONS = {
@@ -115,6 +118,19 @@ class Facts:
         return [each for each in self.recipe.partitions if self.counts("documents", [each]).rows_in]
 
     @property
+    def languages(self) -> list[str]:
+        """Those of the recipe that the corpus has documents in."""
+        found = {each.language for each in self.recipe.partitions if self.kept([each]).rows_out}
+        return [name for name in self.recipe.languages if name in found]
+
+    def unjudged(self, entry: StageEntry) -> str:
+        """A sentence on the languages that this judge has no model for, if there are any."""
+        found = [
+            p.language for p in self.filled if UNJUDGED in self.counts(entry.name, [p]).tallies
+        ]
+        return no_model_for(found) if found else ""
+
+    @property
     def warnings(self) -> list[tuple[str, Partition | None, Check]]:
         found: list[tuple[str, Partition | None, Check]] = [("export", None, self.characters_kept)]
         found += [
@@ -152,11 +168,11 @@ class Facts:
             rest = (each for each in self.filled if each in among and each not in partitions)
             others = [each.category for each in rest if each.language == language]
             if mine and not others:
-                phrases.append(language.title())
+                phrases.append(LANGUAGES[language].title)
             elif len(mine) > len(others):
-                phrases.append(f"{language.title()}, except {', '.join(others)}")
+                phrases.append(f"{LANGUAGES[language].title}, except {', '.join(others)}")
             elif mine:
-                phrases.append(f"{language.title()}, {', '.join(mine)}")
+                phrases.append(f"{LANGUAGES[language].title}, {', '.join(mine)}")
         return "; ".join(phrases)
 
     def dataset_info(self) -> dict[str, Any]:

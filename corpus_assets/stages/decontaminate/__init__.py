@@ -16,7 +16,7 @@ from corpus_assets.stages.decontaminate.files import Benchmark, ItemFile
 
 class Decontaminate(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
-    version: ClassVar = 2
+    version: ClassVar = 3
     columns: ClassVar[Columns] = {
         "overlap": Column(pl.Float64, "The largest share of a test item in it", between=(0, 1)),
         "test_item": Column(pl.String, "That item's benchmark, place and opening", nullable=True),

@@ -21,11 +21,11 @@ from corpus_assets.stages.decontaminate.items import LETTERS, read_items
 from corpus_assets.stages.decontaminate.kernels import GRAM, SHORT_WINDOW
 from corpus_assets.stages.decontaminate.parts import ask_of, has_choices
 from corpus_assets.stages.decontaminate.spellings import BARE_COMMANDS, plainly
-from corpus_assets.text.letters import HAN_WEIGHT
+from corpus_assets.text.letters import HAN_WEIGHT, KANA
 from corpus_assets.text.utf8 import buffers
 
 FEWEST_HAN = 6
-# The shortest partial match that counts, in bytes: about 14 words or 22 Han characters. A law's
+# The shortest partial match that counts, by `_size`: about 14 words or 22 Han characters. A law's
 # title or a stock phrase is shorter.
 LEAST_OVERLAP = 64
 # Wording that more than this many items share is a template, an instruction or a quoted passage.
@@ -78,21 +78,34 @@ def build_index(items: pl.DataFrame) -> Index:
     pieces = [
         items.filter("alone").select("label", "text", "question"),
         # A short answer or choice is a common phrase, so only long ones become pieces.
-        others.filter(TEXT.str.len_bytes() >= LEAST_OVERLAP),
+        others.filter(_size(TEXT) >= LEAST_OVERLAP),
         _with_choices(items.filter(~pl.col("alone"))).filter(_telling(TEXT)),
     ]
     anchors = _anchors(items.filter(~pl.col("alone")))
     return _indexed(pl.concat([*pieces, anchors], how="diagonal"))
 
 
+def _size(text: pl.Expr, han: int = 3) -> pl.Expr:
+    """A length in letters. Bytes would make a Hindi or Korean phrase seem three times as long."""
+    extra = text.str.count_matches(r"\p{Han}") * (han - 1)
+    return text.str.len_chars() + extra + text.str.count_matches(KANA)
+
+
+def _long_enough(covered: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """The rows whose `covered` bytes of their `piece` amount to `LEAST_OVERLAP`."""
+    mine = texts.gather(covered["piece"]).to_frame("text")
+    letters_a_byte = mine.select(_size(TEXT) / TEXT.str.len_bytes()).to_series()
+    return covered.filter(pl.col("covered") * letters_a_byte >= LEAST_OVERLAP)
+
+
 def _telling(text: pl.Expr) -> pl.Expr:
-    weight = text.str.len_chars() + text.str.count_matches(r"\p{Han}") * (HAN_WEIGHT - 1)
+    weight = _size(text, HAN_WEIGHT)
     return (weight >= FEWEST_HAN * HAN_WEIGHT) & ~text.str.contains(STEM)
 
 
 def _stems(items: pl.DataFrame) -> pl.Series:
     """Short questions that are asked again with other choices, or as part of other questions."""
-    short = items.filter(_telling(TEXT), TEXT.str.len_bytes() < LEAST_OVERLAP)
+    short = items.filter(_telling(TEXT), _size(TEXT) < LEAST_OVERLAP)
     asked_again = short.filter(pl.col("choices").n_unique().over("text") > MOST_SHARING)
     index = _indexed(short.select("label", "text"))
     holders = _hits(items["text"].unique(), index).group_by("piece").len()
@@ -141,7 +154,7 @@ def _indexed(pieces: pl.DataFrame) -> Index:
     # Any pager has a run of figures.
     own = grams.filter(in_part & ~grams["figures"], pl.col("by") <= MOST_SHARING).drop("figures")
     grams, short = grams.drop("figures"), short.drop("figures")
-    findable = _covered(own, "piece").filter(pl.col("covered") >= LEAST_OVERLAP)
+    findable = _long_enough(_covered(own, "piece"), pieces["text"])
     own = own.join(findable, on="piece", how="semi")
     tables = {
         SHORT_WINDOW: _rarest(short),
@@ -212,7 +225,7 @@ def best_matches(texts: pl.Series, index: Index) -> pl.DataFrame:
     """For each text, its `overlap` with the `test_item` that it holds most of."""
     hits = _hits(plain := normalised(texts), index)
     parts = _covered(hits.filter(~pl.col("whole")), "row", "piece")
-    parts = parts.filter(pl.col("covered") >= LEAST_OVERLAP)
+    parts = _long_enough(parts, index.pieces["text"])
     share = pl.col("covered") / index.pieces["findable"].gather(parts["piece"])
     found = pl.concat(
         [

@@ -14,7 +14,7 @@ import pyarrow as pa
 from numba import njit
 
 from corpus_assets.text.folding import RADICALS, han_variants
-from corpus_assets.text.utf8 import ALNUM, buffers, classes, decode, encode
+from corpus_assets.text.utf8 import ALNUM, MARK, buffers, classes, decode, encode
 
 SHORT_WINDOW, GRAM = 18, 32
 U64 = np.uint64
@@ -22,18 +22,23 @@ BASE = U64(0x9E3779B97F4A7C15)
 BLOCK = 2048
 # The ranges of Unicode that have case or compatibility forms.
 FOLDING = [(0, 0x3400), (0xA640, 0xD7A4), (0xF900, 0x12000), (0x16E40, 0x20000), (0x2F800, 0x2FA20)]
+# From here on, marks tell words apart, as in Hindi and Thai. Those of Arabic and Hebrew, which come
+# before, are optional.
+FIRST_VOWEL_MARK = 0x900
 
 
 @cache
 def _folding() -> tuple[np.ndarray, np.ndarray]:
     """A table of what each code point folds to: 0 for nothing, a positive code point, or -n for
     several code points, which start at runs[n] and end at a 0."""
-    table = np.arange(sys.maxunicode + 1, dtype=np.int32) * (classes() & ALNUM > 0)
+    counted = classes() & ALNUM > 0
+    counted[FIRST_VOWEL_MARK:] |= classes()[FIRST_VOWEL_MARK:] & MARK > 0
+    table = np.arange(sys.maxunicode + 1, dtype=np.int32) * counted
     runs = [0]
     for point in (point for block in FOLDING for point in range(*block)):
         plain = unicodedata.normalize("NFKD", chr(point)).casefold()
         if plain != chr(point):
-            kept = [ord(char) for char in plain if char.isalnum()]
+            kept = [ord(char) for char in plain if counted[ord(char)]]
             table[point] = -len(runs) if len(kept) > 1 else sum(kept)
             runs += [*kept, 0] * (len(kept) > 1)
     simple = np.arange(len(table), dtype=np.int32)

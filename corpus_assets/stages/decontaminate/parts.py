@@ -2,6 +2,8 @@
 
 import re
 
+from corpus_assets.text.stops import OTHER_STOPS
+
 # An item with these words quotes a passage or opens with a stock instruction.
 REFERS = re.compile(
     r"\b(?:passages?|excerpts?|extract|quot(?:e|ation)|speech|speaker|author|poem|wrote|written"
@@ -10,8 +12,8 @@ REFERS = re.compile(
     re.I,
 )
 QUOTED = re.compile(r'"[^"]{60,}+"|“[^“”]{20,}+”|「[^「」]{20,}+」')
-SENTENCE_END = re.compile(r"(?<=[.?!])[\"'”’)]?\s+|(?<=[。？！])|\n")
-WORD = re.compile(r"[a-z]{5,}|(?=([\u4e00-\u9fff]{2}))")
+SENTENCE_END = re.compile(rf"(?<=[.?!{OTHER_STOPS}])[\"'”’)]?\s+|(?<=[。？！])|\n")
+WORD = re.compile(r"[a-z\u0370-\u1fff]{5,}|[\uac00-\ud7a3]{2}|(?=([\u4e00-\u9fff]{2}))")
 # A choice's label, such as `b` or `option2`, has at most this many letters and digits.
 LABEL, SHORT_LABEL = 8, 2
 

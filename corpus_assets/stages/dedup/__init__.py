@@ -30,7 +30,7 @@ from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 class Dedup(TwoPassStage):
     ignores: ClassVar = WHOLE_CONTEXT
     traits: ClassVar = Trait.NATIVE | Trait.DEDUPLICATES
-    version: ClassVar = 2
+    version: ClassVar = 3
     summary_name: ClassVar = "fingerprints"
     columns: ClassVar[Columns] = {
         **FINGERPRINTS,

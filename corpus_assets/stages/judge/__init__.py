@@ -19,12 +19,14 @@ from corpus_assets.stages.judge import embedded, llm
 from corpus_assets.stages.judge.settings import EmbeddedSettings
 
 BACKENDS = {"embedded": embedded, "vllm": llm}
+HAS_MODEL, UNJUDGED = "has_model", "kept_without_a_model"
 
 
 class Judge(Stage, VllmSettings, EmbeddedSettings):
     ignores: ClassVar = ("seed", "tokenizer")
     own_checks: ClassVar = {
-        "verdicts": "At most `max_no_verdict` of the documents have no verdict."
+        "verdicts": "At most `max_no_verdict` of the documents have no verdict.",
+        HAS_MODEL: "Warns if the embedded judge has no model for the partition's language.",
     }
     columns: ClassVar[Columns] = {
         **VERDICT,
@@ -111,7 +113,8 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
 
     def tallies(self, measured: pl.DataFrame) -> dict[str, int]:
         if not self.asks_llm:
-            return {}
+            unjudged = int(embedded.without_model(measured).sum())
+            return {UNJUDGED: unjudged} if unjudged else {}
         costs = {name: int(measured[name].sum()) for name in ("prompt_tokens", "reply_tokens")}
         return {"llm_verdicts": measured["keep"].count(), **costs}
 
@@ -120,4 +123,13 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
         if counts.pending:
             message += " The samples say why. Build again to ask for just those."
         passed = counts.pending <= self.max_no_verdict * counts.rows_in
-        return [Check(name="verdicts", passed=passed, blocking=True, message=message)]
+        words = "No document is in a language that the judge lacks."
+        if unjudged := counts.tallies.get(UNJUDGED):
+            words = (
+                f"The embedded judge has no model for this language, and kept {unjudged:,} "
+                "documents unjudged."
+            )
+        return [
+            Check(name="verdicts", passed=passed, blocking=True, message=message),
+            Check(name=HAS_MODEL, passed=not unjudged, blocking=False, message=words),
+        ]

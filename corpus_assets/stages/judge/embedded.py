@@ -1,5 +1,6 @@
 """The `embedded` backend: a small classifier for quality, and word vectors for topic. No LLM."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ import polars as pl
 
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import cache_key, file_checksum, settings_identity
+from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES
 from corpus_assets.core.settings import public_name
 from corpus_assets.core.tables import Drop
 from corpus_assets.llm.cache import key_of
@@ -24,6 +26,8 @@ VERSION = 2
 # A transformer's scores are stored after each batch, so an interrupted build loses little.
 BATCH = 128
 TOPIC_COLUMNS = {"topic_score": pl.Float64, "nearest_category": pl.String}
+# How the column `judge` starts for a text in a language that the weights lack.
+NO_MODEL = "none: the embedded judge has no model for "
 
 
 def describe(judge: "Judge") -> str:
@@ -54,6 +58,9 @@ def _topic_question(judge: "Judge", context: Context) -> Any:
     if judge.topic_model:
         model = settings_identity(judge, context.folder)["topic_model"]
         return model, topic_transformer.signature(context.category)
+    # The word vectors' classifier and threshold were fitted on these languages alone.
+    if context.language not in DEFAULT_LANGUAGES:
+        return None
     return file_checksum(SHIPPED_TOPICS), topic.phrases_of(topic.with_rivals([context.category]))
 
 
@@ -70,9 +77,18 @@ def _quality_model(path: Path, checksum: str) -> "QualityModel":
 
 
 def _knows(judge: "Judge", language: str) -> bool:
-    """The shipped judge keeps text in a language that it was not taught. Own weights that lack
-    one are a mistake, which scoring reports."""
-    return bool(judge.weights) or language in _quality_model(*_weights(judge)).languages
+    return language in _quality_model(*_weights(judge)).languages
+
+
+def without_model(verdicts: pl.DataFrame) -> pl.Series:
+    """Which of the verdicts are none, for lack of a model."""
+    return verdicts["judge"].str.starts_with(NO_MODEL).fill_null(False)
+
+
+def no_model_for(languages: Iterable[str]) -> str:
+    *others, last = (LANGUAGES[name].title for name in dict.fromkeys(languages))
+    names = f"{', '.join(others)} or {last}" if others else last
+    return f"The embedded judge has no model for {names}, and keeps that text unjudged."
 
 
 def depends_on(judge: "Judge", context: Context) -> Any:
@@ -82,8 +98,12 @@ def depends_on(judge: "Judge", context: Context) -> Any:
 def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     model, language, score = _quality_model(*_weights(judge)), context.language, pl.col("score")
     if not _knows(judge, language):
-        words = pl.lit(f"none: the embedded judge knows no {language.title()}")
-        return texts.to_frame().with_columns(judge=words).select("judge")
+        name = LANGUAGES[language].title
+        words = {
+            "judge": pl.lit(NO_MODEL + name),
+            "verdict_reason": pl.lit(f"kept unjudged: the embedded judge has no model for {name}"),
+        }
+        return texts.to_frame().with_columns(**words).select(list(words))
     trained = "own labels" if judge.weights else "model-labelled text"
     verdicts = pl.DataFrame({"score": model.score(texts, language).round(4)}).with_columns(
         judge=pl.lit(f"embedded classifier, no LLM, trained on {trained}"),

@@ -27,7 +27,7 @@ def describe(judge: "Judge") -> str:
 
 def _question(judge: "Judge", context: Context) -> Any:
     """All of a request but the document. Stored verdicts are kept under its cache key."""
-    system = instructions(judge.rubric, context.category, judge.topic)
+    system = instructions(judge.rubric, context.category, judge.topic, context.language)
     return system, fenced(""), SCHEMA, judge.model, judge.temperature
 
 

@@ -18,7 +18,7 @@ from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 class Split(CorpusStage):
     ignores: ClassVar = WHOLE_CONTEXT
     traits: ClassVar = Trait.SPLITS | Trait.BORROWS
-    version: ClassVar = 3
+    version: ClassVar = 4
     summary_name: ClassVar = "split_fingerprints"
     columns: ClassVar[Columns] = FINGERPRINTS
     fit_name: ClassVar = "held_out"
