@@ -74,6 +74,17 @@ def test_what_is_whole_is_kept(make):
     assert prose(1, 1) in text_of("pdf", pdf(*make()))
 
 
+def test_a_slide_may_be_filled_by_a_screenshot():
+    def slide(title):
+        return [
+            lambda canvas: canvas.setPageSize((595, 400)),
+            scan(full_page(1)),
+            lines(title, y=20),
+        ]
+
+    assert "The lease" in text_of("pdf", pdf(slide("The lease"), slide("Its terms")))
+
+
 def test_misplaced_spaces_in_an_ocr_layer_do_not_split_a_number():
     # As some programs do it: each character is as wide as a Chinese one, whatever its place.
     places = zip("共, 1990年", (60, 70, 80, 74, 79, 84, 89, 95), strict=True)

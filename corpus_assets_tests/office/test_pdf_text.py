@@ -3,6 +3,7 @@
 import pytest
 from reportlab.platypus import Table
 
+from corpus_assets.stages.clean_markdown.cleaning import clean
 from corpus_assets_tests.office.office_files import (
     SONG,
     full_page,
@@ -158,6 +159,22 @@ def test_clean_markdown_removes_headers_and_page_numbers(project):
     [cleaned] = project.recipe("clean_markdown").build().texts
     assert cleaned.split() == f"# Report for 1887 {text}".split()
     assert project.check("clean_markdown", "content_intact").passed
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "stays"),
+    [
+        ("River Society | Annals", "Spring 1887", False),
+        ("© 1887 River Society. All rights reserved.", "", False),
+        ("Chapter 2: The wheel", "", False),
+        ("Note: keep clear of the wheel.", "", True),
+    ],
+)
+def test_footers_of_other_forms_are_removed_too(left, right, stays):
+    footer = [lines(left, y=40), lines(right, 400, 40)]
+    pages = [[full_page(n), *footer, lines(str(n), 520, 40)] for n in range(1, 5)]
+    body = [prose(n, 60) + f" {left}" * stays for n in range(1, 5)]
+    assert clean(text_of("pdf", pdf(*pages))).text.split() == " ".join(body).split()
 
 
 def test_a_paragraph_that_runs_over_a_page_is_joined():

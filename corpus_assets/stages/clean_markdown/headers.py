@@ -16,7 +16,8 @@ _CONTENT = re.compile(
     r"|[=±≤≥<>$\\:%]|\(续\)|续[表图]|\d ?[a-zμΩ°]{1,3}$|[.,;!?]$",
     re.I,
 )
-_ADDRESS = re.compile(r"www\.|https?://")
+# Lines that may be headers in spite of their punctuation: addresses, notices and chapters' titles.
+_PUNCTUATED = re.compile(r"www\.|https?://|©|(?i:all rights reserved|^chapter \d+:)")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _DIGITS = re.compile(r"\D+")
 _BEFORE_CAPTION = re.compile(
@@ -133,7 +134,7 @@ def _runs(key: str, places: list[int], pages: int) -> bool:
 @lru_cache(2**12)
 def _title_key(line: str) -> str | None:
     words = numbers.plain(line)
-    if not _ADDRESS.search(words) and _CONTENT.search(words):
+    if not _PUNCTUATED.search(words) and _CONTENT.search(words):
         return None
     key = _NOT_WORDS.sub("", words)
     # A line of few Han characters may be a table's label; three capitals are a logo.

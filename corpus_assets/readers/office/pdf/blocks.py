@@ -105,7 +105,7 @@ def _goes_on(block: Block, line: Span, body: Body, from_ocr: bool) -> bool:
     if last.text.endswith(("-", "–")):
         return True
     first = block.lines[0]
-    in_list = starts_item(first.text) and line.left - first.left < line.size
+    in_list = starts_item(first.text) and line.left - first.left < 0.5 * line.size
     if starts_item(line.text) and (ended or in_list):
         return False
     if last.bold != line.bold and (ended or last.bold) and not line.text[0].islower():

@@ -51,7 +51,7 @@ def _peeled(rows: list[list[Span]], seen: Counter[tuple[str, int]]) -> list[list
             break
         text = " ".join(span.text for span in row)
         gap = abs(rows[at + 1][0].baseline - row[0].baseline) if rows[at + 1 :] else 1e9
-        alone = page_number(text) or header_number(text)
+        alone = _is_number(text)
         numbered = len(row) > 1 and any(page_number(span.text) for span in (row[0], row[-1]))
         if not (alone or seen[_key(row)] > 1 or (numbered and gap > 2.2 * row[0].size)):
             break
@@ -61,11 +61,22 @@ def _peeled(rows: list[list[Span]], seen: Counter[tuple[str, int]]) -> list[list
 
 
 def _lines(rows: list[list[Span]]) -> list[str]:
+    """`clean_markdown` looks for lines that hold only a title, or only a number."""
     lines: list[str] = []
     for row in rows:
         whole = unspread(" ".join(span.text for span in row))
-        is_one = " " not in whole or page_number(whole) or header_number(whole)
-        for text in [whole] if is_one else [span.text for span in row]:
-            match = None if page_number(text) else _WITH_NUMBER.fullmatch(text)
-            lines += filter(None, match.groups()) if match else [text]
+        texts = [whole] if _is_number(whole) else [span.text for span in row]
+        parts = [part for text in texts for part in _parts(text)]
+        # A bar would make it take the line for the row of a table.
+        title = unspread(" ".join(part for part in parts if not _is_number(part))).replace("|", "·")
+        lines += [title, *filter(_is_number, parts)] if title else parts
     return lines
+
+
+def _is_number(text: str) -> bool:
+    return bool(page_number(text) or header_number(text))
+
+
+def _parts(text: str) -> list[str]:
+    match = None if _is_number(text) else _WITH_NUMBER.fullmatch(text)
+    return [part for part in match.groups() if part] if match else [text]
