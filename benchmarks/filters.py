@@ -32,6 +32,8 @@ STAGES = {
     "c4": C4(),
     "c4_fineweb": C4(terminal_punctuation=False),
     "fineweb": FineWeb(),
+    # To show how much of the loss this one rule causes.
+    "any_letter_share": GopherQuality(min={"letter_token_ratio": None}),
 }
 # Ours takes too little time for one pass to be a steady figure, so the mean of these is taken.
 PASSES = 5

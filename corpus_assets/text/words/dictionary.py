@@ -48,7 +48,7 @@ def dictionary() -> Dictionary:
         folder / "dict.txt", has_header=False, separator=" ", quote_char=None, schema=schema
     )
     counts, indices = np.unique(words["count"].to_numpy(), return_inverse=True)
-    weights = np.log(np.append(1, counts)) - np.log(words["count"].sum())
+    weights = np.log(np.append(1, counts)) - np.log(words["count"].to_numpy().sum())
     opening, moves, emitted = (
         pickle.loads((folder / "finalseg" / f"prob_{name}.p").read_bytes())
         for name in ("start", "trans", "emit")

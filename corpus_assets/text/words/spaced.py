@@ -31,8 +31,8 @@ from corpus_assets.text.words.characters import (
 HYPHENS, ELISIONS = 1, 2
 HABITS = {
     **dict.fromkeys(["german", "spanish", "portuguese", "dutch"], 0),
-    **dict.fromkeys(["french", "italian"], HYPHENS | ELISIONS),
-    "catalan": ELISIONS,
+    **dict.fromkeys(["french", "catalan"], ELISIONS),
+    "italian": HYPHENS | ELISIONS,
 }
 
 # Short strings that are treated specially. None may be longer than `LONGEST`.
@@ -164,7 +164,7 @@ def _is_address(text: np.ndarray, start: int, end: int, table: np.ndarray) -> bo
             return True
         if point in (SLASH, COLON):
             break
-        if point == DOT:
+        if point == DOT and ending != 0:
             ending = 0
         elif kind & LOWER:
             ending += ending >= 0
@@ -186,9 +186,8 @@ def _cut_inside(
             while after < end - 1 and text[after] == point:
                 after += 1
         left, right = table[text[at - 1]], table[text[after]]
-        if kind & ICON or (point == DOT and after > at + 1):
-            cut = True
-        elif point in OPERATORS and left & right & DIGIT:
+        arithmetic = point in OPERATORS and left & right & DIGIT != 0
+        if kind & ICON or arithmetic or (point == DOT and after > at + 1):
             cut = True
         elif point == DOT:
             cut = left & (LOWER | QUOTE) != 0 and right & (UPPER | QUOTE) != 0
