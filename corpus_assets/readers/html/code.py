@@ -50,7 +50,7 @@ def _code_of(pre: Node) -> str:
         if event == "start":
             text = "\n" if node.tag == "br" else node.tag != "button" and node.text
         else:
-            text = node is not pre and node.tail or ""
+            text = (node is not pre and node.tail) or ""
             is_line = node.tag in _LINES or (
                 unbroken and (node.tag == "code" or "line" in classes_of(node))
             )

@@ -103,7 +103,7 @@ class _Writer:
                 pieces[start:] = [self.close(node, tag, "".join(pieces[start:]))]
             elif tag in BREAKS:
                 pieces.append(BREAKS[tag])
-            if node is not root and (text := node.tail):
+            if text := node.tail:
                 pieces.append(text)
 
     def open(self, node: Node, tag: str) -> None:
@@ -155,24 +155,14 @@ class _Writer:
         return text
 
 
-def keep_only_text(root: Node, html: str) -> None:
-    """Rewrites the formulas, and removes the scripts and all else that a reader does not see."""
-    rewrite_formulas(root, html)
-    remove_line_numbers(root)
-    etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
-
-
-def written(nodes: list[Node]) -> str:
-    """The Markdown of some parts of a tree that has been through `keep_only_text`."""
-    writer = _Writer()
-    for node in nodes:
-        writer.write(node)
-        writer.pieces.append(PARAGRAPH)
-    return finished("".join(writer.pieces))
-
-
 def markdown_of(html: str) -> str:
     """A whole document or a fragment, in HTML or XHTML, as Markdown."""
     root = parsed(html)
-    keep_only_text(root, html)
-    return written([root])
+    rewrite_formulas(root, html)
+    remove_line_numbers(root)
+    etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
+    # These leave no mark, and lxml removes them much faster than the walk passes them.
+    etree.strip_tags(root, "a", "b", "strong", "i", "em", "font", "img")
+    writer = _Writer()
+    writer.write(root)
+    return finished("".join(writer.pieces))

@@ -19,24 +19,31 @@ _MARKS = LINE + PARAGRAPH + HARD_SPACE + HARD_LINE + HARD_TAB + EDGE
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 # Where the source is wrapped between two Chinese characters, the author meant no space.
 _WRAP = re.compile(rf"\n(?<=[{_UNSPACED}]\n)\s*(?=[{_UNSPACED}])")
-_BREAKS = re.compile(f"[{LINE}{PARAGRAPH}{EDGE}][ {LINE}{PARAGRAPH}{EDGE}]*")
+_SOFT = " " + LINE + EDGE
+_BREAKS = re.compile(f"[{LINE}{EDGE}][{_SOFT}]*")
 _INVISIBLE = "\u200b\ufeff\xad"
 
 
 def _one_break(run: re.Match[str]) -> str:
-    marks = run[0]
-    return PARAGRAPH if PARAGRAPH in marks or marks.count(LINE) > 1 else LINE
+    return PARAGRAPH if run[0].count(LINE) > 1 else LINE
 
 
 def tidy(text: str) -> str:
     """Merges each run of white space into one space, one LINE or one PARAGRAPH."""
+    if not text or text.isspace():
+        return ""
     if not text.isascii():
         for character in _INVISIBLE:
             text = text.replace(character, "")
         text = _WRAP.sub("", text.replace(" \n", "\n"))
-    text = _BREAKS.sub(_one_break, " ".join(text.split()))
-    text = text.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
-    return text.strip(" " + LINE + PARAGRAPH)
+    paragraphs = []
+    for paragraph in " ".join(text.split()).split(PARAGRAPH):
+        if paragraph := paragraph.strip(_SOFT):
+            if LINE in paragraph or EDGE in paragraph:
+                paragraph = _BREAKS.sub(_one_break, paragraph)
+                paragraph = paragraph.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
+            paragraphs.append(paragraph)
+    return PARAGRAPH.join(paragraphs)
 
 
 def one_line(text: str) -> str:

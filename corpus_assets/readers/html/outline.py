@@ -1,0 +1,148 @@
+"""A page as arrays with one entry for each element. The rules drop elements and choose others."""
+
+import html
+
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
+from numba import njit
+
+from corpus_assets.readers.html import scan, tags
+from corpus_assets.readers.html.names import roles_of
+
+_SMALL_PRINT = BytesAhoCorasick(
+    [
+        phrase.encode()
+        for phrase in (
+            *("©", "&copy;", "ll rights reserved", "ll Rights Reserved"),
+            *("版权所有", "版權所有", "免责声明", "ICP备", "ICP证", "不得转载"),
+        )
+    ]
+)
+
+
+@njit(cache=True)
+def _totals(values: np.ndarray, kept: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    totals = np.zeros(len(values))
+    for element in range(len(values) - 1, -1, -1):
+        if kept[element]:
+            totals[element] += values[element]
+            if element:
+                totals[parent[element]] += totals[element]
+    return totals
+
+
+def plain(text: bytes) -> str:
+    return " ".join(html.unescape(text.decode(errors="ignore")).split())
+
+
+class Outline:
+    """Sizes are bytes of UTF-8, in which Chinese is about as long as its English translation."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.columns, text, names = scan.scan(np.frombuffer(source, np.uint8))
+        self.text, self.names = text.tobytes(), names.tobytes()
+        columns = self.columns
+        self.tag, self.kind = columns[scan.TAG], columns[scan.KIND]
+        self.parent, self.after = columns[scan.PARENT], columns[scan.AFTER]
+        self.block, self.within = columns[scan.BLOCK], columns[scan.WITHIN]
+        self.role = roles_of(self.tag, self.names, columns[scan.NAMES_START])
+        self.kept = np.ones(len(self.tag), bool)
+        self.own = columns[scan.OWN]
+        self.own_links = self.own * self.is_within(tags.LINK)
+        # How much of its own text reads like sentences.
+        self.own_prose = self._own_prose()
+        self.add_up()
+
+    def _own_prose(self) -> np.ndarray:
+        unlinked = self.own - self.own_links
+        size, links = self.by_block(unlinked), self.by_block(self.own_links)
+        weight = np.where(
+            self.by_block(self.columns[scan.CLAUSES]),
+            np.minimum(1, 0.3 + size / 150),
+            np.where(self.is_a(tags.HEADING) | (size > 100), 0.5, 0.2),
+        )
+        weight[links > size * 1.5] = 0
+        starts, ends = self.columns[scan.TEXT_START], self.columns[scan.TEXT_END]
+        for _, place, _ in _SMALL_PRINT.find_matches_as_indexes(self.text)[-50:]:
+            block = self.block[np.flatnonzero((starts <= place) & (place < ends))[-1]]
+            if size[block] < 600:
+                weight[block] = 0
+        return unlinked * np.where(self.is_within(tags.CODE), 1, weight[self.block])
+
+    def is_a(self, kind: int) -> np.ndarray:
+        return self.kind & kind != 0
+
+    def is_within(self, kind: int) -> np.ndarray:
+        return self.within & kind != 0
+
+    def has_tag(self, name: str) -> np.ndarray:
+        return self.tag == tags.code_of(name)
+
+    def by_block(self, values: np.ndarray) -> np.ndarray:
+        """For each block, the sum over itself and its inline elements."""
+        return np.bincount(self.block, values, len(values))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each element, the sum over itself and all inside it, except what is dropped."""
+        return _totals(values, self.kept, self.parent)
+
+    def add_up(self) -> None:
+        self.size, self.prose = self.total(self.own), self.total(self.own_prose)
+
+    def drop(self, chosen: np.ndarray) -> None:
+        """An element without text stays, because it may hold the image of a formula."""
+        end = 0
+        for element in np.flatnonzero(chosen & (self.size > 0)).tolist():
+            if element >= end:
+                end = self.after[element]
+                self.kept[element:end] = False
+        if end:
+            self.add_up()
+
+    def inside(self, element: int) -> np.ndarray:
+        mask = np.zeros(len(self.tag), bool)
+        mask[element + 1 : self.after[element]] = True
+        return mask
+
+    def outermost(self, elements: list[int]) -> list[int]:
+        found: list[int] = []
+        for element in elements:
+            if not found or element >= self.after[found[-1]]:
+                found.append(element)
+        return found
+
+    def text_of(self, element: int) -> bytes:
+        """With its entities as the page has them."""
+        start, end = self.columns[scan.TEXT_START, element], self.columns[scan.TEXT_END, element]
+        return self.text[start:end].strip()
+
+    def plain_text_of(self, element: int) -> str:
+        """The start of its text, which is enough to recognise it."""
+        return plain(self.text_of(element)[:2000])
+
+    def opening_tags(self, chosen: np.ndarray) -> list[bytes]:
+        starts, ends = self.columns[scan.START][chosen], self.columns[scan.INNER_START][chosen]
+        return [self.source[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    def likeness(self, element: int) -> tuple[int, bytes]:
+        """Elements that one template made have the same tag and the same first name."""
+        starts = self.columns[scan.NAMES_START]
+        end = starts[element + 1] if element + 1 < len(starts) else len(self.names)
+        return int(self.tag[element]), self.names[starts[element] : end][1:].partition(b"|")[0]
+
+    def html_of(self, element: int) -> bytes:
+        """The element's source, without the content of what is dropped or is never shown."""
+        starts, ends = self.columns[scan.INNER_START], self.columns[scan.INNER_END]
+        inner = slice(element + 1, self.after[element])
+        unseen = self.kind[inner] & (tags.SILENT | tags.FORMULA) == tags.SILENT
+        cuts = np.flatnonzero(unseen | ~self.kept[inner]) + element + 1
+        at = starts[element]
+        if self.kind[element] & (tags.TABLE | tags.PROSE | tags.HEADING | tags.CODE):
+            at = self.columns[scan.START, element]
+        pieces = []
+        for start, end in zip(starts[cuts].tolist(), ends[cuts].tolist(), strict=True):
+            if start >= at and b"math/tex" not in self.source[max(start - 100, at) : start]:
+                pieces.append(self.source[at:start])
+                at = end
+        return b"".join([*pieces, self.source[at : ends[element]]])
