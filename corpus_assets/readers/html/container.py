@@ -49,7 +49,7 @@ def _is_a_piece(page: Outline, element: int) -> bool:
     parent, likeness = page.parent[element], page.likeness(element)
     beside = page.own_prose[parent]
     for other in np.flatnonzero((page.parent == parent) & (page.prose > 0)).tolist():
-        is_text = page.kind[other] & tags.PROSE or page.likeness(other) == likeness
+        is_text = page.kind[other] & (tags.PROSE | tags.HEADING) or page.likeness(other) == likeness
         if is_text and other != element:
             beside += page.prose[other]
     return beside > NEIGHBOUR_PROSE
@@ -65,6 +65,11 @@ def container_in(page: Outline, scope: int) -> int:
         return scope
     inner = worth[best : page.after[best]]
     best += int(np.flatnonzero(inner >= worth[best] * INNER_SHARE)[-1])
+    around = np.flatnonzero(
+        (page.role[scope:best] == names.ARTICLE) & (page.after[scope:best] > best)
+    )
+    if len(around) and page.role[best] != names.ARTICLE:
+        best = scope + int(around[-1])
     # A few steps are enough, and each looks at the whole page.
     for _ in range(20):
         if best == scope or not _is_a_piece(page, best):

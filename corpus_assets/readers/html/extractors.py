@@ -3,8 +3,13 @@
 import html as entities
 import re
 
-from corpus_assets.readers.html import Page
-from corpus_assets.readers.html.main_text import drop_furniture, headline_of, main_parts
+from corpus_assets.readers.html import Page, tags
+from corpus_assets.readers.html.main_text import (
+    drop_furniture,
+    headline_of,
+    lead_between,
+    main_parts,
+)
 from corpus_assets.readers.html.markdown import markdown_of
 from corpus_assets.readers.html.metadata import date_below, stated_in
 from corpus_assets.readers.html.outline import Outline
@@ -49,11 +54,14 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
     headline = headline_of(page, stated.title or "")
     is_thread = says_it_is_a_thread(page.source, url or stated.url)
     parts = main_parts(page, is_thread, stated.is_article)
-    source = b"".join(b"<div>%b</div>" % page.html_of(part) for part in parts)
-    text = markdown_of(source.decode(errors="ignore"))
-    date = stated.date
+    date, heading = stated.date, b""
     if headline is not None:
         date = date or date_below(page, headline)
-        if text and page.after[headline] <= parts[0]:
-            text = f"# {page.plain_text_of(headline)}\n\n{text}"
-    return Page(text, stated.title, date, stated.url)
+        if page.after[headline] <= parts[0]:
+            parts = [*lead_between(page, headline, parts[0]), *parts]
+            heading = page.html_of(headline)
+            if not page.kind[headline] & tags.HEADING:
+                heading = b"<h1>%b</h1>" % page.text_of(headline)
+    pieces = [heading, *map(page.html_of, parts)]
+    source = b"".join(b"<div>%b</div>" % piece for piece in pieces)
+    return Page(markdown_of(source.decode(errors="ignore")), stated.title, date, stated.url)

@@ -9,6 +9,8 @@ from corpus_assets.readers.html.threads import drop_quoted_posts, known_posts, r
 
 # Less prose than this, in bytes, is too little to be sure that it is the main text.
 SOME_PROSE = 300
+# A paragraph between the headline and the body is kept if it has this much prose.
+LEAD = 100
 
 
 def drop_furniture(page: Outline) -> None:
@@ -23,8 +25,15 @@ def drop_furniture(page: Outline) -> None:
         page.by_block(page.own_prose)[page.block] > page.prose + 60
     )
     spared |= in_sentence & (role >= names.FURNITURE) & (role != names.CONTROL) & (page.size < 80)
+    # A question in a list of answers is often a button, or a button in a heading.
+    in_heading = page.is_within(tags.HEADING)
+    spared |= (page.has_tag("button") & (page.size > 35)) | (
+        in_heading & (role == names.FURNITURE) & (page.size > page.size[page.block] / 2)
+    )
     page.drop((role == names.NOTICE) & ~spared & (page.prose <= page.prose[0] - 100))
     unwanted = (role == names.HIDDEN) | (role == names.FURNITURE) | (role == names.CONTROL)
+    for link in np.flatnonzero(in_heading & page.is_a(tags.LINK) & (page.size < 6)):
+        unwanted[link] |= page.plain_text_of(link) in ("#", "¶", "§", "🔗")
     page.drop(unwanted & ~spared & (page.prose <= page.prose[0] / 2))
 
 
@@ -47,6 +56,11 @@ def _drop_link_lists(page: Outline, container: int) -> None:
     lists &= ~page.is_within(tags.HEADING | tags.ITEM) & ~page.is_a(tags.CELL | tags.ROW)
     lists &= ~page.is_a(tags.P) | (page.size < 150)
     lists &= page.total(page.has_tag("th") | page.has_tag("pre") | page.is_a(tags.FORMULA)) == 0
+    for element in np.flatnonzero(lists & page.is_a(tags.PROSE)):
+        # A list that a sentence introduces with a colon completes that sentence.
+        before = page.block[element - 1]
+        if page.prose[before] > 30 and page.text_of(before).endswith((b":", "：".encode())):
+            lists[element : page.after[element]] = False
     page.drop(lists)
 
 
@@ -65,8 +79,22 @@ def headline_of(page: Outline, title: str) -> int | None:
     return max(found)[-1] if found else None
 
 
+def lead_between(page: Outline, headline: int, body: int) -> list[int]:
+    """The summary of an article, or the first post of a thread, when it stands above the rest."""
+    first = page.after[headline]
+    own_prose = page.by_block(page.own_prose * page.kept)[first:body]
+    found = np.flatnonzero((own_prose > LEAD) & (page.after[first:body] <= body)) + first
+    text = page.text_of(body)
+    return [
+        lead for lead in page.outermost(found.tolist()) if page.text_of(lead)[20:60] not in text
+    ]
+
+
 def main_parts(page: Outline, is_thread: bool, is_article: bool) -> list[int]:
     posts = known_posts(page, is_thread)
+    # An article can have an address such as /community/.
+    if is_article and page.prose[page.role == names.ARTICLE].max(initial=0) > page.prose[0] * 0.7:
+        is_thread = False
     if posts or (is_thread and (posts := repeated_posts(page))):
         drop_quoted_posts(page, posts)
         return posts

@@ -57,18 +57,31 @@ class Outline:
     def _own_prose(self) -> np.ndarray:
         unlinked = self.own - self.own_links
         size, links = self.by_block(unlinked), self.by_block(self.own_links)
+        has_clauses = self.by_block(self.columns[scan.CLAUSES] * (unlinked > 0)) > 0
         weight = np.where(
-            self.by_block(self.columns[scan.CLAUSES]),
+            has_clauses,
             np.minimum(1, 0.3 + size / 150),
             np.where(self.is_a(tags.HEADING) | (size > 100), 0.5, 0.2),
         )
-        weight[links > size * 1.5] = 0
+        # The values in a table with headers are text, however short.
+        of_data = (self.total(self.has_tag("th")) > 1) & self.is_a(tags.TABLE)
+        for table in self.outermost(
+            np.flatnonzero(of_data & (self.total(self.is_a(tags.TABLE)) == 1)).tolist()
+        ):
+            cells = weight[table : self.after[table]]
+            np.maximum(cells, 0.6, out=cells)
+        # Links in the sentences of a paragraph, as an encyclopedia has them, are prose.
+        in_sentences = has_clauses & self.is_a(tags.P) & (size > 40) & (links < size * 3)
+        weight[(links > size * 1.5) & ~in_sentences] = 0
+        self.own_links = self.own_links * ~in_sentences[self.block]
         starts, ends = self.columns[scan.TEXT_START], self.columns[scan.TEXT_END]
         for _, place, _ in _SMALL_PRINT.find_matches_as_indexes(self.text)[-50:]:
             block = self.block[np.flatnonzero((starts <= place) & (place < ends))[-1]]
             if size[block] < 600:
                 weight[block] = 0
-        return unlinked * np.where(self.is_within(tags.CODE), 1, weight[self.block])
+        return (self.own - self.own_links) * np.where(
+            self.is_within(tags.CODE), 1, weight[self.block]
+        )
 
     def is_a(self, kind: int) -> np.ndarray:
         return self.kind & kind != 0

@@ -37,6 +37,9 @@ def repeated_posts(page: Outline) -> list[int]:
     for (_, name), elements in alike.items():
         if not name or len(posts := page.outermost(elements)) < 2:
             continue
+        # These are the paragraphs of one text.
+        if page.kind[posts[0]] & tags.P and page.parent[posts[0]] == page.parent[posts[1]]:
+            continue
         prose, size = page.prose[posts].sum(), page.size[posts].sum()
         # Names, dates and buttons make a whole post worth less than its body.
         worth = prose - (size - prose) * 0.3
