@@ -48,14 +48,18 @@ def _is_a_piece(page: Outline, element: int) -> bool:
         return False
     parent, likeness = page.parent[element], page.likeness(element)
     beside = page.own_prose[parent]
-    for other in np.flatnonzero((page.parent == parent) & (page.prose > 0)).tolist():
-        is_text = page.kind[other] & (tags.PROSE | tags.HEADING) or page.likeness(other) == likeness
-        if is_text and other != element:
-            beside += page.prose[other]
+    other = parent + 1
+    while other < page.after[parent]:
+        if other != element and page.prose[other]:
+            is_text = page.kind[other] & (tags.PROSE | tags.HEADING)
+            if is_text or page.likeness(other) == likeness:
+                beside += page.prose[other]
+        other = page.after[other]
     return beside > NEIGHBOUR_PROSE
 
 
 def container_in(page: Outline, scope: int) -> int:
+    """The best element inside `scope`, which may be `scope` itself."""
     labels = page.own - page.own_links - page.own_prose
     own = page.own_prose - LINK_COST * page.own_links - LABEL_COST * labels
     own = np.where(page.kept, own, page.own * -LINK_COST / 2)
@@ -65,14 +69,12 @@ def container_in(page: Outline, scope: int) -> int:
         return scope
     inner = worth[best : page.after[best]]
     best += int(np.flatnonzero(inner >= worth[best] * INNER_SHARE)[-1])
+    # The best text may be just one part of an element that is named as the article.
     around = np.flatnonzero(
         (page.role[scope:best] == names.ARTICLE) & (page.after[scope:best] > best)
     )
     if len(around) and page.role[best] != names.ARTICLE:
         best = scope + int(around[-1])
-    # A few steps are enough, and each looks at the whole page.
-    for _ in range(20):
-        if best == scope or not _is_a_piece(page, best):
-            break
+    while best != scope and _is_a_piece(page, best):
         best = int(page.parent[best])
     return best

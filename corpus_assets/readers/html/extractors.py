@@ -4,8 +4,8 @@ import html as entities
 import re
 
 from corpus_assets.readers.html import Page, tags
+from corpus_assets.readers.html.furniture import drop_furniture
 from corpus_assets.readers.html.main_text import (
-    drop_furniture,
     headline_of,
     lead_between,
     main_parts,
@@ -48,11 +48,12 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
     stated = stated_in(page, url)
     drop_furniture(page)
     if careful:
+        # Trafilatura is slow to import, and `fast` does not need it.
         from corpus_assets.readers.html.second_opinion import weigh_by_trafilatura
 
         weigh_by_trafilatura(page)
     headline = headline_of(page, stated.title or "")
-    is_thread = says_it_is_a_thread(page.source, url or stated.url)
+    is_thread = stated.is_thread or says_it_is_a_thread(page, url or stated.url)
     parts = main_parts(page, is_thread, stated.is_article)
     date, heading = stated.date, b""
     if headline is not None:
@@ -64,4 +65,8 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
                 heading = b"<h1>%b</h1>" % page.text_of(headline)
     pieces = [heading, *map(page.html_of, parts)]
     source = b"".join(b"<div>%b</div>" % piece for piece in pieces)
-    return Page(markdown_of(source.decode(errors="ignore")), stated.title, date, stated.url)
+    text = markdown_of(source.decode(errors="ignore"))
+    # A page that a script fills in may still carry its article for search engines.
+    if len(text) < 300 and len(stated.body) > 2 * len(text):
+        text = _whole(stated.body)
+    return Page(text, stated.title, date, stated.url)

@@ -12,8 +12,9 @@ from corpus_assets.readers.html.tree import Node, classes_of, empty, replace_by_
 _DRAWN = re.compile(r"\bMathJax")
 _WRAPPERS = {"katex-display", "katex", "mwe-math-element", "MathJax_Display", "MathJax"}
 _TEX_ATTRIBUTES = ("data-tex", "data-latex", "data-formula")
-_IMAGE_CLASS = re.compile(r"(?i)(?<![a-z])(?:(?:la)?tex|math|equation|formula)(?![a-z])")
-_IMAGE_SOURCE = re.compile(r"(?i)(?:latex|tex\.cgi|equation\?tex|/math/render|/math\?)")
+_IMAGE_CLASS = re.compile(r"(?<![a-z])(?:(?:la)?tex|math|equation|formula)(?![a-z])")
+_IMAGE_SOURCES = ("latex", "tex.cgi", "equation?tex", "/math/render", "/math?")
+_IMAGE_TEX = re.compile(r"^\$.+\$$|\\[a-z]{2,12}[{_^]")
 _STYLE = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.DOTALL)
 _LAYOUTS = {
     "msup": "{0}^{{{1}}}",
@@ -88,11 +89,12 @@ def _outermost_wrapper(math: Node) -> Node:
 
 def _tex_of_image(image: Node) -> str:
     alt, source = image.get("alt", ""), image.get("src", "")
-    if _IMAGE_SOURCE.search(source):
+    if any(sign in source for sign in _IMAGE_SOURCES):
         in_address = re.search(r"(?:tex|formula)=([^&]+)", source)
         return unquote(in_address[1].replace("+", " ")) if in_address and "[" in alt[:1] else alt
-    marked = _IMAGE_CLASS.search(image.get("class", "")) or image.get("eeimg")
-    return alt if marked or re.fullmatch(r"\$.+\$|.*\\[a-z]{2,}[{_^].*", alt[:500]) else ""
+    if _IMAGE_CLASS.search(image.get("class", "")) or image.get("eeimg"):
+        return alt
+    return alt if ("$" in alt or "\\" in alt) and _IMAGE_TEX.search(alt) else ""
 
 
 def _rewrite_script(script: Node) -> None:
@@ -120,7 +122,7 @@ def rewrite_formulas(root: Node, html: str) -> None:
         if image.get("alt") and (tex := _tex_of_image(image)):
             _write(image, tex, False)
     # Sphinx and Pandoc leave the source in the page, between backslashed brackets.
-    if "\\(" in html or "\\[" in html:
+    if "\\" in html:
         for holder in root.xpath("//*[contains(@class, 'math')]"):
             tex = text_of(holder).strip()
             if tex.startswith(("\\(", "\\[")) and tex.count(tex[:2]) == 1:

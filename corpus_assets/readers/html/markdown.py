@@ -162,7 +162,10 @@ def markdown_of(html: str) -> str:
     remove_line_numbers(root)
     etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
     # These leave no mark, and lxml removes them much faster than the walk passes them.
-    etree.strip_tags(root, "a", "b", "strong", "i", "em", "font", "img")
+    etree.strip_tags(root, "a", "b", "strong", "i", "em", "font", "img", "picture", "source")
+    # In a block of code, a <span> can be a line.
+    if next(root.iter("pre", "code"), None) is None:
+        etree.strip_tags(root, "span")
     writer = _Writer()
     writer.write(root)
     return finished("".join(writer.pieces))

@@ -6,6 +6,7 @@ from numba import njit
 from corpus_assets.readers.html.tags import code_of
 
 _NAMING = tuple(code_of(name) for name in ("class", "id", "role", "itemprop"))
+_ITEMTYPE = code_of("itemtype")
 _STYLE, _HREF, _NBSP = code_of("style"), code_of("href"), code_of("nbsp")
 _HIDING = code_of("lay:none"), code_of("y:hidden")
 _HIDDEN = np.frombuffer(b"| displaynone ", np.uint8)
@@ -102,6 +103,8 @@ def read_attributes(
         links = links or code == _HREF
         if code in _NAMING:
             size = _write_words(data[start:at], names, size)
+        elif code == _ITEMTYPE:
+            size = _write_words(data[start + len("'https:") : at], names, size)
         elif code == _STYLE and _hides(data[start:at]):
             names[size : size + len(_HIDDEN)] = _HIDDEN
             size += len(_HIDDEN)

@@ -2,17 +2,21 @@
 
 import datetime
 import html
+import json
 import re
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
 
 from corpus_assets.readers.html import scan, tags
 from corpus_assets.readers.html.outline import Outline, plain
 
 # A page has dozens of <meta> and <link> tags, and only a few are worth parsing.
-_WANTED = re.compile(rb"og:[tu]|canonical|ate[\"'P.C]|ubli|PUB|DATE|issued")
+_WANTED = BytesAhoCorasick(
+    b"og:title og:type og:url canonical date Date DATE _time dcterms".split()
+)
 _ATTRIBUTE = re.compile(r"""\s([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _DATE_NAMES = (
     *("article:published_time", "datepublished", "og:published_time", "og:release_date"),
@@ -22,6 +26,7 @@ _DATE_NAMES = (
 )
 _SCHEMA_DATE = re.compile(rb'"datePublished"\s*:\s*"([^"]{8,40})"')
 _SCHEMA_ARTICLE = re.compile(rb'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting)"')
+_SCHEMA_BODY = re.compile(rb'"articleBody"\s*:\s*("(?:[^"\\]++|\\.)*+")')
 _DATETIME = re.compile(rb"""datetime=["']?(\d{4}-\d\d-\d\d)""")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -43,6 +48,9 @@ class Stated(NamedTuple):
     date: str | None
     url: str | None
     is_article: bool
+    is_thread: bool
+    # The text of the article, if the page repeats it in JSON-LD.
+    body: str
 
 
 def _date_in(text: str) -> str | None:
@@ -62,7 +70,7 @@ def _date_in(text: str) -> str | None:
 
 def _meta_values(page: Outline) -> dict[str, str]:
     values: dict[str, str] = {}
-    for tag in filter(_WANTED.search, page.opening_tags(page.is_a(tags.META))):
+    for tag in filter(_WANTED.find_matches_as_indexes, page.opening_tags(page.is_a(tags.META))):
         pairs = _ATTRIBUTE.findall(tag[:3000].decode(errors="ignore"))
         attributes = {key.lower(): "".join(value) for key, *value in pairs}
         value = attributes.get("content") or attributes.get("href") or ""
@@ -77,6 +85,14 @@ def _schema(page: Outline) -> bytes:
     scripts = np.flatnonzero(page.has_tag("script"))
     openings = zip(scripts, page.opening_tags(scripts), strict=True)
     return b"".join(page.html_of(script) for script, tag in openings if b"ld+json" in tag)
+
+
+def _article_body(schema: bytes) -> str:
+    found = _SCHEMA_BODY.search(schema)
+    try:
+        return json.loads(found[1], strict=False).encode(errors="ignore").decode() if found else ""
+    except ValueError:
+        return ""
 
 
 def _address(stated: str, base: str | None) -> str | None:
@@ -105,6 +121,8 @@ def stated_in(page: Outline, url: str | None) -> Stated:
         next(filter(None, map(_date_in, dates)), None),
         _address(values.get("canonical", ""), url) or _address(values.get("og:url", ""), url),
         values.get("og:type") == "article" or _SCHEMA_ARTICLE.search(schema) is not None,
+        b"DiscussionForumPosting" in schema or b"QAPage" in schema,
+        _article_body(schema),
     )
 
 

@@ -5,6 +5,7 @@ more letters or words, and a dash for the space between two words.
 """
 
 import re
+from itertools import chain
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -12,6 +13,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from corpus_assets.readers.html.tags import code_of
 
 # The roles. Where an element's names disagree, the highest wins.
+_NO_ROLE = 0
 HIDDEN = 1
 ASIDE = 2  # A note or a folded answer. It is part of the text though it is set aside or hidden.
 FURNITURE = 3  # Menus, advertisements, buttons for sharing, teasers for other pages.
@@ -44,6 +46,8 @@ _WORDS = {
 }
 # These count as a whole name.
 _NAMES = {
+    # These describe the state or the subject of an element, as "has-sidebar" and "tag-social" do.
+    _NO_ROLE: "has-* with-* no-* is-* not-* tag-* category-* format-* type-*",
     FURNITURE: "ad ad-* *-ad foot",
     NOTICE: "footer",
     ARTICLE: " ".join(
@@ -69,8 +73,6 @@ _TAGS = {
     NOTICE: "footer dialog",
     MAIN: "main",
 }
-# These describe the state or the subject of an element, as "has-sidebar" and "tag-social" do.
-_NO_ROLE = re.compile(rb"\| (?:has|with|no|is|not|tag|category|format|type) [^|]*")
 
 
 def _patterns(lists: dict[int, str], before: str, after: str) -> dict[bytes, int]:
@@ -92,15 +94,18 @@ _TAG_CODES, _TAG_ROLES = np.array(
 def roles_of(tags: np.ndarray, names: bytes, starts: np.ndarray) -> np.ndarray:
     """The role of each element, or 0. `starts` says where the names of each begin."""
     roles = np.zeros(len(tags), np.int64)
-    names = _NO_ROLE.sub(lambda name: b"|".ljust(len(name[0])), names)
-    if matches := _SEARCH.find_matches_as_indexes(names + b"|", overlapping=True):
-        patterns, places, _ = zip(*matches, strict=True)
-        elements = starts.searchsorted(places, "right") - 1
-        np.maximum.at(roles, elements, _PATTERN_ROLES[list(patterns)])
+    matches = _SEARCH.find_matches_as_indexes(names, overlapping=True)
+    patterns, places, _ = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3).T
+    found = _PATTERN_ROLES[patterns]
+    bars = np.flatnonzero(np.frombuffer(names, np.uint8) == ord("|"))
+    name = bars.searchsorted(places, "right")
+    counts = np.ones(len(bars) + 1, bool)
+    counts[name[found == _NO_ROLE]] = False
+    np.maximum.at(roles, starts.searchsorted(places, "right") - 1, found * counts[name])
     # An <article> takes the names of its author and its subjects as classes.
     roles[(tags == code_of("article")) & (roles == FURNITURE)] = 0
     # Sphinx names a section after its heading, which may be "Cookies" or "Navigation".
-    if b"| headerlink " in names or b"| sphinxsidebar " in names:
+    if b"| headerlink " in names:
         roles[tags == code_of("section")] = 0
     place = _TAG_CODES.searchsorted(tags).clip(max=len(_TAG_CODES) - 1)
     return np.maximum(roles, _TAG_ROLES[place] * (_TAG_CODES[place] == tags))

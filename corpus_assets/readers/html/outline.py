@@ -41,7 +41,7 @@ class Outline:
     def __init__(self, source: bytes) -> None:
         self.source = source
         self.columns, text, names = scan.scan(np.frombuffer(source, np.uint8))
-        self.text, self.names = text.tobytes(), names.tobytes()
+        self.text, self.names = text.tobytes(), names.tobytes() + b"|"
         columns = self.columns
         self.tag, self.kind = columns[scan.TAG], columns[scan.KIND]
         self.parent, self.after = columns[scan.PARENT], columns[scan.AFTER]

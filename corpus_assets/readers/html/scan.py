@@ -126,7 +126,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         row[WITHIN] = rows[top, WITHIN] | (kind if links else kind & ~tags.LINK)
         row[BLOCK] = count if kind & tags.BLOCK else rows[top, BLOCK]
         # A highlighter's classes, such as "comment", and a heading's id say nothing of the page.
-        if not row[WITHIN] & tags.CODE and not kind & tags.HEADING:
+        if not row[WITHIN] & (tags.CODE | tags.SILENT) and not kind & tags.HEADING:
             names_size = size
         top, count = count, count + 1
         if kind & tags.RAW:

@@ -15,9 +15,9 @@ _THREAD_ADDRESS = re.compile(
 )
 
 
-def says_it_is_a_thread(source: bytes, url: str | None) -> bool:
-    in_schema = b"DiscussionForumPosting" in source or b"QAPage" in source
-    return in_schema or _THREAD_ADDRESS.search(url or "") is not None
+def says_it_is_a_thread(page: Outline, url: str | None) -> bool:
+    in_microdata = b"discussion forum posting" in page.names or b"org qapage" in page.names
+    return in_microdata or _THREAD_ADDRESS.search(url or "") is not None
 
 
 def known_posts(page: Outline, is_thread: bool) -> list[int]:

@@ -1,0 +1,74 @@
+"""Drops what surrounds the main text of a page: menus, notices, comments and lists of links."""
+
+import numpy as np
+
+from corpus_assets.readers.html import names, tags
+from corpus_assets.readers.html.outline import Outline
+
+# Amounts of prose, in bytes.
+PHRASE = 60
+SENTENCE = 100
+PARAGRAPH = 300
+PARAGRAPHS = 1000
+
+
+def _spared(page: Outline) -> np.ndarray:
+    """The elements that hold main text, whatever they are called."""
+    role = page.role
+    # A name such as "sidebar-layout" can be on an element that holds the whole article.
+    is_sign = page.has_tag("h1") | (role == names.MAIN) | (role == names.POST)
+    is_sign |= (role == names.ARTICLE) & (page.prose > PARAGRAPHS)
+    holds_article = (page.total(is_sign) > 0) & (page.prose > PARAGRAPH)
+    holds_code = (page.total(page.has_tag("pre")) > 0) & (role != names.NOTICE)
+    # A few words in the middle of a sentence belong to it.
+    in_sentence = page.by_block(page.own_prose)[page.block] > page.prose + PHRASE
+    in_sentence &= ~page.is_a(tags.BLOCK) & (page.size < 80)
+    in_sentence &= (role != names.HIDDEN) & (role != names.CONTROL)
+    # The question above a folded answer is often a long button, or a button in a heading.
+    is_question = page.has_tag("button") & (page.size > 35)
+    is_heading = page.is_within(tags.HEADING) & (page.size > page.size[page.block] / 2)
+    return holds_article | holds_code | in_sentence | is_question | is_heading
+
+
+def drop_furniture(page: Outline) -> None:
+    role, spared = page.role, _spared(page)
+    page.drop((role == names.NOTICE) & ~spared & (page.prose <= page.prose[0] - SENTENCE))
+    unwanted = (role == names.HIDDEN) | (role == names.FURNITURE) | (role == names.CONTROL)
+    unwanted &= ~spared & (page.prose <= page.prose[0] / 2)
+    # If the names would take all the text of a long page, they do not mean what they seem to.
+    if page.prose[0] > PARAGRAPHS:
+        lost = page.prose[page.outermost(unwanted.nonzero()[0].tolist())].sum()
+        if page.prose[0] - lost < SENTENCE:
+            unwanted &= page.prose < SENTENCE
+    anchors = page.is_within(tags.HEADING) & page.is_a(tags.LINK) & (page.size < 6)
+    for anchor in np.flatnonzero(anchors):
+        unwanted[anchor] |= page.plain_text_of(anchor) in ("#", "¶", "§", "🔗")
+    page.drop(unwanted)
+
+
+def drop_comments(page: Outline) -> None:
+    """Readers' comments go only if the page has a text of its own."""
+    comments = (page.role == names.COMMENTS) & page.kept
+    if not comments.any():
+        return
+    articles = page.total((page.role == names.ARTICLE) & (page.prose > 0))
+    comments &= page.total(page.has_tag("h1")) == 0
+    outermost = page.outermost(np.flatnonzero(comments).tolist())
+    rest = page.prose[0] - page.prose[outermost].sum()
+    if rest > PARAGRAPH or articles[0] > articles[outermost].sum():
+        page.drop(comments & ((articles < articles[0]) | (articles == 0)))
+
+
+def drop_link_lists(page: Outline, container: int) -> None:
+    lists = (page.total(page.own_links) > page.size * 0.7) & (page.prose < page.size * 0.15)
+    lists &= page.inside(container) & page.is_a(tags.BLOCK)
+    # One link among the items of a list or the cells of a table is a part of it.
+    lists &= ~page.is_within(tags.HEADING | tags.ITEM) & ~page.is_a(tags.CELL | tags.ROW)
+    lists &= ~page.is_a(tags.P) | (page.size < 150)
+    lists &= page.total(page.has_tag("th") | page.has_tag("pre") | page.is_a(tags.FORMULA)) == 0
+    for element in np.flatnonzero(lists & page.is_a(tags.PROSE)):
+        # A list that a sentence introduces with a colon completes that sentence.
+        before = page.block[element - 1]
+        if page.size[before] > 40 and page.text_of(before).endswith((b":", "：".encode())):
+            lists[element : page.after[element]] = False
+    page.drop(lists)
