@@ -66,7 +66,10 @@ def test_a_stray_byte_or_a_cut_character_costs_only_itself(codec):
 
 
 def test_the_euro_of_windows_is_read_in_gbk():
-    assert decoded("价格".encode("gbk") + b"\x805 ", "text/html; charset=gbk", "utf-8") == "价格€5 "
+    assert (
+        decoded("价格".encode("gbk") + b"\x805 each", "text/html; charset=gbk", "utf-8")
+        == "价格€5 each"
+    )
 
 
 @pytest.mark.parametrize("label", [None, "iso-8859-1"])

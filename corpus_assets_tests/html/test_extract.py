@@ -23,7 +23,7 @@ OTHER = "This sentence is long enough to pass for prose, but it is no part of th
 def page(body, head="<title>Care of pumps - Waterworks</title>"):
     return (
         f"<!DOCTYPE html><html><head>{head}</head><body><div><ul>{LINKS}</ul></div>{body}"
-        "<div>© Waterworks. All rights reserved, in this and every other country.</div></body></html>"
+        "<div>© Waterworks. All rights reserved, in every country.</div></body></html>"
     )
 
 
@@ -66,7 +66,7 @@ def test_a_misleading_name_does_not_lose_the_article(text_of, name):
         ("<h3>Noise<a href=#noise>¶</a></h3>", "### Noise\n"),
         (f"<p>{PUMPS[0]} Use <a class=tooltip>grease</a> on it.</p>", "Use grease on it."),
         (
-            "<p>We service pumps of all these kinds in the workshop:<ul><li><a href=a>Piston</a></ul>",
+            "<p>The workshop can service pumps of these kinds:<ul><li><a href=a>Piston</a></ul>",
             "- Piston",
         ),
     ],
@@ -76,7 +76,8 @@ def test_what_is_part_of_an_article_stays(text_of, html, markdown):
 
 
 def test_a_lead_above_the_body_stays(text_of):
-    lead = "Most pumps fail through their seals. Here is how to keep yours running for twenty years or more, at little cost."
+    lead = "Most pumps fail through their seals. Here is how to keep yours running "
+    lead += "for twenty years or more, at little cost."
     body = f"<div><h1>Care of pumps</h1><p>{lead}</p></div><div class=entry-content>{ARTICLE}</div>"
     assert text_of(page(body)) == f"# Care of pumps\n\n{lead}\n\n{TEXT}"
 

@@ -41,7 +41,7 @@ def drop_furniture(page: Outline) -> None:
         if page.prose[0] - lost < SENTENCE:
             unwanted &= page.prose < SENTENCE
     anchors = page.is_within(tags.HEADING) & page.is_a(tags.LINK) & (page.size < 6)
-    for anchor in np.flatnonzero(anchors):
+    for anchor in np.flatnonzero(anchors).tolist():
         unwanted[anchor] |= page.plain_text_of(anchor) in ("#", "¶", "§", "🔗")
     page.drop(unwanted)
 

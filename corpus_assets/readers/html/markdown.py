@@ -21,19 +21,12 @@ from corpus_assets.readers.html.tables import Cell, span, table_of
 from corpus_assets.readers.html.tree import Node, parsed
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-# Nothing in these is text of the page.
-_NOT_TEXT: tuple[str, ...] = (
-    "head",
-    "title",
-    "script",
-    "style",
-    "template",
-    "svg",
-    "canvas",
-    "iframe",
-    "video",
+# Nothing in these is text of the page. The <head> is not here, because libxml2 leaves text in it
+# when a page has no <body>.
+_NOT_TEXT = (
+    *("title", "script", "style", "template", "svg", "canvas", "iframe", "video", "audio"),
+    *("select", "datalist", "noembed", "noframes", "rt", "rp", "xml"),
 )
-_NOT_TEXT += ("audio", "select", "datalist", "noembed", "noframes", "rt", "rp", "xml")
 # What separates an element from the text around it. Elements that are not here are inline.
 BREAKS = {
     **dict.fromkeys(HEADINGS, PARAGRAPH),

@@ -32,7 +32,7 @@ def _find(data: np.ndarray, at: int, byte: int) -> int:
     # An unsigned index spares numba the check for negative ones.
     for place in range(np.uintp(at), np.uintp(len(data))):
         if data[place] == byte:
-            return np.intp(place)
+            return int(np.intp(place))
     return len(data)
 
 

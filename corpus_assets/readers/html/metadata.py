@@ -83,7 +83,7 @@ def _meta_values(page: Outline) -> dict[str, str]:
 def _schema(page: Outline) -> bytes:
     """The page's descriptions of itself in JSON-LD. They are searched, as many are not valid."""
     scripts = np.flatnonzero(page.has_tag("script"))
-    openings = zip(scripts, page.opening_tags(scripts), strict=True)
+    openings = zip(scripts.tolist(), page.opening_tags(scripts), strict=True)
     return b"".join(page.html_of(script) for script, tag in openings if b"ld+json" in tag)
 
 

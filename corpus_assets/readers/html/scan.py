@@ -89,7 +89,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     text, names = np.empty(len(data), np.uint8), np.empty(2 * len(data) + 16, np.uint8)
     rows[0, PARENT], rows[0, KIND] = -1, tags.BLOCK
     # Numba would compile each helper once more for a literal zero.
-    at = top = text_size = names_size = whole_page = np.intp(0)
+    at = top = text_size = names_size = whole_page = int(np.intp(0))
     count = whole_page + 1
     while at < len(data):
         follower = data[at + 1] if data[at] == _LESS and at + 1 < len(data) else 0
@@ -109,7 +109,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         start = at
         code, at = read_name(data, at + 1 + closing)
         at, size, links = read_attributes(data, at, names, names_size)
-        place = min(np.searchsorted(tags.CODES, code), len(tags.CODES) - 1)
+        place = min(int(np.searchsorted(tags.CODES, code)), len(tags.CODES) - 1)
         kind = tags.KINDS[place] if tags.CODES[place] == code else 0
         self_closed = data[at - 2] == _SLASH and not closing and not kind & (tags.META | tags.LINK)
         if self_closed or kind & (tags.VOID | tags.IGNORED):

@@ -54,7 +54,7 @@ def drop_quoted_posts(page: Outline, posts: list[int]) -> None:
     quotes = page.has_tag("blockquote")
     earlier: list[bytes] = []
     for post in posts if quotes.any() else ():
-        for quote in np.flatnonzero(quotes[post : page.after[post]]) + post:
+        for quote in (np.flatnonzero(quotes[post : page.after[post]]) + post).tolist():
             text = page.text_of(quote)
             middle = text[len(text) // 2 :][:40]
             repeats[quote] = len(middle) > 15 and any(middle in said for said in earlier[-100:])

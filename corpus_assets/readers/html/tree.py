@@ -20,7 +20,6 @@ _FLATTENINGS = (
     (re.compile(rb"(?i)</?(?:div|center|section|article)(?=[\s>])[^<>]*>"), b"<hr>"),
     (re.compile(rb"(?i)</?(?!(?:script|style|title|br)\b)[a-z][^<>]*>"), b"<hr>"),
 )
-_HEAD_TAGS = {"title", "meta", "link", "base", "script", "style", "noscript", "template", "xml"}
 
 
 def _escaped(data: re.Match[bytes]) -> bytes:
@@ -52,14 +51,7 @@ def parsed(html: str) -> Node:
         if gave_up:
             data = tags.sub(replacement, data)
             root, gave_up = _parse(data)
-    if root is None:
-        return etree.Element("html")
-    # Where <body> is left out, libxml2 keeps elements that it does not know in the head.
-    head = root.find("head")
-    if head is not None:
-        for node in [node for node in head if node.tag not in _HEAD_TAGS][::-1]:
-            head.addnext(node)
-    return root
+    return etree.Element("html") if root is None else root
 
 
 def text_of(node: Node) -> str:
