@@ -75,6 +75,10 @@ def test_what_is_part_of_an_article_stays(text_of, html, markdown):
     assert markdown in text_of(page(f"<div>{ARTICLE}{html}{ARTICLE}</div>"))
 
 
+def test_long_furniture_outside_the_main_element_goes(text_of):
+    assert text_of(page(f"<div class=promo>{OTHER * 40}</div><main>{ARTICLE}</main>")) == TEXT
+
+
 def test_a_lead_above_the_body_stays(text_of):
     lead = "Most pumps fail through their seals. Here is how to keep yours running "
     lead += "for twenty years or more, at little cost."

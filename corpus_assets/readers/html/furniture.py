@@ -34,7 +34,12 @@ def drop_furniture(page: Outline) -> None:
     role, spared = page.role, _spared(page)
     page.drop((role == names.NOTICE) & ~spared & (page.prose <= page.prose[0] - SENTENCE))
     unwanted = (role == names.HIDDEN) | (role == names.FURNITURE) | (role == names.CONTROL)
-    unwanted &= ~spared & (page.prose <= page.prose[0] / 2)
+    # What holds most of the prose is doubted, unless the page has its <main> element elsewhere.
+    doubted = page.prose > page.prose[0] / 2
+    mains = np.flatnonzero((role == names.MAIN) & (page.size > PARAGRAPH))
+    if len(mains) == 1:
+        doubted &= page.inside(mains[0]) | (page.total(role == names.MAIN) > 0)
+    unwanted &= ~spared & ~doubted
     # If the names would take all the text of a long page, they do not mean what they seem to.
     if page.prose[0] > PARAGRAPHS:
         lost = page.prose[page.outermost(unwanted.nonzero()[0].tolist())].sum()
