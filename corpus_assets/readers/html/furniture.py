@@ -41,7 +41,7 @@ def drop_furniture(page: Outline) -> None:
         doubted &= page.inside(mains[0]) | (page.total(role == names.MAIN) > 0)
     unwanted &= ~spared & ~doubted
     # If the names would take all the text of a long page, they do not mean what they seem to.
-    if page.prose[0] > PARAGRAPHS:
+    if page.prose[0] > PARAGRAPHS and len(mains) != 1:
         lost = page.prose[page.outermost(unwanted.nonzero()[0].tolist())].sum()
         if page.prose[0] - lost < SENTENCE:
             unwanted &= page.prose < SENTENCE
