@@ -7,6 +7,7 @@ import polars as pl
 from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import Affects
+from corpus_assets.core.languages import PRESUMED
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import Drop, decisions
@@ -38,10 +39,10 @@ class OcrQuality(Stage):
             "Text that cannot be scored, such as Chinese, needs only the second."
         )
 
-    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+    def measure(self, documents: pl.DataFrame, context: Context | None) -> pl.DataFrame:
         from corpus_assets.text.ocr_score import ocr_scores
 
-        return ocr_scores(documents["text"], context.language)
+        return ocr_scores(documents["text"], context.language if context else PRESUMED)
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return [

@@ -9,6 +9,7 @@ from pydantic import PositiveInt
 
 from corpus_assets.core.columns import EDITED, Columns
 from corpus_assets.core.context import Context
+from corpus_assets.core.languages import PRESUMED
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import measured_rows
 from corpus_assets.text.code import is_python
@@ -113,10 +114,12 @@ class Truncate(Stage):
     def remedy(self, reason: str | None) -> str:
         return "take the stage out: the exports for trainers split long documents themselves"
 
-    def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
+    def measure(self, documents: pl.DataFrame, context: Context | None) -> pl.DataFrame:
+        wary = is_wary(context.language if context else PRESUMED)
+
         def row(text: str) -> dict[str, str]:
             if len(text) > self.max_chars:
-                text = cut_outside_code(text, self.max_chars, is_wary(context.language))
+                text = cut_outside_code(text, self.max_chars, wary)
             return {"text": text}
 
         return measured_rows(documents["text"], row, self.columns)

@@ -80,9 +80,9 @@ def _detected(texts: pl.Series, listed: Sequence[str]) -> tuple[pl.Series, pl.Se
 
 
 def _is_eastern(owner: str, letters: int, latin: int, text: str) -> bool:
-    if owner == "korean":  # a syllable is two or three letters
-        return _outweighs_latin(2 * letters, latin, text)
-    return letters * HAN_WEIGHT >= latin
+    if owner == "chinese":
+        return letters * HAN_WEIGHT >= latin
+    return _outweighs_latin(2 * letters, latin, text)  # a syllable is worth about two letters
 
 
 def _outweighs_latin(letters: int, latin: int, text: str) -> bool:

@@ -16,6 +16,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import LANGUAGES, language_named
 from corpus_assets.llm.rubric import instructions, rubric_text
 from corpus_assets.readers.chats import dialogue
+from corpus_assets.recipe.load import load_recipe
 from corpus_assets.text.statistics import statistics
 from corpus_assets_tests.languages import NOTES
 
@@ -97,6 +98,19 @@ def test_every_stage_keeps_good_text_in_every_language(project):
     _, header, card = (project.export / "README.md").read_text().split("---\n", 2)
     assert " ".join(yaml.safe_load(header)["language"]) == "en zh de fr ru ja ko th ar hi"
     assert "no model for German, French" in card and "Welsh" not in card
+
+
+def test_a_mixtures_plain_files_can_be_in_any_languages(project):
+    project.write("data/a.jsonl", [NOTES["german"], NOTES["thai"]])
+    mixture = {
+        "name": "mix",
+        "output": "out",
+        "tokenizer": "openai-community/gpt2",
+        "components": {"notes": {"path": "data/*.jsonl", "languages": ["de", "thai"]}},
+        "phases": {"only": {"tokens": 100, "shares": {"notes": 1}}},
+    }
+    [component] = load_recipe(project.write("recipe.yaml", yaml.safe_dump(mixture))).components
+    assert [each.language for each in component.partitions] == ["german", "thai"]
 
 
 def test_marks_are_letters():

@@ -53,6 +53,12 @@ def test_prose_decides_among_code_and_links(language):
     assert detect(pl.Series(texts)).to_list() == [language] * 3
 
 
+@pytest.mark.parametrize("language", NOTES)
+def test_a_quotation_does_not_take_a_text_from_english(language):
+    text = f"{NOTES['english']} {NOTES[language]} {NOTES['english']}"
+    assert detect(pl.Series([text])).to_list() == ["english"]
+
+
 def test_what_is_too_short_to_tell_goes_to_a_listed_language():
     texts = pl.Series(["Ja, gut", "東京駅", "Да"])
     assert detect(texts).to_list() == ["english", "chinese", "other"]
