@@ -177,8 +177,7 @@ def _of_version(
         path=_version_path(theirs, version, bare["places"].path.parent), dataset=component.name
     )
     recipe = replace(
-        _of_files(name, output, source, bare, component.name),
-        languages=theirs.languages,
+        _of_files(name, output, source, theirs.languages, bare, component.name),
         categories=theirs.categories,
     )
     return replace(component, recipe=recipe)
