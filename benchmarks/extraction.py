@@ -63,9 +63,12 @@ def main(folder: Path, gold: Path) -> None:
     for name, extractor in EXTRACTORS.items():
         for language, pages in sorted(by_language.items()):
             extractor(pages[0]["html"], None)
-            start = time.process_time()
-            texts = [extractor(page["html"], page.get("url")) for page in pages]
-            speed = len(pages) / (time.process_time() - start)
+            start, done = time.process_time(), 0
+            # One pass of the fast extractor is too short to time.
+            while (seconds := time.process_time() - start) < 2:
+                texts = [extractor(page["html"], page.get("url")) for page in pages]
+                done += len(pages)
+            speed = done / seconds
             halves: tuple[list, list] = [], []
             for text, page in zip(texts, pages, strict=True):
                 halves[page["held_out"]].append(f1(text, page))
