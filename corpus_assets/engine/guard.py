@@ -27,14 +27,20 @@ class FailedError(Exception):
     """The call raised an error, or crashed."""
 
 
-def guarded(work: Callable[..., Result], *arguments: Any, seconds: float) -> Result:
+def guarded(
+    work: Callable[..., Result], *arguments: Any, seconds: float, warm_up: tuple | None = None
+) -> Result:
     """Calls `work`, which must be importable. The limit is on CPU time, so that the result does not
-    depend on how busy the machine is."""
+    depend on how busy the machine is. A new child first calls it with `warm_up` and no limit, so
+    that importing and compiling are not counted against a file."""
     child = getattr(_here, "child", None)
     if child is None or child.parent != os.getpid():
         child = _Child()
     # If this call is interrupted, its answer must not be taken for the next one's.
     _here.child = None
+    if warm_up and (work, warm_up) not in child.warmed:
+        child.call(work, warm_up, 0)
+        child.warmed.add((work, warm_up))
     kind, result = child.call(work, arguments, seconds)
     _here.child = child
     if kind == "raised":
@@ -45,6 +51,7 @@ def guarded(work: Callable[..., Result], *arguments: Any, seconds: float) -> Res
 class _Child:
     def __init__(self) -> None:
         self.parent = os.getpid()
+        self.warmed: set[tuple] = set()
         command = [sys.executable, "-c", START, *sys.path]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         weakref.finalize(self, _end, self.process, self.parent)

@@ -73,7 +73,10 @@ class _Eager:
 
 
 def _block(record: Any) -> bytes:
-    # warcio gives a cut record without a word, so its length is checked here.
+    # warcio takes any line of five words for an ARC record's.
+    if record.format == "arc" and not record.rec_headers.get("length").isdecimal():
+        raise ArchiveLoadFailed("no length")
+    # It also gives a cut record without a word, so its length is checked here.
     if record.format != "arc" and not record.rec_headers.get("Content-Length"):
         raise BrokenFileError("it is cut short")
     block = record.raw_stream.read(LARGEST_DOCUMENT + 1)

@@ -10,6 +10,7 @@ Extractor = Literal["careful", "fast"]
 # In CPU time. A usual page takes a few hundredths of a second.
 SECONDS = 20
 LARGEST_PAGE = 16 * 2**20
+SAMPLE = b"<html><a href=x>A link</a><p>A paragraph."
 
 
 def page_record(
@@ -23,7 +24,10 @@ def page_record(
     if len(page) > LARGEST_PAGE:
         return Problem("too_large", f"the page is over {LARGEST_PAGE // 2**20} MiB")
     try:
-        return guarded(_extracted, page, extractor, encoding, content_type, url, seconds=SECONDS)
+        given = page, extractor, encoding, content_type, url
+        return guarded(
+            _extracted, *given, seconds=SECONDS, warm_up=(SAMPLE, extractor, "utf-8", None, None)
+        )
     except TooSlowError:
         other = ". `extractor: fast` may read it" if extractor == "careful" else ""
         return Problem("too_slow", f"the page took over {SECONDS} CPU-seconds{other}")

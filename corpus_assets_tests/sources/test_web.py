@@ -126,14 +126,14 @@ def test_a_cut_crawl_builds_with_a_warning_unless_the_recipe_sets_a_limit(projec
     check = project.check("documents", "readable")
     assert not check.passed and not check.blocking
     assert f"a.warc: it is cut short, in the record of {URL}/2" in check.message
-    with pytest.raises(CorpusError, match="cut short"):
-        project.recipe(sources=[{"path": "data", "max_unreadable": 0}]).build()
+    project.recipe(sources=[{"path": "data", "max_unreadable": 0}]).build()
+    assert project.check("documents", "readable").blocks
 
 
 def test_a_source_of_which_nothing_can_be_read_stops_the_build(project):
     project.write("data/a.warc", "These words were never crawled.\n")
-    with pytest.raises(CorpusError, match="no WARC record"):
-        project.recipe().build()
+    check = project.recipe().build().check("documents", "readable")
+    assert check.blocks and "no WARC record" in check.message
 
 
 def test_html_files_are_documents_and_a_slow_one_costs_only_itself(project, monkeypatch):
@@ -146,8 +146,8 @@ def test_html_files_are_documents_and_a_slow_one_costs_only_itself(project, monk
     monkeypatch.setattr(
         web_pages,
         "guarded",
-        lambda work, html, *rest, seconds: guarded(
-            work, html, *rest, seconds=0.01 if len(html) > 10**6 else seconds
+        lambda work, html, *rest, seconds, warm_up: guarded(
+            work, html, *rest, seconds=0.01 if len(html) > 10**6 else seconds, warm_up=warm_up
         ),
     )
     assert project.recipe().build().reasons == [None, "too_slow", None]

@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 from corpus_assets.core.reader import Problem, ReaderInput, Records, unreadable
 from corpus_assets.engine.guard import FailedError, TooSlowError, guarded
-from corpus_assets.readers.formats import SelfDescribing
+from corpus_assets.readers.formats import RawFormat
 from corpus_assets.readers.office import limits
 from corpus_assets.readers.office.results import Converted, RefusedError, too_large
 from corpus_assets.readers.office.signatures import require_kind
 from corpus_assets.readers.streams import InputFile
 
 
-class _Document(SelfDescribing):
+class _Document(RawFormat):
     whole_file: ClassVar = True
     columns: ClassVar = ("title",)
     # The module that parses the format.

@@ -15,7 +15,7 @@ sources:
   # Model-written sample pages. `corpus init FOLDER --template web --from CRAWL` reads yours.
   - path: data/*.warc
     dataset: crawl
-    extractor: careful  # `fast` takes a little more of the menus
+    extractor: careful  # or `fast`
     where:
       url: {not_in_domains: data/blocked_domains.txt}
 
@@ -23,9 +23,7 @@ stages:
   - language_id: {min_share: 0.65}
   - gopher_repetition
   - gopher_quality
-  - c4:
-      terminal_punctuation: false
-      only: {language: english}
+  - c4: {terminal_punctuation: false}  # it leaves all but English alone
   - fineweb
 
   # No part of FineWeb. It removes the lines that many pages of one site share:
