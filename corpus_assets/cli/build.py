@@ -18,6 +18,8 @@ from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.store.manifest import STEADY, Manifest
+from corpus_assets.stages.judge import HAS_MODEL
+from corpus_assets.stages.judge.embedded import no_model_for
 
 MOST_PARTITIONS_NAMED = 4
 
@@ -134,7 +136,9 @@ def _show_funnel(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> None:
 def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool:
     """Prints every check that did not pass. Returns whether one blocks."""
     failures: list[str] = []
+    unjudged: list[str] = []
     warnings: dict[tuple[Step, str], list[str]] = defaultdict(list)
+    said: set[tuple[Step, str]] = set()
     for step in steps:
         manifests = _current(pipeline, step, chosen)
         for partition, manifest in manifests.items():
@@ -142,6 +146,13 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
                 # A move is news only in the build that made it.
                 if check.name == STEADY and not pipeline.has_made(step, partition):
                     continue
+                if check.name == HAS_MODEL and partition:
+                    unjudged.append(partition.language)
+                    continue
+                # Partitions that share their files have the same to say of them.
+                if step.name == "documents" and not check.blocking and (step, check.message) in said:
+                    continue
+                said.add((step, check.message))
                 message = check.message.replace("\n", "\n  ")
                 line = f"{named(step, partition)}, check `{check.name}`: {message}"
                 (failures if check.blocking else warnings[step, check.name]).append(line)
@@ -151,6 +162,9 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
             )
             warnings[step, ""].append(words)
     errors = display.console(stderr=True)
+    if unjudged:  # one line for all languages and categories
+        advice = "`corpus judge train` makes a model from your labels."
+        errors.print(f"Warning: {no_model_for(unjudged)} {advice}", style="yellow")
     for lines in warnings.values():
         for line in lines[:MOST_PARTITIONS_NAMED]:
             errors.print(display.printable(f"Warning: {line}"), style="yellow")

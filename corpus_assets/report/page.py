@@ -59,7 +59,7 @@ def _corpus(built: Built, is_current: bool) -> dict[str, Any]:
         wanted.extend((stage, row) for row in rows)
         return rows
 
-    charted = sorted(found.values.groups)[:MOST_CHARTS]
+    charted = _charted(found)
     stages = [
         {
             "name": name,
@@ -98,6 +98,12 @@ def _corpus(built: Built, is_current: bool) -> dict[str, Any]:
         "judges": [each for each in counts.values() if "llm_verdicts" in each.tallies],
         "warnings": list(islice(warnings, MOST_WARNINGS)),
     }
+
+
+def _charted(found: Survey) -> list[tuple]:
+    """If there are too many charts, those of the fewest documents are left out."""
+    groups = found.values.groups
+    return sorted(sorted(groups, key=lambda group: (-len(groups[group]), group))[:MOST_CHARTS])
 
 
 def _fit_figures(built: Built, stage: str) -> dict[str, int | float]:

@@ -8,6 +8,7 @@ from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import Affects
 from corpus_assets.core.numerals import in_digits, written
+from corpus_assets.core.languages import PRESUMED
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import Drop, decisions
@@ -16,10 +17,11 @@ from corpus_assets.text.numbers import in_words
 
 class OcrQuality(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
+    version: ClassVar = 2
     columns: ClassVar[Columns] = {
         "ocr_score": Column(
             pl.Float64,
-            "Share of 7-word segments in one of the document's languages; null if it has none",
+            "Share of short segments in one of the document's languages; null if it has none",
             nullable=True,
             between=(0, 1),
         ),
@@ -41,7 +43,7 @@ class OcrQuality(Stage):
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.text.ocr_score import ocr_scores
 
-        return ocr_scores(documents["text"])
+        return ocr_scores(documents["text"], context.language)
 
     def limits(self, context: Context, fitted: pl.DataFrame | None) -> list[tuple[str, str, float]]:
         return [

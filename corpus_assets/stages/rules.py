@@ -73,6 +73,7 @@ def beyond(reason: str, name: str, value: pl.Expr, side: str, bound: float) -> D
 class Rules(Bounded):
     reads: ClassVar = ("text", "edited", *map(carried, STATISTICS))
     columns: ClassVar[Columns] = STATISTICS
+    version: ClassVar = 2
 
     on_null: Annotated[Literal["drop", "keep"], Affects.DECISIONS] = "drop"
 

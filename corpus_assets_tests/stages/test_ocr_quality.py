@@ -2,9 +2,12 @@
 
 import random
 
+from pathlib import Path
+
 import polars as pl
 import pytest
 
+from corpus_assets.core.context import Context
 from corpus_assets.stages.ocr_quality import OcrQuality
 from corpus_assets.store.validation import validated
 
@@ -26,7 +29,7 @@ def misread(words, seed=0):
 def run(*texts, **settings):
     stage = OcrQuality(**settings)
     documents = pl.DataFrame({"text": texts}, {"text": pl.String})
-    measured = validated(stage.measure(documents, None), stage.columns)
+    measured = validated(stage.measure(documents, Context(Path(), None, 0, "", "english")), stage.columns)
     return measured.hstack(stage.decide(measured, None)).to_dicts()
 
 

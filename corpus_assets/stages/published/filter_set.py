@@ -9,6 +9,7 @@ from pydantic import ValidationInfo, field_validator
 
 from corpus_assets.core.columns import COUNT, Column, dtypes
 from corpus_assets.core.context import Context
+from corpus_assets.core.numerals import written
 from corpus_assets.core.errors import suggest
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.stages.published.fineweb2 import published
@@ -88,7 +89,7 @@ class FilterSet(Bounded):
     def describe(self) -> str:
         english, chinese = (self.in_words(language) for language in (ENGLISH, "chinese"))
         own = [
-            f"`{side}` of `{name}`: {'off' if bound is None else f'{bound:.12g}'}"
+            f"`{side}` of `{name}`: {'off' if bound is None else written(bound)}"
             for side, bounds in (("min", self.min), ("max", self.max))
             for name, bound in bounds.items()
         ]
