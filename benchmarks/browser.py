@@ -46,13 +46,17 @@ def write_corpus(real: Path, count: int, folder: Path) -> float:
             first = rows * (file + FILES * (language == "english"))
             numbers = pl.int_range(first, first + rows, eager=True).cast(pl.String)
             text = texts.sample(rows, with_replacement=True, seed=file) + " " + numbers
-            pl.DataFrame({"id": "d" + numbers, "text": text}).write_parquet(folder / language / f"{file}.parquet")
+            pl.DataFrame({"id": "d" + numbers, "text": text}).write_parquet(
+                folder / language / f"{file}.parquet"
+            )
             size += text.str.len_bytes().cast(pl.Int64).sum()
     return size / 1e6
 
 
 def fetched(address: str) -> str:
-    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read().decode()
+    return (
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read().decode()
+    )
 
 
 def measure(recipe: Path) -> None:
@@ -64,8 +68,13 @@ def measure(recipe: Path) -> None:
         try:
             server.stdout.readline()
             print(f"starting: {time.monotonic() - start:.1f} s")
-            for name, (path, query) in (REQUESTS | {"a phrase that is nowhere": ("/", {"q": "zqx"})}).items():
-                start, address = time.monotonic(), f"http://127.0.0.1:{port}{path}?{urlencode(query)}"
+            for name, (path, query) in (
+                REQUESTS | {"a phrase that is nowhere": ("/", {"q": "zqx"})}
+            ).items():
+                start, address = (
+                    time.monotonic(),
+                    f"http://127.0.0.1:{port}{path}?{urlencode(query)}",
+                )
                 while 'http-equiv="refresh"' in (page := fetched(address)):
                     pass
                 rows = page.count('class="entry"')

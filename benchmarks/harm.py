@@ -17,6 +17,7 @@ from pathlib import Path
 import polars as pl
 from planted import recall
 
+from corpus_assets.core.context import Context
 from corpus_assets.readers.registry import format_of
 from corpus_assets.readers.streams import open_bytes
 from corpus_assets.stages.anachronisms import Anachronisms
@@ -40,6 +41,7 @@ def repeated_paragraphs(documents, _):
     return paragraphs.without(documents["text"], numbers, 30)
 
 
+CONTEXT = Context(Path(), None, 0, "", "english")
 STAGES = {
     "clean_book": CleanBook().measure,
     "clean_markdown": CleanMarkdown().measure,
@@ -97,7 +99,7 @@ def main():
     chars = documents["text"].str.len_chars()
     print(f"{len(documents):,} documents, {chars.sum():,} characters, {python.sum()} of Python")
     for name in given.stage or STAGES:
-        table = STAGES[name](documents, None)
+        table = STAGES[name](documents, CONTEXT)
         rows = zip(documents.iter_rows(), table.iter_rows(named=True), strict=True)
         found = [(id, *each) for (id, text), row in rows for each in removals(name, text, row)]
         after = table["text"].fill_null(documents["text"])

@@ -11,8 +11,8 @@ from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
-from corpus_assets.recipe.model import Recipe
 from corpus_assets.core.tables import graded
+from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors

@@ -1,8 +1,8 @@
 """`corpus browse`: serves the document browser."""
 
 import time
-from contextlib import suppress
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 

@@ -17,9 +17,9 @@ from corpus_assets.core.places import shown
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.report.step import pipeline_of
-from corpus_assets.store.manifest import STEADY, Manifest
 from corpus_assets.stages.judge import HAS_MODEL
 from corpus_assets.stages.judge.embedded import no_model_for
+from corpus_assets.store.manifest import STEADY, Manifest
 
 MOST_PARTITIONS_NAMED = 4
 
@@ -150,7 +150,11 @@ def report_checks(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> bool
                     unjudged.append(partition.language)
                     continue
                 # Partitions that share their files have the same to say of them.
-                if step.name == "documents" and not check.blocking and (step, check.message) in said:
+                if (
+                    step.name == "documents"
+                    and not check.blocking
+                    and (step, check.message) in said
+                ):
                     continue
                 said.add((step, check.message))
                 message = check.message.replace("\n", "\n  ")

@@ -9,12 +9,12 @@ import polars as pl
 from corpus_assets.build.marks import Revisions
 from corpus_assets.build.story import Measurement, Story, Visit
 from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.numerals import figure
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Manifest, Shard
 from corpus_assets.text.hashes import ranks
-from corpus_assets.core.numerals import figure
 
 OPENING, DIFF_LINES, LONGEST_LINE = 200, 30, 900
 

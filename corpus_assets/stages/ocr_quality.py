@@ -8,7 +8,6 @@ from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import Affects
 from corpus_assets.core.numerals import in_digits, written
-from corpus_assets.core.languages import PRESUMED
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import Drop, decisions

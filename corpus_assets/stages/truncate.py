@@ -9,7 +9,6 @@ from pydantic import PositiveInt
 
 from corpus_assets.core.columns import EDITED, Columns
 from corpus_assets.core.context import Context
-from corpus_assets.core.languages import PRESUMED
 from corpus_assets.core.stage import WHOLE_CONTEXT, Stage
 from corpus_assets.core.tables import measured_rows
 from corpus_assets.text.code import is_python
@@ -115,7 +114,7 @@ class Truncate(Stage):
         return "take the stage out: the exports for trainers split long documents themselves"
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
-        wary = is_wary(context.language if context else PRESUMED)
+        wary = is_wary(context.language)
 
         def row(text: str) -> dict[str, str]:
             if len(text) > self.max_chars:

@@ -159,7 +159,7 @@ def _nearest_passage(before: str, after: str, span: Span, place: int) -> int | N
 
 
 def _by_words(before: str, after: str, span: Span) -> Iterator[Span]:
-    found = []
+    found: list[Span] = []
     for gap in _gaps(before, after, span, WORD):
         # A word that was only joined, or lost a tag, is not a new word.
         old = iter(before[gap.start : gap.end])

@@ -6,7 +6,6 @@ import yaml
 
 from corpus_assets.browser import finding
 from corpus_assets.browser.versions import version_library
-from corpus_assets.core.errors import CorpusError
 from corpus_assets.readers.labels import read_labels
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets_tests.project import english

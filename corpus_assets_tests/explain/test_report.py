@@ -1,7 +1,6 @@
 import re
 
 import polars as pl
-import pytest
 
 from corpus_assets_tests.browser import needs_chromium, open_page
 from corpus_assets_tests.fake_vllm import verdict

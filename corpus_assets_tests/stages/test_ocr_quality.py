@@ -1,7 +1,6 @@
 """The OCR score, the ratio of letters and digits, and the reasons that they give."""
 
 import random
-
 from pathlib import Path
 
 import polars as pl
@@ -29,7 +28,9 @@ def misread(words, seed=0):
 def run(*texts, **settings):
     stage = OcrQuality(**settings)
     documents = pl.DataFrame({"text": texts}, {"text": pl.String})
-    measured = validated(stage.measure(documents, Context(Path(), None, 0, "", "english")), stage.columns)
+    measured = validated(
+        stage.measure(documents, Context(Path(), None, 0, "", "english")), stage.columns
+    )
     return measured.hstack(stage.decide(measured, None)).to_dicts()
 
 

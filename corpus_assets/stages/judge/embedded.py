@@ -9,8 +9,8 @@ import polars as pl
 
 from corpus_assets.core.context import Context
 from corpus_assets.core.keys import cache_key, file_checksum, settings_identity
-from corpus_assets.core.numerals import in_digits, written
 from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES
+from corpus_assets.core.numerals import in_digits, written
 from corpus_assets.core.settings import public_name
 from corpus_assets.core.tables import Drop
 from corpus_assets.llm.cache import key_of

@@ -9,8 +9,8 @@ from pydantic import ValidationInfo, field_validator
 
 from corpus_assets.core.columns import COUNT, Column, dtypes
 from corpus_assets.core.context import Context
-from corpus_assets.core.numerals import written
 from corpus_assets.core.errors import suggest
+from corpus_assets.core.numerals import written
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.stages.published.fineweb2 import published
 from corpus_assets.stages.rules import Bounded, beyond, bounds_in_words
