@@ -6,7 +6,7 @@ from typing import Any, Literal
 from corpus_assets.core.reader import Problem, unreadable
 from corpus_assets.engine.guard import FailedError, TooSlowError, guarded
 
-Extractor = Literal["careful", "fast"]
+Extractor = Literal["careful", "fast", "whole"]
 # In CPU time. A usual page takes a few hundredths of a second.
 SECONDS = 20
 LARGEST_PAGE = 16 * 2**20
@@ -44,12 +44,15 @@ def _extracted(
 ) -> dict[str, Any] | Problem:
     from corpus_assets.readers.html import extract
     from corpus_assets.readers.html.charset import decoded
+    from corpus_assets.readers.html.markdown import markdown_of
 
     logging.disable()  # the ledger says what became of the page
     html = page if isinstance(page, str) else decoded(page, content_type, encoding)
     if isinstance(html, Problem):
         return html
-    found = extract(html, url, extractor)
+    found = extract(html, url, "careful" if extractor == "careful" else "fast")
+    if extractor == "whole":
+        found = found._replace(text=markdown_of(html))
     fields = {"title": found.title, "date": found.date, "url": url or found.url}
     if not found.text.strip():
         return Problem("no_main_text", "the page has no text but for menus and scripts", fields)

@@ -60,6 +60,12 @@ def test_a_crawl_gives_its_pages_with_their_columns_and_a_reason_for_each_other_
     assert project.check("documents", "readable").passed
 
 
+def test_the_extractor_whole_leaves_nothing_out(project):
+    project.write("data/a.html", page())
+    project.recipe(sources=[{"path": "data", "extractor": "whole"}]).build()
+    assert project.kept.select("text", "title").rows() == [(f"Home Shop\n\n{ARTICLE}", "Siphons")]
+
+
 def test_a_wet_file_and_an_arc_file_are_read(project):
     project.write("data/a.warc.wet", record(URL, CHINESE.encode(), "conversion", "text/plain"))
     block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{page()}"
