@@ -40,7 +40,8 @@ def is_listed(urls: pl.Series, lists: list[Path]) -> pl.Series:
 def _names(addresses: pl.DataFrame) -> pl.DataFrame:
     """Each row's entries that would list it: the domains above its host, and its path's starts."""
     host, rest = pl.col("host"), pl.col("rest")
-    found, above = [], addresses.select("row", "host")
+    found: list[pl.DataFrame] = []
+    above = addresses.select("row", "host")
     while len(above) and len(found) < MOST_LABELS:
         found.append(above)
         above = above.with_columns(host.str.splitn(".", 2).struct[1].alias("host")).drop_nulls()

@@ -4,8 +4,10 @@ from collections import Counter
 import numpy as np
 import yaml
 
+from corpus_assets import open_corpus
 from corpus_assets.cli import main
 from corpus_assets_tests.crawls import ARTICLE, CHINESE, page, record, response
+from corpus_assets_tests.office.office_files import lines, pdf, prose, wrapped
 from corpus_assets_tests.project import Project
 
 GERMAN = (
@@ -61,3 +63,26 @@ def test_the_web_template_is_fitted_to_a_crawl_of_ones_own(project):
     new = built(project, "web", "--template", "web", "--from", project.folder / "files")
     assert new.ledger.select("language", "stage").row(0)[0] == "german"
     assert new.ledger["stage"][0].startswith("gopher")
+
+
+def test_pdfs_are_cleaned_apart_from_their_neighbours_and_a_bad_one_is_in_the_ledger(
+    project, capsys
+):
+    pages = [
+        [lines(["Pump Manual"], y=800), lines(wrapped(prose(n))), lines([str(n)], y=30)]
+        for n in range(1, 6)
+    ]
+    project.write("files/manual.pdf", pdf(*pages))
+    project.write("files/cut.pdf", b"%PDF-1.4\n")
+    project.write("files/notes.md", note := f"<!-- Keep this. -->\n\n{ARTICLE}")
+    project.write("files/notes_origin.pdf", pdf(pages[0]))
+    new = built(project, "domain", "--from", project.folder / "files")
+    assert "cut.pdf will give no text (unreadable" in capsys.readouterr().out
+    assert dict(new.ledger.select("id", "stage").rows()).keys() == {
+        "cut.pdf",
+        "manual.pdf",
+        "notes.md",
+    }
+    texts = dict(open_corpus(new.path).survivors("rules").select("id", "text").collect().rows())
+    assert texts["notes.md"] == note
+    assert prose(3) in texts["manual.pdf"] and "<!--" not in texts["manual.pdf"]

@@ -1,6 +1,8 @@
 import pytest
 
 from corpus_assets.core.errors import CorpusError
+from corpus_assets_tests.crawls import page, response
+from corpus_assets_tests.office.office_files import lines, pdf, prose, wrapped
 from corpus_assets_tests.project import chinese
 
 # A task holds its node until the other has one too, or a quick node could take them all.
@@ -60,6 +62,8 @@ def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster, mo
             f"data/{file}.jsonl",
             [f"{chinese(n % 1700)} {n}" for n in range(file * 250, file * 250 + 250)],
         )
+    project.write("data/crawl.warc", response("https://pumps.example/", page()))
+    project.write("data/manual.pdf", pdf([lines(wrapped(prose(1)))]))
     stages = ["rules", {"filter": {"function": "own.py:noted"}}, "dedup"]
     local = project.recipe(*stages).build().exported_bytes()
     assert (

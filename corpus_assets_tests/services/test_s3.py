@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import re
 import socket
 import socketserver
 import subprocess
@@ -11,18 +12,24 @@ from contextlib import suppress
 
 import polars as pl
 import pytest
+import requests
 
+from corpus_assets.browser.library import Latest
+from corpus_assets.browser.server import serving
+from corpus_assets.browser.site import Site
 from corpus_assets.store import locks
 from corpus_assets.store import publishing as staging
 from corpus_assets.store.s3 import S3Error, S3Path
+from corpus_assets_tests.crawls import page, response
+from corpus_assets_tests.office.office_files import lines, pdf, prose, wrapped
 from corpus_assets_tests.project import english
 from corpus_assets_tests.services.seaweedfs import KEY, S3_PORT, SECRET
 
 
 def upload_sources(s3):
     for category in ("sports", "gaming"):
-        lines = "".join(f'{{"text": "{english(f"{category}{n % 9}")}"}}\n' for n in range(10))
-        s3.write(f"raw/{category}/a.jsonl.gz", gzip.compress(lines.encode()))
+        rows = "".join(f'{{"text": "{english(f"{category}{n % 9}")}"}}\n' for n in range(10))
+        s3.write(f"raw/{category}/a.jsonl.gz", gzip.compress(rows.encode()))
         pl.DataFrame({"text": [english(category), ""]}).write_parquet(buffer := io.BytesIO())
         s3.write(f"raw/{category}/more/b.parquet", buffer.getvalue())
     s3.write("raw/cooking/a.jsonl", b"not read")
@@ -175,3 +182,16 @@ def test_a_full_disk_is_a_clear_error_and_the_last_export_stays(project, capsys)
         assert project.corpus("build") == 0 and len(project.rows("raw_text")) == 901
     finally:
         subprocess.run(["umount", "--lazy", project.output], check=True)
+
+
+def test_a_crawl_and_a_pdf_on_s3_are_built_there_and_browsed(project, s3):
+    s3.write("raw/sports/a.warc.gz", gzip.compress(response("https://pumps.example/", page())))
+    s3.write("raw/gaming/b.pdf", pdf([lines(wrapped(prose(1)))]))
+    on_s3(project, s3).build()
+    stored = s3.read_all("corpus")
+    with serving({"": Site(Latest(project.path), project.folder / "labels.jsonl")}) as address:
+        found = requests.get(address, {"q": "a siphon lifts"}).text
+        link = re.search(r'class="open" href="([^"]*)', found)[1]
+        assert "1 document" in found and "without a pump" in requests.get(address + link).text
+        assert "2 documents" in requests.get(address, {"fate": "kept"}).text
+    assert s3.read_all("corpus") == stored

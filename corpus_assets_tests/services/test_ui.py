@@ -49,14 +49,22 @@ def test_backfills_give_the_bytes_of_a_build_and_an_edit_is_marked(project, tmp_
 
         user.visit("/assets/test/dedup")
         user.reads("corpus_chars_in", "corpus_reasons", "2 of 2 kept")
+        for view in ("", "?view=checks&checkDetail=keep_rate"):
+            user.visit(f"/assets/test/dedup{view}")
+            user.page.locator("a[href*='/test/?stage=dedup']").first.wait_for()
+        user.visit("/assets/test/dedup")
+        user.page.goto(
+            user.page.get_by_role("link", name="duplicate_text").first.get_attribute("href")
+        )
+        user.reads("Reason: duplicate_text", "dedup: the same text")
         user.visit("/assets/test/export")
         user.reads("funnel", "chars_kept")
         user.visit("/assets/test/sources/data")
         user.reads("data/gaming/zh.jsonl")
         user.visit("/assets/test/report")
-        report = user.page.locator("a[href$='/test'][href^='http://127']").first
+        report = user.page.locator("a[href$='/test/report'][href^='http://127']").first
         user.page.goto(report.get_attribute("href"))
-        user.reads("5 of 8 records were kept")
+        user.reads("5 of 8 records kept")
 
         user.visit("/asset-groups")
         user.sees_marked()
