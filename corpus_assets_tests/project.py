@@ -72,7 +72,7 @@ class Project:
         return self
 
     def corpus(self, command, *arguments):
-        return main([command, str(self.path), *arguments])
+        return main([*command.split(), str(self.path), *arguments])
 
     def start(self, command, *arguments, **options):
         return subprocess.Popen([*CORPUS, command, str(self.path), *arguments], **options)

@@ -3,6 +3,7 @@
 from corpus_assets.build.accounts import AuditStep, LedgerStep
 from corpus_assets.build.documents import DocumentsStep
 from corpus_assets.build.formats import FormatStep
+from corpus_assets.build.handover import HandoverStep
 from corpus_assets.build.harvest import HarvestStep
 from corpus_assets.build.mixture.cleaning import Cleaning
 from corpus_assets.build.mixture.phase import PhaseStep
@@ -14,13 +15,18 @@ from corpus_assets.build.step import Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.stage import keeps_audit
 from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.recipe.model import Recipe
+
+# Each corpus's steps, by its output. A corpus comes after those that it reads.
+Corpora = dict[object, list[Step]]
 
 
 def steps_of(workspace: Workspace) -> list[Step]:
     recipe = workspace.recipe
     if isinstance(recipe, Mixture):
         return _mixture_steps(workspace, recipe)
-    stages = _cleaning_steps(workspace)
+    corpora: Corpora = {}
+    stages = _cleaning_steps(workspace, corpora)
     documents = next(step for step in stages if isinstance(step, DocumentsStep))
     if recipe.tokens:
         stages += stage_steps(workspace, recipe.tokens, stages[-1])
@@ -28,28 +34,40 @@ def steps_of(workspace: Workspace) -> list[Step]:
     folders.append(LedgerStep(workspace, documents, stages[-1]))
     if any(keeps_audit(each) for entry in recipe.stages for each in entry.by_scope.values()):
         folders.append(AuditStep(workspace, stages[-1]))
-    return [*stages, *folders, PublishStep(workspace, folders, stages)]
+    earlier = [step for steps in corpora.values() for step in steps]
+    return [*earlier, *stages, *folders, PublishStep(workspace, folders, stages)]
 
 
-def _cleaning_steps(workspace: Workspace) -> list[Step]:
-    harvests = any(source.internet_archive for source in workspace.recipe.sources)
+def _cleaning_steps(workspace: Workspace, corpora: Corpora) -> list[Step]:
+    """The recipe's own steps. Those of the recipes that it reads are added to `corpora`."""
+    recipe = workspace.recipe
+    harvests = any(source.internet_archive for source in recipe.sources)
     steps: list[Step] = [HarvestStep(workspace)] if harvests else []
+    steps += [
+        HandoverStep(workspace, _shared(each, corpora)[-1]) for each in recipe.upstream.values()
+    ]
     steps.append(DocumentsStep(workspace, steps.copy()))
-    for entry in workspace.recipe.stages:
+    for entry in recipe.stages:
         steps += stage_steps(workspace, entry, steps[-1])
     return steps
 
 
+def _shared(recipe: Recipe, corpora: Corpora) -> list[Step]:
+    """A corpus has one list of steps, however many recipes and components name it."""
+    if recipe.output not in corpora:
+        corpora[recipe.output] = _cleaning_steps(Workspace.of(recipe), corpora)
+    return corpora[recipe.output]
+
+
 def _mixture_steps(workspace: Workspace, mixture: Mixture) -> list[Step]:
-    corpora: dict[object, list[Step]] = {}
+    corpora: Corpora = {}
     counted: list[list[Step]] = []
     cleanings = []
     for component in mixture.components:
-        if (output := component.recipe.output) not in corpora:
-            corpora[output] = _cleaning_steps(Workspace.of(component.recipe))
-        counted.append(component_steps(mixture, workspace, component, corpora[output][-1]))
+        own = _shared(component.recipe, corpora)
+        counted.append(component_steps(mixture, workspace, component, own[-1]))
         cut = cut_of(component)
-        cleanings.append(Cleaning(component, corpora[output] + counted[-1][: len(cut)], cut))
+        cleanings.append(Cleaning(component, own + counted[-1][: len(cut)], cut))
     plan = PlanStep(workspace, mixture, [steps[-1] for steps in counted])
     folders: list[Step] = [
         *(PhaseStep(name, plan) for name in mixture.phases),

@@ -74,7 +74,7 @@ class StageView:
             number(pl.col(carried(n))).alias(n) for n in set(given) if carried(n) in table
         )
         for layer in self.layers:
-            hidden = {"text", *map(carried, self.before.carried)}
+            hidden = {"text", *map(carried, self.before.columns)}
             names = [name for name in layer.columns if name not in hidden]
             measured = self.store.read_table(
                 layer.measurements, ["key", *names], of_type=is_legible

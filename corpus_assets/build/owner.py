@@ -32,10 +32,14 @@ class Owner(BaseModel):
         spelt, resolved = [], []
         for each in _with_components(recipe):
             for source in each.sources:
-                spelt.append(f"{source.hub_dataset or source.internet_archive or ''}{source.path}")
+                named = source.recipe and os.path.relpath(source.recipe, each.folder)
+                origin = source.hub_dataset or source.internet_archive or named or ""
+                spelt.append(f"{origin}{source.path}")
                 is_local = source.path and not source.is_remote
                 path = is_local and (each.folder / Path(str(source.path)).expanduser()).resolve()
-                resolved.append(str(path or spelt[-1]))
+                resolved.append(
+                    str(path or (source.recipe and source.recipe.resolve()) or spelt[-1])
+                )
         output = recipe.output
         from_output = os.path.relpath(recipe.path, output) if isinstance(output, Path) else None
         return cls(

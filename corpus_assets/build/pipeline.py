@@ -65,7 +65,7 @@ class Pipeline:
 
     @property
     def workspaces(self) -> list[Workspace]:
-        """The recipe's own workspace, then those of a mixture's components."""
+        """The recipe's own workspace, then those of the recipes and components that it reads."""
         every = [
             self.workspace,
             *(step.workspace for step in self.steps if step.workspace.origin is None),
@@ -264,6 +264,8 @@ class Pipeline:
 
     def forget(self) -> None:
         self._states.clear()
+        for workspace in (each for each in self.workspaces if each.recipe.upstream):
+            workspace.look_again()
 
     @contextmanager
     def _changing(self, step: Step, partition: Partition | None) -> Iterator[None]:

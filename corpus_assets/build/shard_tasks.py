@@ -8,11 +8,13 @@ from pydantic import BaseModel
 from corpus_assets.build.stage_calls import checked, explained, for_measuring
 from corpus_assets.core.columns import (
     DECISIONS,
+    DERIVED_FROM,
     KEY,
     Columns,
     carried,
     carried_columns,
     dtypes,
+    stored_name,
 )
 from corpus_assets.core.context import Context
 from corpus_assets.core.corpus_stage import CorpusStage
@@ -39,11 +41,21 @@ class Task:
 
     @property
     def measuring(self) -> str:
-        return cache_key(self.shard.text_version, self.measuring_key, self.carried)
+        added = [each.measuring for each in self.shard.layers if each.adds.keys() & self.carried]
+        return cache_key(self.shard.text_version, self.measuring_key, self.carried, *added)
 
     @property
     def carried(self) -> dict[str, str]:
-        return self.shard.carried if Trait.READS_CARRIED in self.stage.traits else {}
+        if Trait.READS_CARRIED not in self.stage.traits:
+            return {}
+        if Trait.EDITS_CARRIED not in self.stage.traits:
+            return self.shard.columns
+        # A score or a hash holds no personal detail, however like a phone number its digits are.
+        return {
+            name: type
+            for name, type in self.shard.columns.items()
+            if name != DERIVED_FROM and (type == "string" or name in self.shard.carried)
+        }
 
     @property
     def columns(self) -> Columns:
@@ -94,8 +106,13 @@ def _measured(task: Task, before: tuple) -> Shard:
         else:
             store.write_json(f"receipts/{measuring}", file)
     layer = Layer(stage=task.name, measuring=measuring, measurements=file, columns=[*task.columns])
+    layer.adds = added_among(stage, task.columns)
     layer.unsettled = measuring != task.measuring
     return task.shard.with_layer(layer, task.shard.counts.passed_on())
+
+
+def added_among(stage: Stage, columns: Columns) -> dict[str, str]:
+    return {name: type for name, type in stage.adds.items() if stored_name(name) in columns}
 
 
 def _state_of_files(task: Task) -> tuple:
@@ -134,7 +151,10 @@ def to_decide_on(store: Store, shard: Shard, stage: Stage) -> pl.DataFrame:
     """What the stage of the shard's last layer is given to decide on."""
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
-    table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
+    named = [*map(carried, stage.source_columns())]
+    table = survivors(store, before, ["chars", *named])
+    # An added column is missing where `only` has left out the stage that adds it.
+    table = table.with_columns(pl.lit(None, pl.String).alias(n) for n in named if n not in table)
     bulky = [name for name, column in stage.all_columns.items() if column.bulky]
     own = store.read_table(
         layer.measurements, ["key", *(c for c in layer.columns if c not in bulky)]

@@ -20,8 +20,9 @@ from corpus_assets.core.partitions import Partition, Scope
 from corpus_assets.core.stage import Stage, measuring_key
 from corpus_assets.core.traits import Trait
 from corpus_assets.engine.threads import while_open
-from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.recipe.model import StageEntry
+from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
 
@@ -30,7 +31,8 @@ def stage_steps(workspace: Workspace, entry: StageEntry, before: Step) -> list[S
     stage, description = entry.base, entry.base.describe()
     if any(each.describe() != description for each in entry.by_scope.values()):
         description += " Some documents have overrides."
-    pool = "gpu" if any(Trait.ASKS_LLM in s.traits for s in entry.by_scope.values()) else None
+    on_gpu = Trait.ASKS_LLM | Trait.USES_GPU
+    pool = "gpu" if any(on_gpu & each.traits for each in entry.by_scope.values()) else None
     names = {**checks.DECIDED, **stage.own_checks}
     if not isinstance(stage, CorpusStage):
         columns = {**KEY, **stage.columns, **DECISIONS}
@@ -94,7 +96,7 @@ class _StageStep(PartitionStep):
     def shares_a_server(self) -> bool:
         # With overrides, partitions may need different models, and only one fits the GPU.
         stages = (s for s in self.entry.by_scope.values() if Trait.ASKS_LLM in s.traits)
-        servers = {s.server if isinstance(s, VllmSettings) else id(s) for s in stages}
+        servers = {s.server if isinstance(s, LlmSettings) else id(s) for s in stages}
         return self.pool is not None and len(servers) == 1
 
     def made_from(self, partition: Partition, inputs: Inputs) -> dict[str, str]:
@@ -161,10 +163,9 @@ class _StageStep(PartitionStep):
     ) -> Manifest:
         counts = Counts.total(shard.counts for shard in shards)
         counts.rows_in = came.counts.rows_out
-        by_scope = {
-            scope.dataset: _checks(self.entry.by_scope[scope], mine) for scope, mine in done.items()
-        }
-        found = checks.worst(by_scope) or _checks(self.entry.base, [])
+        store, stages = self.workspace.store, self.entry.by_scope
+        by_scope = {each.dataset: _checks(store, stages[each], mine) for each, mine in done.items()}
+        found = checks.worst(by_scope) or _checks(store, self.entry.base, [])
         return Manifest(
             shards=shards,
             counts=counts,
@@ -172,12 +173,13 @@ class _StageStep(PartitionStep):
         )
 
 
-def _checks(stage: Stage, shards: list[Shard]) -> list[Check]:
+def _checks(store: Store, stage: Stage, shards: list[Shard]) -> list[Check]:
     counts = Counts.total(shard.counts for shard in shards)
     # A partition that holds nothing but copies has lost nothing.
     copies = Trait.DEDUPLICATES in stage.traits and not counts.reasons.keys() <= {"empty"}
     rate = checks.keep_rate(counts, stage.keep_rate, stage.remedy, may_empty=copies)
-    return [rate, *stage.checks(counts)]
+    surveyed = stage.survey(lambda columns: (survivors(store, each, columns) for each in shards))
+    return [rate, *stage.checks(counts), *surveyed]
 
 
 class ShardStep(_StageStep):
@@ -228,7 +230,7 @@ class SecondPassStep(ApplyStep):
         stage = self.entry.by_scope[scope]
         assert isinstance(stage, TwoPassStage)
         work = partial(_measured_again, stage, fitted)
-        if Trait.JUDGES in stage.traits:
+        if (Trait.JUDGES | Trait.SMALL_FIT) & stage.traits:
             shards = self._each_shard(work, scope, shards, runtime)
         # Done in this process, since every worker would need its own copy of the fit.
         elif stage.second_columns:
@@ -245,4 +247,5 @@ def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks
     file = task.store.write_table(found)
     columns = [*stage.second_columns]
     layer = Layer(stage=task.name, measuring=file.checksum, measurements=file, columns=columns)
+    layer.adds = shard_tasks.added_among(stage, stage.second_columns)
     return task.shard.with_layer(layer, task.shard.counts)

@@ -120,11 +120,13 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--output", type=Path, default=Path("quality.safetensors"), metavar="FILE")
 
     score = command("eval", "Score the recipe's judge on your labels.", judge)
-    sample = command("try", "Judge a few documents, and forecast the whole run's cost.", judge)
+    sample = command(
+        "try", "Try judge, annotate or rewrite on a few documents, and forecast the cost.", judge
+    )
     for module, each in (("judge_eval", score), ("judge_try", sample)):
         each.set_defaults(module=module)
         each.add_argument("recipe", type=Path, metavar="RECIPE")
-        each.add_argument("--stage", metavar="NAME", help="which judge, if there are several")
+        each.add_argument("--stage", metavar="NAME", help="which stage, if there are several")
         each.add_argument("--most", type=_positive, default=20, metavar="N", help="texts to show")
     score.add_argument("labels", type=Path, metavar="LABELS", help="rows with `text` and `keep`")
     score.add_argument("--category", help="test the topic too, as this category's")

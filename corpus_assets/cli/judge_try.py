@@ -1,4 +1,4 @@
-"""`corpus judge try`: judges a few documents, and forecasts the cost of judging them all."""
+"""`corpus judge try`: asks about a few documents, and forecasts the cost of asking about all."""
 
 import time
 from collections import Counter
@@ -11,7 +11,7 @@ from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.cli import display
 from corpus_assets.cli.build import build_here, report_checks
-from corpus_assets.cli.judging import asks_llm, judge_entry, judged, shown_rows
+from corpus_assets.cli.judging import asks_llm, judge_entry, shown_rows, tried
 from corpus_assets.core.context import Context
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.partitions import Scope
@@ -19,22 +19,27 @@ from corpus_assets.core.places import shown
 from corpus_assets.core.traits import Trait
 from corpus_assets.engine import Engine
 from corpus_assets.llm.session import JudgeSession, StoredVerdicts
+from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.models import guarantee
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.report.step import pipeline_of
+from corpus_assets.stages.annotate.distilled import DistilledAnnotate
+from corpus_assets.stages.asking import Asking
 from corpus_assets.stages.judge import Judge
 from corpus_assets.stages.judge.distilled import DistilledJudge
+from corpus_assets.stages.rewrite import Rewrite
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import ranks
 
-Batch = tuple[Judge, pl.DataFrame, Context]
+READS = ["id", *Rewrite.reads]
+Batch = tuple[Judge | Asking, pl.DataFrame, Context]
 
 
 def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int | None) -> int:
     pipeline = pipeline_of(load_recipe(recipe))
-    workspace, entry = pipeline.workspace, judge_entry(pipeline.recipe, stage)
+    workspace, entry = pipeline.workspace, judge_entry(pipeline.recipe, stage, (Judge, Asking))
     if (shards := _reaching(pipeline, entry, workers)) is None:
         return 1
     if not shards:
@@ -43,12 +48,12 @@ def run(recipe: Path, stage: str | None, documents: int, most: int, workers: int
         batches: list[Batch] = []
         for scope, rows in _sample(workspace, shards, documents).items():
             judge = entry.by_scope[scope]
-            assert isinstance(judge, Judge)
+            assert isinstance(judge, Judge | Asking)
             batches.append((judge, rows, workspace.context(scope.partition, judges)))
         timed, seconds = _timed(batches)
     with StoredVerdicts() as stored:
         rows = pl.concat(
-            part.hstack(judged(judge, part["text"], replace(context, judges=stored)))
+            part.hstack(tried(judge, part, replace(context, judges=stored)))
             for judge, part, context in batches
         ).sort("rank")
     for row in shown_rows(rows.head(most), workspace.store.masks):
@@ -71,12 +76,13 @@ def _reaching(
     """Builds the stages before the judge, as a full build would have to, and returns the shards
     that reach the judge. Returns None if a check blocks."""
     steps = pipeline.steps[: pipeline.steps.index(pipeline.step(entry.step_names[0]))]
-    for earlier in filter(asks_llm, pipeline.recipe.stages):
-        step = pipeline.step(earlier.name)
+    asking = [(r, each) for r in pipeline.recipe.lineage for each in r.stages if asks_llm(each)]
+    for recipe, earlier in asking:
+        step = pipeline.step(earlier.name, recipe.name)
         if step in steps and not all(pipeline.state(step, each).done for each in step.partitions):
             raise CorpusError(
                 f"`{earlier.name}` comes first, and asks an LLM about every document. Run: "
-                f"corpus build {shown(pipeline.recipe.path)} --until {earlier.name}"
+                f"corpus build {shown(recipe.path)} --until {earlier.name}"
             )
     build_here(pipeline, steps, workers)
     if report_checks(pipeline, steps, lambda _: True):
@@ -103,7 +109,7 @@ def _sample(
     found: dict[Scope, list[pl.DataFrame]] = {}
     for (scope, shard), own in zip(shards, lowest, strict=True):
         if own[0] <= highest:
-            rows = ranked(shard, ["id", "text"])
+            rows = ranked(shard, READS)
             rows = rows.filter(pl.col("rank") <= pl.lit(highest, pl.UInt64))
             # Copy the rows through Python, or they would keep their whole shard's text in memory.
             rows = pl.DataFrame(rows.to_dict(as_series=False), rows.schema)
@@ -119,8 +125,8 @@ def _timed(batches: list[Batch]) -> tuple[int, float]:
     the seconds that they took."""
     new: list[Batch] = []
     for judge, rows, context in batches:
-        if judge.asks_llm:
-            stored = judge.verdicts(rows["text"], replace(context, judges=StoredVerdicts()))
+        if Trait.ASKS_LLM in judge.traits:
+            stored = tried(judge, rows, replace(context, judges=StoredVerdicts()))
             rows = rows.filter(stored["error"].is_not_null()).unique("text", maintain_order=True)
         new += [(judge, rows, context)] if len(rows) else []
     if not new:
@@ -128,7 +134,7 @@ def _timed(batches: list[Batch]) -> tuple[int, float]:
 
     def ask(batch: Batch) -> pl.DataFrame:
         judge, rows, context = batch
-        return judge.verdicts(rows["text"], context)
+        return tried(judge, rows, context).select("error")
 
     # The first document is not timed, since judging it may start a server or load a model.
     judge, rows, context = new[0]
@@ -152,7 +158,8 @@ def _forecast(
     )
     lines = [f"The whole run: {total:,} documents reach `{entry.name}`."]
     if requests:
-        lines.append(f"  requests: {requests:,}, less copies and stored verdicts")
+        pieces = rows["requests"].to_numpy().mean() if "requests" in rows else 1
+        lines.append(f"  requests: {requests * pieces:,.0f}, less copies and stored verdicts")
     costs = rows.select(pl.col("prompt_tokens", "reply_tokens").mean() * requests).row(0)
     if None not in costs:
         lines.append(f"  tokens: {costs[0]:,.0f} in prompts and {costs[1]:,.0f} in replies")
@@ -166,15 +173,24 @@ def _forecast(
     else:
         lines.append("  hours: unknown, as too few verdicts were new. Raise --documents.")
     judge = entry.base
-    if requests and isinstance(judge, Judge) and 0 < timed < min(judge.concurrency, requests - 1):
+    if (
+        requests
+        and isinstance(judge, LlmSettings)
+        and 0 < timed < min(judge.concurrency, requests - 1)
+    ):
         lines.append(
             f"A run sends {judge.concurrency:,} requests at once, and so is likely to be faster. "
             f"--documents {4 * judge.concurrency} measures that rate."
         )
+    sizes: Counter[str] = Counter()
+    for scope, size in reaching.items():
+        sizes[scope.language] += size
+    if isinstance(judge, DistilledAnnotate):
+        least = sum(min(size, judge.distill.sample) for size in sizes.values())
+        lines.append(
+            f"With `distill`, only about {least:,} of those ({least / total:.0%}) are asked."
+        )
     if isinstance(judge, DistilledJudge):
-        sizes: Counter[str] = Counter()
-        for scope, size in reaching.items():
-            sizes[scope.language] += size
         least = sum(guarantee.sampled(size, judge.distill.agreement) for size in sizes.values())
         lines.append(
             f"That is the most. `distill` needs about {least:,} requests ({least / total:.0%}) "

@@ -119,6 +119,12 @@ STATISTICS = {
 COMPUTED = ("chars", *STATISTICS)
 SCORES = ("perplexity", "quality_score")
 
+# Hashes of the texts that a document was made from, in hexadecimal and parted by spaces. By them a
+# mixture keeps the rewrites of a validation document out of training.
+DERIVED_FROM = "derived_from"
+# The columns that `rewrite` adds. A corpus that has them is synthetic.
+REWRITTEN = ("rewrite_model", "rewrite_style", DERIVED_FROM)
+
 _ROLES = {**EDITED, **AUDIT, **RETRY, **VERDICT, **SPLIT, **FINGERPRINTS, **TOKENS, **DUPLICATE_OF}
 _OURS = {*DOCUMENTS, *_ROLES, "kept", "stage", "dataset", "edited", "original", "chars_after"}
 
@@ -130,6 +136,11 @@ def taken_names(columns: Columns) -> list[str]:
         for name, column in columns.items()
         if (name in _OURS and column != _ROLES.get(name)) or "." in name
     ]
+
+
+def stored_name(added: str) -> str:
+    """The name under which a stage stores a column that the user has named."""
+    return f"{added}_" if added in _OURS or added in STATISTICS else added
 
 
 def tally(description: str) -> Column:

@@ -69,6 +69,15 @@ def _plain_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_plain_name)]
 
 
+def _column_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_]([\w-]*[^\W_])?", name):
+        raise ValueError(f"`{name}` names a column: use letters and digits, joined by `_` or `-`.")
+    return name
+
+
+ColumnName = Annotated[str, AfterValidator(_column_name)]
+
+
 def _storable(output: str) -> str:
     if "://" in output and not re.match(r"s3://[\w.-]+(/|$)", output):
         raise ValueError("must be a local folder, or s3://BUCKET/PREFIX.")

@@ -1,6 +1,6 @@
 """A stage: its settings, the columns that it measures, and how it decides from them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar
 
 import polars as pl
@@ -75,6 +75,12 @@ class Stage(Settings):
         """The source's own columns that the stage decides by, and whether each has to exist."""
         return {}
 
+    @property
+    def adds(self) -> dict[str, str]:
+        """The columns that it gives to documents, to be named and exported as a source's own are.
+        Each has its type: string, integer, float or boolean. It is measured as `stored_name`."""
+        return {}
+
     def depends_on(self, context: Context) -> Any:
         """Anything else that the measurements depend on, such as a word list in the package. It
         becomes part of their cache key."""
@@ -90,6 +96,11 @@ class Stage(Settings):
 
     def checks(self, counts: Counts) -> list[Check]:
         """The stage's own checks of a partition, one for each of `own_checks`."""
+        return []
+
+    def survey(self, kept: Callable[[list[str]], Iterator[pl.DataFrame]]) -> list[Check]:
+        """Those of `own_checks` that counts cannot settle. `kept` yields the named columns of the
+        partition's kept documents, shard by shard."""
         return []
 
     @property

@@ -17,6 +17,8 @@ class Trait(Flag):
     # Measuring costs money, so `corpus diff --measure` uses only this stage's stored results. The
     # stage is in the `gpu` pool.
     ASKS_LLM = auto()
+    # The stage runs a model of its own on the GPU, if there is one. It is in the `gpu` pool too.
+    USES_GPU = auto()
 
     # The rest are for corpus-wide stages.
 
@@ -29,3 +31,5 @@ class Trait(Flag):
     BORROWS = auto()
     # The stage's fitted table is published in `export/`.
     EXPORTS_FIT = auto()
+    # The fitted table is small enough to send to every worker, so the second pass runs in them.
+    SMALL_FIT = auto()

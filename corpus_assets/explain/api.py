@@ -10,7 +10,7 @@ from polars.io.plugins import register_io_source
 from corpus_assets.build.history import is_legible, latest_shards
 from corpus_assets.build.ledger import LEDGER, ledger_of
 from corpus_assets.build.workspace import Workspace
-from corpus_assets.core.columns import DOCUMENTS, DUPLICATE_OF, carried, dtypes
+from corpus_assets.core.columns import DOCUMENTS, DUPLICATE_OF, carried, dtypes, stored_name
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.recipe.mixture import Mixture
@@ -61,19 +61,25 @@ class Corpus:
                 )
         schema = {"key": pl.String} | {name: DOCUMENTS[name].dtype for name in DOCUMENT_COLUMNS}
         for entry in entries:
-            columns = dtypes(entry.base.all_columns)
+            # An added column comes below, with the sources' own.
+            added = set(map(stored_name, entry.base.adds))
+            columns = {n: t for n, t in dtypes(entry.base.all_columns).items() if n not in added}
             schema |= {n: t for n, t in columns.items() if is_legible(t) and n not in DUPLICATE_OF}
         schema["dataset"] = pl.String
-        types = carried_types(self._shards)
+
+        def as_then(shard: Shard) -> Shard:
+            layers = [layer for layer in shard.layers if layer.stage in names]
+            return shard.model_copy(update={"layers": layers})
+
+        types = carried_types(map(as_then, self._shards))
         outward = outward_names(types, schema)
         schema |= {outward[name]: DTYPES[type] for name, type in types.items()}
 
         def read(shard: Shard, columns: list[str]) -> pl.DataFrame:
-            layers = [layer for layer in shard.layers if layer.stage in names]
-            then = shard.model_copy(update={"layers": layers})
+            then = as_then(shard)
             own = {name: type for name, type in types.items() if outward[name] in columns}
             table = survivors(self._workspace.store, then, [*columns, *map(carried, own)])
-            table = with_typed(table, shard, own)
+            table = with_typed(table, then, own)
             return table.with_columns(
                 hexadecimal(table["key"]),
                 *(table[typed_name(name)].alias(outward[name]) for name in own),

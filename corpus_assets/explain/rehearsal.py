@@ -11,6 +11,7 @@ import polars as pl
 
 from corpus_assets.build.contents import hashes_as_read
 from corpus_assets.build.fit import FitStep
+from corpus_assets.build.handover import HandoverStep
 from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.shard_tasks import known_measurements
@@ -19,6 +20,7 @@ from corpus_assets.build.step import CorpusStep, Inputs, PartitionStep, Step
 from corpus_assets.core.columns import dtypes
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.partitions import Partition
+from corpus_assets.core.places import shown
 from corpus_assets.core.traits import Trait
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
@@ -68,6 +70,13 @@ class Rehearsal:
         made: dict[tuple[str, Partition | None], Manifest] = {}
         rerun: set[tuple[str, Partition | None]] = set()
         for step in pipeline.steps[: pipeline.steps.index(last) + 1]:
+            if step.workspace is not pipeline.workspace:
+                continue
+            if isinstance(step, HandoverStep) and not pipeline.state(step, None).done:
+                raise CorpusError(
+                    f"The documents of `{step.giver.recipe.name}` are out of date. First run: "
+                    f"corpus build {shown(pipeline.recipe.path)} --until {step.name}"
+                )
             for partition in step.partitions:
                 needs = [(need.name, each) for need, each in step.needs(partition)]
                 state = pipeline.state(step, partition)

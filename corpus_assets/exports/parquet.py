@@ -31,7 +31,7 @@ class Parquet(ManyFiles):
     @property
     def all_columns(self) -> Columns:
         own = {
-            outward: Column(DTYPES[self.carried[name]], "From the source", nullable=True)
+            outward: Column(DTYPES[self.carried[name]], "From the source or a stage", nullable=True)
             for name, outward in outward_names(self.carried, self.columns).items()
         }
         return {**self.columns, **own}

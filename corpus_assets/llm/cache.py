@@ -18,6 +18,8 @@ FLUSH_SECONDS = 1.0
 READERS = 16  # on S3 each small file is a request
 # Files under `FULL_BYTES` are merged once there are more than `MOST_SMALL` of them.
 FULL_BYTES, MOST_SMALL = 8 * 2**20, 32
+# A longer line, such as a rewrite's, is not held in memory once it is in a full file.
+LONG_LINE = 1000
 
 
 def key_of(text: str) -> str:
@@ -34,7 +36,7 @@ class VerdictCache:
         self, folder: AnyPath, tidy: bool = True, on_new: Callable[[], None] = lambda: None
     ) -> None:
         self.folder, self._tidy, self._on_new = folder, tidy, on_new
-        self._known: dict[bytes, bytes] = {}
+        self._known: dict[bytes, bytes | str] = {}  # each key's line, or its file's name
         self._unsaved: list[bytes] = []
         self._loose: dict[str, list[bytes]] = {}  # the files to merge, each with its lines
         self._lock, self._flushing = threading.Lock(), threading.Lock()
@@ -47,13 +49,30 @@ class VerdictCache:
             current = sound and bool(verdicts.NAME.fullmatch(name))
             if not current or len(content) < FULL_BYTES:
                 self._loose[name] = first
+            else:
+                self._release(name, first)
             faulty |= not current
         if faulty or len(self._loose) > MOST_SMALL:
             self._merge()
 
     def get(self, key: str) -> Any:
-        line = self._known.get(key.encode())
-        return line and verdicts.verdict_in(line)
+        return self.get_all([key])[0]
+
+    def get_all(self, keys: list[str]) -> list[Any]:
+        """Each key's verdict, or None. No file is read more than once."""
+        known = {key: self._known.get(key) for key in map(str.encode, keys)}
+        for name in {place for place in known.values() if isinstance(place, str)}:
+            with suppress(FileNotFoundError):
+                lines = verdicts.sound_lines(name, read_whole(self.folder / name))[0]
+                known |= {line[KEY]: line for line in lines if known.get(line[KEY]) == name}
+        for key in [key for key, place in known.items() if isinstance(place, str)]:
+            known[key] = None  # its file was damaged or removed while in use
+            self._known.pop(key, None)
+        found = (known[key.encode()] for key in keys)
+        return [verdicts.verdict_in(line) if isinstance(line, bytes) else None for line in found]
+
+    def _release(self, name: str, lines: list[bytes]) -> None:
+        self._known.update({line[KEY]: name for line in lines if len(line) > LONG_LINE})
 
     def put(self, key: str, verdict: Any) -> None:
         with self._lock:
@@ -91,6 +110,8 @@ class VerdictCache:
         write_whole(self.folder / name, content)
         if len(content) < FULL_BYTES:
             self._loose[name] = lines
+        else:
+            self._release(name, lines)
         return name
 
     def _merge(self) -> None:
@@ -128,7 +149,10 @@ def _contents(folder: AnyPath) -> Iterator[tuple[str, bytes]]:
             names = [n for n in files_below(folder) if n.endswith(".jsonl") and n not in seen]
             seen.update(names)
             missed = False
-            for name, content in zip(names, readers.map(read, names), strict=True):
+            # A few at a time, since files are read faster than they are used.
+            batches = (names[start : start + READERS] for start in range(0, len(names), READERS))
+            contents = (content for batch in batches for content in readers.map(read, batch))
+            for name, content in zip(names, contents, strict=True):
                 missed |= content is None
                 if content is not None:
                     yield name, content

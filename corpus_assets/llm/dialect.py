@@ -23,13 +23,15 @@ class Dialect:
     format: str | None = FORMATS[0]
     has_system_role: bool = True
 
-    def body(self, system: str, user: str, schema: dict, limit: int, **own: Any) -> dict[str, Any]:
+    def body(
+        self, system: str, user: str, schema: dict | None, limit: int | None, **own: Any
+    ) -> dict[str, Any]:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         if not self.has_system_role:
             messages = [{"role": "user", "content": f"{system}\n\n{user}"}]
-        body = {"messages": messages, self.limit: limit, "seed": 0, **own}
+        body = {"messages": messages, **({self.limit: limit} if limit else {}), "seed": 0, **own}
         body["chat_template_kwargs"] = {"enable_thinking": False}
-        if self.format:
+        if self.format and schema:
             described = {"json_schema": {"name": "verdict", "schema": schema}}
             body["response_format"] = {"type": self.format} | (
                 described if self.format == FORMATS[0] else {}

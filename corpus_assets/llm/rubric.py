@@ -8,8 +8,8 @@ import xxhash
 from pydantic import BaseModel
 
 from corpus_assets.core.categories import Category
-from corpus_assets.core.errors import suggest
 from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, PRESUMED
+from corpus_assets.llm.question import Question
 
 BUILT_IN = Path(__file__).parent / "rubrics"
 TAGS = [
@@ -58,17 +58,12 @@ class Verdict(BaseModel):
     issue_tags: list[str]
 
 
-def rubric_text(given: str, folder: Path) -> str:
-    """The rubric's text. `given` is a built-in rubric's name, a file's path, or the text itself."""
-    names = sorted(path.stem for path in BUILT_IN.glob("*.md"))
-    if given in names:
-        return (BUILT_IN / f"{given}.md").read_text(encoding="utf-8")
-    is_path = re.fullmatch(r"[^\n]{1,200}\.(md|txt)|[!-~]{0,200}", given)
-    if not is_path:
-        return given
-    if not (path := folder / Path(given).expanduser()).is_file():
-        raise ValueError(f"`{given}` is neither a file nor a built-in. {suggest(given, names)}")
-    return path.read_text(encoding="utf-8-sig")
+def verdict_question(system: str) -> Question:
+    return Question(system, SCHEMA, _verdict_in)
+
+
+def _verdict_in(reply: str) -> dict[str, Any]:
+    return Verdict.model_validate_json(reply, strict=True).model_dump()
 
 
 def instructions(rubric: str, category: Category, topic: bool, language: str = PRESUMED) -> str:

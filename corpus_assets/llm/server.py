@@ -11,18 +11,18 @@ from pathlib import Path
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine import tether
-from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.llm.settings import LlmSettings
 
 HOST = "127.0.0.1"
 
 
-def serve_command(settings: VllmSettings, folder: Path) -> list[str]:
+def serve_command(settings: LlmSettings, folder: Path) -> list[str]:
     """The `vllm serve` command line, without the port, which `Server` chooses."""
     name, *rest = settings.command
     program = shutil.which(folder / Path(name).expanduser() if "/" in name else name)
     if program is None:
         raise CorpusError(
-            f"The judge cannot start vLLM: `{name}` was not found. Set `command` to the `vllm` of "
+            f"Cannot start vLLM: `{name}` was not found. Set `command` to the `vllm` of "
             "the environment where it is installed, or `url` to a server that is running."
         )
     return [

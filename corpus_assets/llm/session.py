@@ -1,6 +1,8 @@
-"""What the judges keep alive from shard to shard: the server, its client, models and caches."""
+"""What stages keep alive from shard to shard: the LLM's server and client, models and caches."""
 
 import asyncio
+import gc
+import sys
 import tempfile
 import threading
 import time
@@ -13,8 +15,9 @@ from weakref import WeakValueDictionary
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.llm.cache import VerdictCache, key_of
+from corpus_assets.llm.question import Question
 from corpus_assets.llm.server import Server, serve_command
-from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.store.paths import AnyPath
 
 if TYPE_CHECKING:
@@ -62,9 +65,7 @@ class JudgeSession:
                 for cache in list(self._caches.values()):
                     cache.flush()
             finally:
-                if server := self._server:
-                    self._server = None
-                    server.stop()
+                self.free_gpu()
 
     def cache(self, folder: AnyPath) -> VerdictCache:
         with self._lock:
@@ -87,23 +88,41 @@ class JudgeSession:
                 self._models[name] = files, load(name)
             yield self._models[name][1]
 
+    def free_gpu(self) -> None:
+        """Stops the session's own server, which holds most of the GPU."""
+        with self._lock:
+            if server := self._server:
+                self._server = None
+                server.stop()
+
     def ask(
         self,
         texts: list[str],
-        system: str,
-        settings: VllmSettings,
+        question: Question,
+        settings: LlmSettings,
         cache: VerdictCache,
         folder: Path,
     ) -> list[dict[str, Any]]:
-        known = [cache.get(key_of(text)) for text in texts]
-        if all(known):
-            return known
+        """For each text its stored answer, or a new one, or {"error": cause}."""
+        known = cache.get_all(list(map(key_of, texts)))
+        new = [text for text, answer in zip(texts, known, strict=True) if not answer]
+        answers = iter(self._ask_anew(new, question, settings, cache, folder) if new else [])
+        return [answer or next(answers) for answer in known]
+
+    def _ask_anew(
+        self,
+        texts: list[str],
+        question: Question,
+        settings: LlmSettings,
+        cache: VerdictCache,
+        folder: Path,
+    ) -> list[dict[str, Any]]:
         with self._lock:
             self._require_open()
             url = settings.url or self._own_server(settings, folder, cache).url
             if (name := (url, settings.concurrency)) not in self._clients:
                 self._clients[name] = self._submit(_connect(url, settings)).result()
-            asking = self._submit(self._clients[name].judge(texts, system, settings, cache))
+            asking = self._submit(self._clients[name].ask(texts, question, settings, cache))
         try:
             return asking.result()
         except CorpusError as error:
@@ -117,14 +136,17 @@ class JudgeSession:
         if self.closed:
             raise CorpusError("The build was stopped.")
 
-    def _own_server(self, settings: VllmSettings, folder: Path, cache: VerdictCache) -> Server:
+    def _own_server(self, settings: LlmSettings, folder: Path, cache: VerdictCache) -> Server:
         if self._start_failure:
             raise self._start_failure
         command = serve_command(settings, folder)
         if self._server and self._server.command == command:
             return self._server
-        if self._server:
-            self._server.stop()  # two models would not fit the GPU
+        self.free_gpu()  # two models would not fit
+        if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+            self._models.clear()
+            gc.collect()
+            torch.cuda.empty_cache()
         on_disk = isinstance(cache.folder, Path)
         logs = Path(str(cache.folder)).parents[1] / "logs" if on_disk else Path(tempfile.mkdtemp())
         log = logs / f"vllm-{time.strftime('%Y%m%d-%H%M%S')}.log"
@@ -157,18 +179,18 @@ class StoredVerdicts(JudgeSession):
 
     tidies = False
 
-    def ask(
+    def _ask_anew(
         self,
         texts: list[str],
-        system: str,
-        settings: VllmSettings,
+        question: Question,
+        settings: LlmSettings,
         cache: VerdictCache,
         folder: Path,
     ) -> list[dict[str, Any]]:
-        return [cache.get(key_of(text)) or {"error": "no verdict is stored"} for text in texts]
+        return [{"error": "no verdict is stored"} for _ in texts]
 
 
-async def _connect(url: str, settings: VllmSettings) -> "Client":
+async def _connect(url: str, settings: LlmSettings) -> "Client":
     # aiohttp takes a fifth of a second to import, and most builds ask no LLM.
     from corpus_assets.llm.client import Client
 

@@ -9,14 +9,12 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_va
 
 from corpus_assets.core.keys import Affects
 from corpus_assets.core.settings import Settings
-from corpus_assets.llm.rubric import rubric_text
+from corpus_assets.llm.question import prompt_text
+from corpus_assets.llm.rubric import BUILT_IN
 
 
-class VllmSettings(Settings):
+class LlmSettings(Settings):
     model: str = "Qwen/Qwen3-4B-Instruct-2507"
-    # The recipe gives a name, a file or the text; this holds the text.
-    rubric: str = Field("industry", validate_default=True)
-    excerpt_chars: Annotated[int, Field(ge=100)] = 3000
     temperature: Annotated[float, Field(ge=0, le=2)] = 0
     # This limit cannot change a stored verdict, since a reply that is cut off is not stored.
     max_tokens: Annotated[PositiveInt, Affects.NOTHING] = 256
@@ -41,11 +39,6 @@ class VllmSettings(Settings):
         own = self.command, self.model, self.gpus, self.gpu_memory, self.max_model_len
         return self.url or repr((*own, self.server_args))
 
-    @field_validator("rubric")
-    @classmethod
-    def _read(cls, given: str, info: ValidationInfo) -> str:
-        return rubric_text(given, (info.context or {}).get("folder", Path()))
-
     @field_validator("command", "server_args", mode="before")
     @classmethod
     def _words(cls, given: Any) -> Any:
@@ -63,3 +56,14 @@ class VllmSettings(Settings):
             raise ValueError("must look like http://127.0.0.1:8000/v1.")
         url = url.rstrip("/").removesuffix("/chat/completions")
         return url if parts.path.strip("/") else f"{url}/v1"
+
+
+class RubricSettings(LlmSettings):
+    # The recipe gives a name, a file or the text; this holds the text.
+    rubric: str = Field("industry", validate_default=True)
+    excerpt_chars: Annotated[int, Field(ge=100)] = 3000
+
+    @field_validator("rubric")
+    @classmethod
+    def _read(cls, given: str, info: ValidationInfo) -> str:
+        return prompt_text(given, (info.context or {}).get("folder", Path()), BUILT_IN)

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 
 from corpus_assets.core.categories import Category
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.models.pretrained import pretrained
 from corpus_assets.models.topic import phrases_of, similarity, unit, with_rivals
 
 EXCERPT_CHARS = 700
@@ -36,14 +35,13 @@ def signature(category: Category) -> dict[str, Any]:
 
 class TransformerTopics:
     def __init__(self, name_or_folder: str) -> None:
-        try:
-            self._tokenizer, self._encoder = _load(str(name_or_folder))
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise CorpusError(
-                f"Cannot load the topic model `{name_or_folder}`: {cause}\nName a local folder "
-                "that holds the model instead, or take `topic_model` out for the default test."
-            ) from error
+        self._tokenizer, self._encoder = pretrained(
+            "AutoModel",
+            str(name_or_folder),
+            "topic model",
+            "topic_model",
+            ", or take `topic_model` out for the default test",
+        )
         self._vectors: dict[tuple[str, ...], np.ndarray] = {}
 
     def score(self, texts: list[str], category: Category) -> tuple[np.ndarray, list[str]]:
@@ -102,40 +100,3 @@ class TransformerTopics:
                 states = self._encoder(**batch).last_hidden_state
                 sums.append((states * batch["attention_mask"][..., None]).sum(dim=1).numpy())
         return unit(np.concatenate(sums)[np.argsort(order)]) * lengths[:, None]
-
-
-def _load(name: str) -> tuple[Any, Any]:
-    try:
-        import torch
-    except ImportError:
-        raise CorpusError(
-            "`topic_model` needs torch, which is in this package's `models` extra. In its folder, "
-            "run: pip install '.[models]'. Or take `topic_model` out for the default test."
-        ) from None
-    from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-
-    def load(local: bool) -> tuple[Any, Any]:
-        # In half precision, a text's score would depend on the other texts in its batch.
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, local_files_only=local)
-        return AutoTokenizer.from_pretrained(name, local_files_only=local), encoder.eval()
-
-    # Try the local cache first, or every start would ask the hub for a newer version.
-    try:
-        tokenizer, encoder = load(local=True)
-        if _has_words(tokenizer):
-            return tokenizer, encoder
-    except (OSError, ValueError):
-        pass
-    tokenizer, encoder = load(local=False)
-    if not _has_words(tokenizer):
-        raise ValueError("its tokenizer files are missing.")
-    return tokenizer, encoder
-
-
-def _has_words(tokenizer: Any) -> bool:
-    # Without its files, transformers silently makes a tokenizer that knows only special tokens.
-    return bool(tokenizer.vocab_size > len(tokenizer.all_special_ids))

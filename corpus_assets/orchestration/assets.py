@@ -75,7 +75,8 @@ def _from_disk(recipe: Recipe) -> Recipe:
 
 
 def _sources(recipe: Recipe) -> Iterator[dg.AssetSpec]:
-    for key, source in zip(source_keys(recipe), recipe.sources, strict=True):
+    for entry, key in source_keys(recipe).items():
+        source = recipe.sources[entry]
         place = " ".join(filter(None, [source.hub_dataset, source.path])) or "the Internet Archive"
         about = {"from": dg.MetadataValue.text(place)}
         yield dg.AssetSpec(key, group_name=key.path[0], description="Source files.", metadata=about)
@@ -100,7 +101,7 @@ def _asset(load: Load, step: Step) -> dg.AssetsDefinition:
         )
         for name, about in step.checks.items()
     ]
-    sources = source_keys(recipe) if isinstance(step, DocumentsStep) else []
+    sources = list(source_keys(recipe).values()) if isinstance(step, DocumentsStep) else []
 
     @dg.asset(  # type: ignore[call-overload]
         key=key,

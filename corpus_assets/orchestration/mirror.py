@@ -54,7 +54,7 @@ def correct(instance: dg.DagsterInstance, pipeline: Pipeline, own_run: str | Non
 
 def _sources(instance: dg.DagsterInstance, pipeline: Pipeline) -> Iterator[Event]:
     for workspace in pipeline.workspaces:
-        for entry, key in enumerate(source_keys(workspace.recipe)):
+        for entry, key in source_keys(workspace.recipe).items():
             files = [file for file in workspace.found.files if file.entry == entry]
             tags = {SHOWS: cache_key([(file.label, file.size, file.changed) for file in files])}
             if _latest_tags(instance, key).get(SHOWS) != tags[SHOWS]:

@@ -29,12 +29,15 @@ def update_job_name(recipe: Recipe) -> str:
     return f"{identifier(recipe.name)}_update"
 
 
-def source_keys(recipe: Recipe) -> list[dg.AssetKey]:
-    """One for each entry of `sources`, named after its data set or its path."""
-    names: list[str] = []
-    for source in recipe.sources:
+def source_keys(recipe: Recipe) -> dict[int, dg.AssetKey]:
+    """For each entry of `sources`, by its number, a key named after its data set or its path. An
+    entry that names a recipe has none, since that recipe's own assets stand before it."""
+    names: dict[int, str] = {}
+    for entry, source in enumerate(recipe.sources):
+        if source.recipe:
+            continue
         given = source.dataset or source.hub_dataset or source.path or "internet_archive"
         words = re.findall(r"[A-Za-z0-9]+", re.sub(r"\{(category|language)\}|^s3://", "", given))
         name = "_".join(words[-3:]) or "files"
-        names.append(f"{name}_{len(names) + 1}" if name in names else name)
-    return [dg.AssetKey([identifier(recipe.name), "sources", name]) for name in names]
+        names[entry] = f"{name}_{entry + 1}" if name in names.values() else name
+    return {n: dg.AssetKey([identifier(recipe.name), "sources", name]) for n, name in names.items()}

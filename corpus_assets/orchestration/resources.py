@@ -12,7 +12,7 @@ from pydantic import Field, PrivateAttr, ValidationError
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.stage import Stage
 from corpus_assets.core.traits import Trait
-from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.orchestration.abandoned import process_tags
 from corpus_assets.orchestration.session import Load, Session, opened
 from corpus_assets.recipe.mixture import Mixture
@@ -21,7 +21,7 @@ from corpus_assets.store import s3
 
 
 class VllmResource(dg.ConfigurableResource):
-    """The LLM judge's server. A setting that is given here replaces the recipe's. Without a `url`
+    """The LLM stages' server. A setting that is given here replaces the recipe's. Without a `url`
     in either, a run starts a server at its first document without a verdict, and stops it."""
 
     url: str | None = Field(
@@ -39,13 +39,13 @@ class VllmResource(dg.ConfigurableResource):
         if not (given := {name: value for name, value in given.items() if value is not None}):
             return recipe
         try:
-            settings = VllmSettings(**given).model_dump(include=set(given))
+            settings = LlmSettings(**given).model_dump(include=set(given))
         except ValidationError as error:
             fault = error.errors()[0]
             raise CorpusError(f"The resource `vllm`, `{fault['loc'][0]}`: {fault['msg']}") from None
 
         def changed(stage: Stage) -> Stage:
-            asks = isinstance(stage, VllmSettings) and Trait.ASKS_LLM in stage.traits
+            asks = isinstance(stage, LlmSettings) and Trait.ASKS_LLM in stage.traits
             return stage.model_copy(update=settings) if asks else stage
 
         if isinstance(recipe, Mixture):
@@ -57,7 +57,8 @@ class VllmResource(dg.ConfigurableResource):
             )
             for e in recipe.stages
         ]
-        return replace(recipe, stages=stages)
+        upstream = {entry: self.applied_to(each) for entry, each in recipe.upstream.items()}
+        return replace(recipe, stages=stages, upstream=upstream)
 
 
 class _LazyS3(S3Resource):

@@ -8,12 +8,14 @@ from corpus_assets.readers.frames import column_names
 from corpus_assets.readers.registry import is_table
 from corpus_assets.readers.templates import fields_in
 from corpus_assets.readers.web import PAGE_COLUMNS
-from corpus_assets.recipe.model import Recipe, StageEntry
+from corpus_assets.recipe.model import Recipe, StageEntry, columns_given_by
 from corpus_assets.sources.files import ARCHIVE
+from corpus_assets.sources.handed import handed_dataset
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.settings import FromColumn
 from corpus_assets.sources.source_file import SourceFile
 
+HANDED_COLUMNS = ("id", "text", "category", "language")
 PEEK_FILES = 200
 PEEK_RECORDS = (10, 10_000)
 
@@ -21,7 +23,8 @@ PEEK_RECORDS = (10, 10_000)
 def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
     """Refuses a recipe that names a column which none of the relevant source files has."""
     for entry, source in enumerate(recipe.sources):
-        mine = [file for file in files if file.entry == entry]
+        handed = [entry] if source.recipe else []
+        mine = [file for file in files if file.entry == entry and not handed]
         places: dict[str, Place] = dict.fromkeys(source.columns, ("columns",))
         places |= dict.fromkeys(fields_in(source.text) or [source.text], ("text",))
         places |= {name: ("where", name) for name in source.where}
@@ -33,19 +36,30 @@ def check_columns(recipe: Recipe, files: list[SourceFile]) -> None:
         for name, place in places.items():
             # Only some of the files are opened when there are many, so prefer the tables.
             tables = [file for file in mine if is_table(file.format)] if place != ("text",) else []
-            if (present := _lacking(name, tables or mine, recipe)) is not None:
+            if (present := _lacking(name, tables or mine, recipe, handed)) is not None:
                 fix = " Name the text's column with `text:`." if place == ("text",) else ""
-                problem = f"`{mine[0].label}` has no column `{name}`. {suggest(name, present)}{fix}"
+                label = recipe.upstream[entry].name if handed else mine[0].label
+                problem = f"`{label}` has no column `{name}`. {suggest(name, present)}{fix}"
                 raise recipe.places.error(("sources", entry, *place), problem)
     for index, stage in enumerate(recipe.stages):
         users: dict[str, list[Scope]] = {}
         for scope, settings in stage.by_scope.items():
             for name, required in settings.source_columns().items():
                 users.setdefault(name, []).extend([scope] if required else [])
+        given = recipe.given_before[index]
         for name, scopes in users.items():
             feeding = [file for file in files if any(_is_in(file, s, stage) for s in scopes)]
-            if (present := _lacking(name, feeding, recipe)) is not None:
-                fix = suggest(name, [*COMPUTED, *present])
+            feeding = [file for file in feeding if file.entry not in recipe.upstream]
+            handed = list(recipe.upstream) if scopes else []
+            if (
+                name not in given
+                and (present := _lacking(name, feeding, recipe, handed)) is not None
+            ):
+                fix = suggest(name, [*COMPUTED, *(n for n in given if "." not in n), *present])
+                if measured := [each for each in given if each.endswith(f".{name}")]:
+                    fix = f"For what an earlier stage measured, write `{measured[-1]}`."
+                elif name in columns_given_by(recipe.stages[index:]):
+                    fix = "A later stage adds it. Put that one first."
                 if name in SCORES:
                     fix = "It is never computed: remove its bound, or set `on_null: keep`."
                 within = (place for place in recipe.places.lines if place[:2] == ("stages", index))
@@ -64,6 +78,7 @@ def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
     known = dict.fromkeys(file.dataset for file in files)
     archives = (each.dataset or ARCHIVE for each in recipe.sources if each.internet_archive)
     known |= dict.fromkeys(map(dataset_name, archives))
+    known |= dict.fromkeys(handed_dataset(recipe, entry) for entry in recipe.upstream)
     for index, entry in enumerate(recipe.stages):
         for name in (name for name in entry.datasets if name not in known):
             within = (place for place in recipe.places.lines if place[:2] == ("stages", index))
@@ -73,14 +88,22 @@ def check_datasets(recipe: Recipe, files: list[SourceFile]) -> None:
             )
 
 
-def _lacking(name: str, files: list[SourceFile], recipe: Recipe) -> list[str] | None:
+def _lacking(
+    name: str, files: list[SourceFile], recipe: Recipe, handed: list[int]
+) -> list[str] | None:
     """If no file has the column `name`, returns the columns that the files do have. Returns None if
-    one has it, or if that cannot be told."""
+    one has it, or if that cannot be told. `handed` are sources that name a recipe. The recipe says
+    what they have, since their files may be out of date."""
+    listed = [
+        n for entry in handed for n in [*HANDED_COLUMNS, *recipe.upstream[entry].column_names]
+    ]
+    if name.lower() in map(str.lower, [*listed, *PAGE_COLUMNS] if handed else []):
+        return None
     if any(file.harvested or name.lower() in file.fields for file in files):
         return None  # the archive's items have whatever fields their libraries gave them
     if any(isinstance(file.path, HubFile) for file in files):
         return None  # looking would fetch shards that the sample may not need
-    present = dict.fromkeys(field for file in files[:1] for field in file.fields)
+    present = dict.fromkeys([*listed, *(field for file in files[:1] for field in file.fields)])
     spread = files[:: len(files) // PEEK_FILES + 1]
     spread = list(dict.fromkeys([*{file.entry: file for file in files}.values(), *spread]))
     for within in PEEK_RECORDS:

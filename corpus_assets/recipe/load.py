@@ -1,15 +1,12 @@
 """Loads a recipe and refuses a wrong one. Nothing here reads a source or imports Dagster."""
 
 import os
-import re
 from functools import cache, partial, reduce
-from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, create_model
 
-from corpus_assets.core.categories import BUILT_IN, GENERAL, KNOWN, Category
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.core.export import Export
 from corpus_assets.core.languages import DEFAULT_LANGUAGES
@@ -18,13 +15,23 @@ from corpus_assets.core.places import Place, Places, read_yaml, shown
 from corpus_assets.core.plugins import Registry
 from corpus_assets.core.settings import Name, OneOrMore, Settings
 from corpus_assets.readers.patterns import to_nothing
+from corpus_assets.recipe.added_columns import check_added_columns, with_selections_resolved
+from corpus_assets.recipe.categories import implied_categories, known_categories, listed_categories
 from corpus_assets.recipe.framing import Framed
+from corpus_assets.recipe.lineage import (
+    check_apart,
+    check_translations,
+    translated_into,
+    upstream_of,
+)
 from corpus_assets.recipe.mixture import Mixture, MixtureTop, mixture_of
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.recipe.operation import Operation
 from corpus_assets.recipe.registries import EXPORTS, STAGES, export_fault, shaped, stage_fault
-from corpus_assets.sources import industry_corpus
+from corpus_assets.sources.handed import handover_name
 from corpus_assets.sources.settings import Source
+from corpus_assets.stages.score import Score
+from corpus_assets.stages.select import Select
 from corpus_assets.stages.tokens import Tokens
 from corpus_assets.store.paths import AnyPath
 from corpus_assets.store.s3 import S3Path
@@ -55,7 +62,8 @@ class _Entry(Settings):
     overrides: list[_Override] = []
 
 
-def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
+def load_recipe(path: str | Path, readers: tuple[Path, ...] = ()) -> Recipe:
+    """`readers` are the recipes that name this one as a source or a component."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked recipe keeps the link's folder
     if path.is_dir():
         path /= "recipe.yaml"
@@ -63,23 +71,34 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
     if not isinstance(data, dict):
         raise CorpusError(f"{path.name} is not a recipe. `corpus init FOLDER` writes one.")
     if "components" in data or "phases" in data:
-        if as_component:
-            raise CorpusError(f"{shown(path)} is a mixture, and cannot be a component.")
+        if readers:
+            raise CorpusError(f"{shown(path)} is a mixture, and cannot be a component or a source.")
         return _mixture(places.validate(MixtureTop, data, (), {}), places)
     top = places.validate(_Top, data, (), {})
-    languages: list[str] = list(dict.fromkeys(top.languages))
-    listed = top.categories and _categories(top.categories, places)
-    context = {"folder": path.parent, "languages": languages, "categories": listed or KNOWN}
+    readers = (*readers, path.resolve())
+    upstream = upstream_of(top.sources, places, readers, partial(load_recipe, readers=readers))
+    into = translated_into(top.stages or [])
+    languages = _languages(top, upstream, into)
+    known = known_categories(upstream)
+    listed = top.categories and listed_categories(top.categories, places, known)
+    context = {"folder": path.parent, "languages": languages, "categories": listed or known}
     sources = [
         places.validate(Source, entry, ("sources", index), context)
         for index, entry in enumerate(top.sources)
     ]
-    categories = context["categories"] = listed or _implied_categories(sources, path.parent)
+    if into in languages:
+        sources = [each.model_copy(update={"language": each.language or into}) for each in sources]
+    categories = context["categories"] = listed or implied_categories(
+        sources, path.parent, upstream
+    )
     partitions = [Partition(slug, language) for slug in categories for language in languages]
     stages = [
         _stage(entry, ("stages", index), partitions, places, context)
         for index, entry in enumerate(top.stages or [])
     ]
+    columns = [name for each in sources for name in each.columns]
+    columns += [name for each in upstream.values() for name in each.column_names]
+    stages = with_selections_resolved(stages, columns)
     exports = _exports(top.exports, places, in_mixture=False)
     tokens = None
     if top.tokens or any(export.needs_tokens for export in exports.values()):
@@ -101,10 +120,24 @@ def load_recipe(path: str | Path, as_component: bool = False) -> Recipe:
         stages=stages,
         tokens=tokens,
         exports=exports,
+        upstream=upstream,
     )
+    check_apart(recipe, recipe.lineage[:-1], ("sources",))
     _check_names(recipe)
     _check_needs(recipe)
+    check_added_columns(recipe)
+    check_translations(recipe)
     return recipe
+
+
+def _languages(top: _Top, upstream: dict[int, Recipe], translated: str | None) -> list[str]:
+    languages: list[str] = [*top.languages]
+    if "languages" not in top.model_fields_set and translated:
+        return [translated]
+    if "languages" not in top.model_fields_set and upstream:
+        languages = languages if len(upstream) < len(top.sources) else []
+        languages += [name for each in upstream.values() for name in each.languages]
+    return list(dict.fromkeys(languages))
 
 
 def _output(top: Operation, places: Places) -> AnyPath:
@@ -134,59 +167,11 @@ def _exports(entries: list[Any], places: Places, in_mixture: bool) -> dict[str, 
 
 def _mixture(top: MixtureTop, places: Places) -> Mixture:
     exports = _exports(top.exports, places, in_mixture=True)
-    load = cache(partial(load_recipe, as_component=True))
+    load = cache(partial(load_recipe, readers=(places.path.resolve(),)))
     mixture = mixture_of(top, _output(top, places), exports, places, load)
-    recipes = [mixture, *(component.recipe for component in mixture.components)]
-    for one, other in combinations(recipes, 2):
-        clash = one.output == other.output or one.name == other.name
-        if clash and (one is mixture or one.path.resolve() != other.path.resolve()):
-            problem = (
-                f"{shown(one.path)} and {shown(other.path)} need different `name`s and `output`s."
-            )
-            raise places.error(("components",), problem)
+    others = [each for component in mixture.components for each in component.recipe.lineage]
+    check_apart(mixture, others, ("components",))
     return mixture
-
-
-def _categories(entries: list[Any], places: Places) -> dict[str, Category]:
-    found = {}
-    for index, entry in enumerate(entries):
-        for slug, given in entry.items() if isinstance(entry, dict) else [(entry, None)]:
-            slug = str(slug)
-            place: Place = ("categories", slug)
-            if place not in places.lines:
-                place = ("categories", index)
-            if not re.fullmatch(r"\w[\w-]*", slug):
-                raise places.error(place, f"`{slug}` may hold only letters, digits, `_` and `-`.")
-            if slug not in KNOWN and not isinstance(given, dict):
-                raise places.error(
-                    place,
-                    f"`{slug}` is not a built-in category. {suggest(slug, KNOWN)} To define "
-                    f"your own, write `{slug}: {{name: NAME, description: TOPIC}}`.",
-                )
-            if isinstance(given, dict) and "description" not in given and slug in KNOWN:
-                given = KNOWN[slug].model_dump() | given
-            elif isinstance(given, dict):
-                given = {"name": KNOWN[slug].name if slug in KNOWN else slug} | given
-            found[slug] = places.validate(Category, given or KNOWN[slug], place, {})
-    return found
-
-
-def _implied_categories(sources: list[Source], folder: Path) -> dict[str, Category]:
-    """The categories of a recipe that lists none: those that its sources name, or every built-in
-    one if a source takes the category from its data or its paths."""
-    slugs = set()
-    for source in sources:
-        if isinstance(source.category, str) and source.category != "auto":
-            slugs.add(source.category)
-        elif industry_corpus.is_download(
-            f"{source.hub_dataset or ''}/{source.path}", folder / (source.path or "")
-        ):
-            slugs.update(KNOWN)
-        elif source.category or "{category}" in f"{source.hub_dataset}/{source.path}":
-            slugs.update(BUILT_IN)
-        else:
-            slugs.add(GENERAL)
-    return {slug: category for slug, category in KNOWN.items() if slug in slugs}
 
 
 def _kind(entry: Any, kinds: Registry, place: Place, places: Places) -> tuple[str, Any, Place]:
@@ -210,7 +195,8 @@ def _stage(
     # a suggestion too.
     both = create_model("Both", __base__=(stage, _Entry))
     entry: _Entry = places.validate(both, settings, place, context)  # type: ignore[assignment]
-    own = {key: value for key, value in settings.items() if key not in _Entry.model_fields}
+    common = _Entry.model_fields.keys() - ({"name"} if issubclass(stage, Score) else set())
+    own = {key: value for key, value in settings.items() if key not in common}
     for index, override in enumerate(entry.overrides):
         merged = _merged(own, override.model_extra or {})
         places.validate(stage, merged, (*place, "overrides", index), context)
@@ -238,7 +224,8 @@ def _merged(base: dict, changes: dict) -> dict:
 
 
 def _check_names(recipe: Recipe) -> None:
-    taken = {*FIXED_STEPS, *recipe.exports}
+    handovers = (handover_name(each.name).replace("-", "_") for each in recipe.upstream.values())
+    taken = {*FIXED_STEPS, *recipe.exports, *handovers}
     for index, entry in enumerate(recipe.stages):
         for name in entry.step_names:
             if name.replace("-", "_") in taken:
@@ -254,5 +241,11 @@ def _check_needs(recipe: Recipe) -> None:
             raise recipe.places.error(("exports", index), f"`{kind}` {unset}")
         if export.needs_split and not recipe.has_split:
             raise recipe.places.error(("exports", index), f"`{kind}` needs a `split` stage.")
+    for index, entry in enumerate(recipe.stages):
+        stages = entry.by_scope.values()
+        if not recipe.tokenizer and any(
+            isinstance(each, Select) and each.tokens for each in stages
+        ):
+            raise recipe.places.error(("stages", index), f"a budget in `tokens` {unset}")
     if recipe.tokens and not recipe.tokenizer:
         raise recipe.places.error(("tokens",), unset)

@@ -73,7 +73,8 @@ class Mixture(Recipe):
 
     @property
     def texts(self) -> dict[str, str]:
-        own = (each.recipe for each in self.components if each.recipe.path != self.path)
+        every = (each for component in self.components for each in component.recipe.lineage)
+        own = (each for each in every if each.path != self.path)
         return super().texts | {f"recipe.{each.name}.yaml": each.places.text for each in own}
 
 

@@ -1,6 +1,11 @@
 """A loaded recipe, with each stage's settings resolved for every partition."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+import polars as pl
 
 from corpus_assets.core.context import Framing
 from corpus_assets.core.corpus_stage import CorpusStage
@@ -44,6 +49,17 @@ class StageEntry:
         return [prefix + self.base.summary_name, prefix + self.base.fit_name, self.name]
 
 
+def columns_given_by(entries: list[StageEntry]) -> list[str]:
+    """What a later stage can name: the added columns, and each measurement as STAGE.COLUMN."""
+    names: dict[str, None] = {}
+    for entry in entries:
+        for stage in [entry.base, *entry.by_scope.values()]:
+            columns = stage.all_columns.items()
+            numbers = (n for n, c in columns if c.dtype in (pl.Int64, pl.Float64, pl.Boolean))
+            names |= dict.fromkeys([*stage.adds, *(f"{entry.name}.{name}" for name in numbers)])
+    return list(names)
+
+
 @dataclass(frozen=True)
 class Recipe(SourceList):
     name: str
@@ -56,11 +72,19 @@ class Recipe(SourceList):
     stages: list[StageEntry]
     tokens: StageEntry | None  # a final stage that tokenizes; None if nothing needs tokens
     exports: dict[str, Export]  # by their entry points' names
+    upstream: Mapping[int, "Recipe"] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def lineage(self) -> list["Recipe"]:
+        """The recipes that it reads, directly or not, and then itself."""
+        every = [*(each for near in self.upstream.values() for each in near.lineage), self]
+        return list({each.path.resolve(): each for each in every}.values())
 
     @property
     def texts(self) -> dict[str, str]:
         """The recipe's files as they were loaded, by their names in a version."""
-        return {"recipe.yaml": self.places.text}
+        earlier = {f"recipe.{each.name}.yaml": each.places.text for each in self.lineage[:-1]}
+        return {"recipe.yaml": self.places.text} | earlier
 
     @property
     def entries(self) -> list[StageEntry]:
@@ -79,8 +103,27 @@ class Recipe(SourceList):
 
     def source_columns(self, partition: Partition) -> list[str]:
         """The source's own columns that the partition's stages decide by."""
-        stages = (stage for entry in self.stages for stage in entry.within(partition).values())
-        return [name for stage in stages for name in stage.source_columns()]
+        return [
+            name
+            for entry, given in zip(self.stages, self.given_before, strict=True)
+            for stage in entry.within(partition).values()
+            for name in stage.source_columns()
+            if name not in given
+        ]
+
+    @cached_property
+    def given_before(self) -> list[list[str]]:
+        """For each stage, the columns that it can name of those that earlier stages give."""
+        return [[], *accumulate(columns_given_by([entry]) for entry in self.stages)][:-1]
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that its documents have, for a recipe that reads them."""
+        names = [name for source in self.sources for name in source.columns]
+        for entry, upstream in self.upstream.items():
+            names += [] if self.sources[entry].columns else upstream.column_names
+        stages = (stage for entry in self.stages for stage in entry.by_scope.values())
+        return list(dict.fromkeys([*names, *(name for stage in stages for name in stage.adds)]))
 
     @property
     def warnings(self) -> list[str]:

@@ -21,6 +21,7 @@ from corpus_assets.readers.streams import DAMAGED
 from corpus_assets.sources import industry_corpus
 from corpus_assets.sources.archive import Harvest
 from corpus_assets.sources.corpora import HELD_OUT, Corpus, as_tagged, corpus_named
+from corpus_assets.sources.handed import handed_files
 from corpus_assets.sources.hubs import HubFile
 from corpus_assets.sources.metadata import MetadataError, with_metadata
 from corpus_assets.sources.remote import remote_matches, remote_pattern
@@ -49,7 +50,7 @@ def find_files(recipe: SourceList) -> Found:
         if source.is_remote
         else Pattern.parse(source.path or "", recipe.folder, meanings)
         for entry, source in enumerate(recipe.sources)
-        if not source.internet_archive
+        if not (source.internet_archive or source.recipe)
     }
     roots = _shown_roots([pattern.fixed for pattern in patterns.values()])
     files: dict[str, SourceFile] = {}
@@ -57,6 +58,8 @@ def find_files(recipe: SourceList) -> Found:
     for entry, source in enumerate(recipe.sources):
         if source.internet_archive:
             found = _harvested(recipe, entry, Harvest(recipe.output, source.internet_archive))
+        elif source.recipe:
+            found = handed_files(recipe, entry)
         else:
             found = _matched(recipe, entry, patterns[entry], roots[patterns[entry].fixed], notes)
         if source.metadata:

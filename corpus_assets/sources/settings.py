@@ -81,6 +81,7 @@ class Source(Settings):
     modelscope: DatasetName | None = None
     revision: Words | None = None
     internet_archive: InternetArchive | None = None
+    recipe: RecipePath | None = None
     metadata: Metadata | None = None
     exclude: OneOrMore[str] = []
     format: Format | None = None
@@ -140,10 +141,10 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> "Source":
-        origins = [self.huggingface, self.modelscope, self.internet_archive]
+        origins = [self.huggingface, self.modelscope, self.internet_archive, self.recipe]
         if sum(each is not None for each in [*origins, None if self.hub else self.path]) != 1:
             raise ValueError(
-                "needs one of `path`, `huggingface`, `modelscope`, `internet_archive`."
+                "needs one of `path`, `huggingface`, `modelscope`, `internet_archive`, `recipe`."
             )
         if self.revision and not self.hub:
             raise ValueError("`revision` goes with `huggingface` or `modelscope`.")
@@ -151,6 +152,10 @@ class Source(Settings):
             extra := self.model_fields_set & {"metadata", "format", "exclude"}
         ):
             raise ValueError(f"`{min(extra)}` goes with `path`, not with `internet_archive`.")
+        if self.recipe and (
+            extra := self.model_fields_set & {"metadata", "format", "exclude", "encoding"}
+        ):
+            raise ValueError(f"`{min(extra)}` goes with `path`, not with `recipe`.")
         parts = fields_in(self.text) or [self.text]
         for name in (name for name in self.html if name.lower() not in map(str.lower, parts)):
             raise ValueError(

@@ -53,7 +53,7 @@ class Function(Settings):
         return {"file": path, "name": name}
 
 
-class _OwnFunction(Stage):
+class OwnFunction(Stage):
     reads: ClassVar = ("id", "text")
     traits: ClassVar = Trait.READS_CARRIED
     ignores: ClassVar = WHOLE_CONTEXT
@@ -126,7 +126,7 @@ def _takes_columns(function: Callable) -> bool:
     return "columns" in list(inspect.signature(function).parameters)[1:]
 
 
-class Filter(_OwnFunction):
+class Filter(OwnFunction):
     columns: ClassVar[Columns] = {
         "own_reason": Column(pl.String, "The function's reason to drop it", nullable=True),
         "own_detail": Column(pl.String, "Its further words", nullable=True),
@@ -159,7 +159,7 @@ def _verdict(result: Any) -> dict[str, Any]:
     )
 
 
-class Edit(_OwnFunction):
+class Edit(OwnFunction):
     columns: ClassVar[Columns] = EDITED
 
     def describe(self) -> str:

@@ -1,4 +1,5 @@
-"""A source's own `columns`: stored as text, and given back with the type that they came with."""
+"""The columns that go with a document: a source's `columns`, and those that stages add. They are
+read as text, and given back with their own type."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -29,7 +30,7 @@ def carried_types(shards: Iterable[Shard]) -> dict[str, str]:
     """Every column that one of the shards carries, with a type that fits them all."""
     types = defaultdict(set)
     for shard in shards:
-        for name, type in shard.carried.items():
+        for name, type in shard.columns.items():
             types[name].add(type)
     return {name: common_type(each) for name, each in types.items()}
 
@@ -44,7 +45,7 @@ def with_typed(table: pl.DataFrame, shard: Shard, types: Mapping[str, str]) -> p
     if the shard's source does not list it in `columns`, even if the source's files have it."""
 
     def typed(name: str, type: str) -> pl.Expr:
-        column = pl.col(carried(name)) if name in shard.carried else pl.lit(None, pl.String)
+        column = pl.col(carried(name)) if name in shard.columns else pl.lit(None, pl.String)
         # Not strict: a number that `redact` has replaced becomes null.
         return column == "true" if type == "boolean" else column.cast(DTYPES[type], strict=False)
 

@@ -37,6 +37,7 @@ class Layer(BaseModel):
     measuring: str  # the measurements' cache key; their table may hold extra documents
     measurements: File
     columns: list[str]
+    adds: dict[str, str] = {}  # see `Stage.adds`
     decisions: File | None = None
     decided: list[str] = []  # the decisions' columns besides `reason` and `detail`
     bounds: list[Bound] = []  # the bounds in force when the stage decided
@@ -73,6 +74,11 @@ class Shard(BaseModel):
             self.texts,
             *(file for layer in self.layers for file in layer.files),
         ]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The source's `columns` and those that stages have added, each with its type."""
+        return self.carried | {n: type for layer in self.layers for n, type in layer.adds.items()}
 
     def with_layer(self, layer: Layer, counts: Counts) -> "Shard":
         return self.model_copy(update={"layers": [*self.layers, layer], "counts": counts})

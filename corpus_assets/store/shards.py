@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from corpus_assets.core.columns import carried
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import File, Shard
+from corpus_assets.store.manifest import File, Layer, Shard
 
 DERIVED = ("edited", "original", "audit")
 
@@ -16,6 +17,9 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
 
     Three derived columns can be named too. `edited` says whether any stage changed the text,
     `original` is the text before any change, and `audit` has the entries of every stage.
+
+    `carried(NAME)` also finds a column that a stage has added, and `carried("STAGE.COLUMN")` any
+    measurement. Both come as text, as a source's own columns do.
     """
     decided = [layer.decisions for layer in shard.layers if layer.decisions]
     # A stage decides only on what earlier ones kept, so the last decisions name the survivors.
@@ -29,13 +33,22 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
         return table.drop("key")
 
     found: dict[str, pl.Series] = {"key": keys["key"]}
+    settled = set(DERIVED)
+
+    def fill(older: pl.Series) -> None:
+        newer = found.get(older.name, older)
+        found[older.name] = newer if newer is older else newer.fill_null(older)
+
     # Newest first, so that an older column is read only if some document still lacks a value.
-    for file, has in _tables(shard):
+    for file, has, offered in _tables(shard):
         lacking = [name for name in columns if name not in found or found[name].has_nulls()]
-        if names := [name for name in lacking if name not in DERIVED and (not has or name in has)]:
+        lacking = [name for name in lacking if name not in settled]
+        if names := [name for name in lacking if not has or name in has]:
             for older in read(file, names):
-                newer = found.get(older.name, older)
-                found[older.name] = newer if newer is older else newer.fill_null(older)
+                fill(older)
+        for name in filter(offered.__contains__, lacking):
+            fill(read(file, [offered[name]]).to_series().cast(pl.String).alias(name))
+            settled.add(name)  # a null here is the stage's answer, and no gap to fill
     if "edited" in columns:
         found["edited"] = pl.repeat(False, len(keys), eager=True)
         for file in (layer.measurements for layer in shard.layers if "text" in layer.columns):
@@ -61,11 +74,17 @@ def texts_at(store: Store, shard: Shard, keys: pl.Series) -> pl.Series:
     return found["text"]
 
 
-def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None]]:
-    """The shard's tables, newest first, each with its columns, or None if they are not known."""
+def _tables(shard: Shard) -> Iterator[tuple[File, list[str] | None, dict[str, str]]]:
+    """The shard's tables, newest first. Each comes with its columns, or None if they are not known,
+    and with the columns that it offers under a carried name."""
     for layer in reversed(shard.layers):
         if layer.decisions and layer.decided:
-            yield layer.decisions, layer.decided
-        yield layer.measurements, layer.columns
-    yield shard.texts, ["text"]
-    yield shard.documents, None
+            yield layer.decisions, layer.decided, _qualified(layer, layer.decided)
+        added = {carried(n): f"{n}_" if f"{n}_" in layer.columns else n for n in layer.adds}
+        yield layer.measurements, layer.columns, _qualified(layer, layer.columns) | added
+    yield shard.texts, ["text"], {}
+    yield shard.documents, None, {}
+
+
+def _qualified(layer: Layer, columns: list[str]) -> dict[str, str]:
+    return {carried(f"{layer.stage}.{name}"): name for name in columns}

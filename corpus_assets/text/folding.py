@@ -23,11 +23,11 @@ RADICALS = dict(
 @cache
 def _simplified() -> dict[str, str]:
     """A table of single characters, so that a text is folded the same way wherever it is cut."""
-    simplified = list(HAN)
+    chars = list(HAN)
     # `tw2s` covers Taiwan's variants too. `t2s` follows, as a few results are still traditional.
     for standard in ("tw2s", "t2s"):
-        simplified = opencc.OpenCC(standard).convert("\n".join(simplified)).split("\n")
-    return {old: new for old, new in zip(HAN, simplified, strict=True) if old != new}
+        chars = opencc.OpenCC(standard).convert("\n".join(chars)).split("\n")
+    return {old: new for old, new in zip(HAN, chars, strict=True) if old != new}
 
 
 @cache
@@ -44,3 +44,12 @@ def han_variants() -> dict[str, str]:
 
 def folded(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFKC").str.replace_many(_simplified() | ALIKE)
+
+
+@cache
+def _to_simplified() -> dict[int, str]:
+    return str.maketrans(_simplified())
+
+
+def simplified(text: str) -> str:
+    return text.translate(_to_simplified())

@@ -6,8 +6,9 @@ NO_VALUE = ["", "nan", "null", "none", "na", "n/a", "#n/a"]
 
 
 def number(column: pl.Expr) -> pl.Expr:
-    """Null where there is no value, and where the value is not a number."""
+    """Null where there is no value, and where the value is not a number. True counts as 1."""
     plain = column.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
+    plain = plain.replace({"true": "1", "false": "0"})
     return plain.cast(pl.Float64, strict=False).fill_nan(None)
 
 

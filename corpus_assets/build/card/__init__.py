@@ -16,7 +16,6 @@ from corpus_assets.core.numerals import written
 from corpus_assets.core.settings import public_name
 from corpus_assets.models.tokenizer import TokenizerName
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.store.carried import carried_types
 
 FEATURE_TYPES = {pl.String: "string", pl.Float64: "float64", pl.Int64: "int64", pl.Boolean: "bool"}
 
@@ -88,7 +87,7 @@ def _header(facts: Facts) -> dict[str, Any]:
     listed = {kind: e for kind, e in exports.items() if Path(e.pattern).suffix == suffixes[0]}
     configs: list[dict[str, Any]] = []
     infos = []
-    carried = carried_types(facts.shards("documents"))
+    carried = facts.columns
     for kind, export in listed.items():
         sides = (
             {"train": "", "validation": "validation/"} if facts.has_validation else {"train": ""}
@@ -108,6 +107,7 @@ def _header(facts: Facts) -> dict[str, Any]:
         "pretty_name": facts.recipe.name,
         "language": [LANGUAGES[language].code for language in facts.languages],
         "task_categories": ["text-generation"],
+        **({"tags": ["synthetic"]} if facts.is_synthetic else {}),
         "configs": configs,
         "dataset_info": infos,
     }

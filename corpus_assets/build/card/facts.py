@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from corpus_assets.build.card.losses import DatasetFunnel, characters_kept, dataset_funnels
+from corpus_assets.core.columns import DERIVED_FROM, REWRITTEN
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.export import Export
 from corpus_assets.core.languages import LANGUAGES
@@ -16,8 +17,9 @@ from corpus_assets.core.partitions import Partition
 from corpus_assets.core.traits import Trait
 from corpus_assets.recipe.model import Recipe, StageEntry
 from corpus_assets.sources.documents import remedy
-from corpus_assets.stages.judge import UNJUDGED
+from corpus_assets.stages.judge import UNJUDGED, Judge
 from corpus_assets.stages.judge.embedded import no_model_for
+from corpus_assets.store.carried import carried_types
 from corpus_assets.store.manifest import OF_HISTORY, Manifest, Shard, counts_by_dataset
 
 DEDUP_REASONS = {
@@ -71,7 +73,23 @@ class Facts:
 
     @property
     def judges(self) -> list[StageEntry]:
-        return self.recipe.with_trait(Trait.JUDGES)
+        return [each for each in self.recipe.stages if isinstance(each.base, Judge)]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The carried and added columns, with their types."""
+        return carried_types(self.shards(self.stage_names[-1]))
+
+    @property
+    def is_synthetic(self) -> bool:
+        return set(REWRITTEN) <= self.columns.keys()
+
+    @property
+    def rewriters(self) -> list[str]:
+        """What each `rewrite` did, in this recipe and in those that it reads."""
+        entries = (entry for each in self.recipe.lineage for entry in each.stages)
+        stages = (stage for entry in entries for stage in entry.by_scope.values())
+        return list(dict.fromkeys(s.describe() for s in stages if DERIVED_FROM in s.adds))
 
     @property
     def stage_names(self) -> list[str]:
@@ -192,6 +210,7 @@ class Facts:
         return {
             "name": recipe.name,
             "seed": recipe.seed,
+            **({"synthetic": True} if self.is_synthetic else {}),
             "records_read": self.counts("documents").rows_in,
             "rows_passed_over": self.figure("documents", "rows_passed_over"),
             "total": self.kept().rows_out,

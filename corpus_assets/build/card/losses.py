@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from corpus_assets.core.counts import Check, Counts
+from corpus_assets.stages.select import BELOW_CUTOFF
 from corpus_assets.store.manifest import Shard, counts_by_dataset
 
 CHECK = "characters_kept"
@@ -31,6 +32,11 @@ class DatasetFunnel:
         return self.read.chars_in - self.read.reason_chars.get("not_selected", 0)
 
     @property
+    def passed_over(self) -> int:
+        """The characters that `select` left out. That was asked for, so it needs no warning."""
+        return sum(counts.reason_chars.get(BELOW_CUTOFF, 0) for counts in self.stages.values())
+
+    @property
     def losses(self) -> dict[str, int]:
         """The characters that each stage took, by dropping or by editing."""
         lost = {stage: counts.chars_in - counts.chars_out for stage, counts in self.stages.items()}
@@ -45,7 +51,7 @@ class DatasetFunnel:
 
     @property
     def is_heavy(self) -> bool:
-        return self.kept.chars_out < (1 - HEAVY) * self.selected_chars
+        return self.kept.chars_out + self.passed_over < (1 - HEAVY) * self.selected_chars
 
     def main_reason(self, stage: str) -> str | None:
         """The reason that dropped the most characters, or None if the stage's edits took more."""
@@ -84,7 +90,11 @@ def characters_kept(
     sentences = []
     for funnel in heavy[:MOST_NAMED]:
         whole, losses = funnel.selected_chars, funnel.losses
-        stage = max(losses, key=losses.__getitem__)
+        unasked = {
+            name: chars - funnel.stages[name].reason_chars.get(BELOW_CUTOFF, 0)
+            for name, chars in losses.items()
+        }
+        stage = max(unasked, key=unasked.__getitem__)
         reason = funnel.main_reason(stage)
         sentences.append(
             f"The data set `{funnel.name}` keeps {funnel.kept.chars_out / whole:.1%} of its "
@@ -96,5 +106,8 @@ def characters_kept(
         sentences.append(f"{len(more):,} more lose over half; `corpus status` lists them.")
     if heavy:
         sentences.append("`corpus report` shows samples of what went.")
-    message = "\n".join(sentences) or "Every data set keeps at least half of its characters."
+    apart = ", apart from what `select` left out" * any(each.passed_over for each in funnels)
+    message = (
+        "\n".join(sentences) or f"Every data set keeps at least half of its characters{apart}."
+    )
     return Check(name=CHECK, passed=not heavy, blocking=False, message=message)

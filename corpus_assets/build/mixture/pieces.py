@@ -6,12 +6,14 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from corpus_assets.core.columns import Column, Columns
+from corpus_assets.core.columns import DERIVED_FROM, Column, Columns, carried
 from corpus_assets.core.context import Context
 from corpus_assets.core.export import Export
 from corpus_assets.core.stage import Stage
 from corpus_assets.exports.splitting import Splitting
 from corpus_assets.models.tokenizer import Tokenizer, TokenizerName
+from corpus_assets.text.ancestry import hashes_in
+from corpus_assets.text.hashes import hashes_of
 
 # The splitting's number, the piece's first character, its length, and its tokens.
 PIECE = np.dtype([(name, "<i4") for name in ("splitting", "start", "chars", "tokens")])
@@ -33,10 +35,13 @@ def _framed_lengths(pieces: list[str], tokenizer: Tokenizer) -> list[int]:
 
 class Pieces(Stage):
     ignores: ClassVar = ("category", "seed")
-    version: ClassVar = 2
-    reads: ClassVar = ("text", "pages", "tokens")
+    version: ClassVar = 3
+    reads: ClassVar = ("text", "pages", "tokens", "text_hash", carried(DERIVED_FROM))
     columns: ClassVar[Columns] = {
         "text_digest": Column(pl.Binary, "SHA-1 of the normalised text", nullable=True),
+        "ancestry": Column(
+            pl.List(pl.UInt64), "Hashes of its text and of all that it was made from"
+        ),
         "pieces": Column(pl.Binary, "Each piece's place and tokens, for each way of splitting"),
     }
 
@@ -49,7 +54,9 @@ class Pieces(Stage):
         from corpus_assets.text.normalise import digests, normal_forms
 
         tokenizer, found = TokenizerName.of(context), []
-        for text, pages, tokens in documents.select(self.reads).iter_rows() if self.ways else []:
+        for text, pages, tokens in (
+            documents.select("text", "pages", "tokens").iter_rows() if self.ways else []
+        ):
             rows = []
             for number, way in enumerate(self.ways):
                 pieces = list(way.pieces_of(text, context.language, pages, tokenizer)) or [""]
@@ -62,6 +69,11 @@ class Pieces(Stage):
                     start += len(piece)
             found.append(np.array(rows, PIECE).tobytes())
         pieces_column = pl.Series(found or [b""] * len(documents), dtype=pl.Binary)
-        return pl.DataFrame(
-            {"text_digest": digests(normal_forms(documents["text"])), "pieces": pieces_column}
+        earlier = pl.Series(
+            map(hashes_in, documents[carried(DERIVED_FROM)]), dtype=pl.List(pl.UInt64)
+        )
+        return documents.select(
+            text_digest=digests(normal_forms(documents["text"])),
+            ancestry=pl.concat_list("text_hash", hashes_of(documents["text"]), earlier),
+            pieces=pieces_column,
         )

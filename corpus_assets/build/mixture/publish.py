@@ -13,7 +13,7 @@ from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.contents import CONTENTS, contents_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
 from corpus_assets.build.mixture.cleaning import Cleaning, full_name
-from corpus_assets.build.mixture.layout import documents_of
+from corpus_assets.build.mixture.layout import documents_of, kept_from_training
 from corpus_assets.build.mixture.steps import PlanStep, counted_in, figures_of
 from corpus_assets.build.ordering import in_source_order
 from corpus_assets.build.runtime import Runtime
@@ -34,8 +34,8 @@ MIXTURE_LEDGER = {
     "component": Column(pl.String, "The component that the record came through"),
     "times": Column(pl.Int64, "How often it is trained on", between=COUNT),
 }
-# What the plan can do with a document that its component kept: two sides, and two reasons.
-FATES = ("train", "validation", "in_another_component", "not_drawn")
+# What the plan can do with a document that its component kept: two sides, and three reasons.
+FATES = ("train", "validation", "in_another_component", "related_to_validation", "not_drawn")
 
 
 class MixtureLedgerStep(CorpusStep):
@@ -92,7 +92,14 @@ class MixtureLedgerStep(CorpusStep):
             held=pl.col("validation").any(), times=pl.len()
         )
         uses = uses.group_by("shard", "key").agg(pl.col("held").any(), pl.col("times").max())
-        fates = documents_of(parts).join(uses, on=["shard", "key"], how="left")
+        fates = documents_of(parts).join(
+            uses, on=["shard", "key"], how="left", maintain_order="left"
+        )
+        held = fates.filter("held")["digest"]
+        is_copy = pl.col("marked") | pl.col("digest").is_in(held.implode())
+        fates = fates.with_columns(
+            related=pl.lit(kept_from_training(fates, parts, held)) & ~is_copy
+        )
         by_shard = fates.partition_by("shard", as_dict=True)
         number, used = 0, pl.col("times").is_not_null()
         elsewhere = pl.col("first_in") != pl.col("component")
@@ -109,6 +116,8 @@ class MixtureLedgerStep(CorpusStep):
                     stage=pl.when(~used).then(pl.lit("plan")),
                     reason=pl.when(elsewhere)
                     .then(pl.lit("in_another_component"))
+                    .when(~used & pl.col("related"))
+                    .then(pl.lit("related_to_validation"))
                     .when(~used)
                     .then(pl.lit("not_drawn")),
                     detail=pl.when(elsewhere).then(pl.format("it counts in {}", first)),
@@ -161,8 +170,10 @@ class MixturePublishStep(CorpusStep):
             kind: export.as_written([each[0].get(kind, {}) for each in written])
             for kind, export in mixture.exports.items()
         }
+        cleaned = {each.component.name: each.facts(inputs) for each in self.cleanings}
         values = {
             "mixture": mixture,
+            "synthetic": {name: facts for name, facts in cleaned.items() if facts.is_synthetic},
             "layouts": layouts,
             "exports": exports,
             **words,
@@ -177,7 +188,7 @@ class MixturePublishStep(CorpusStep):
             "README.md": pages.get_template("mixture/README.md.jinja").render(values),
             "DATA_CLEANING.md": pages.get_template("mixture/DATA_CLEANING.md.jinja").render(
                 values,
-                cleaned={each.component.name: each.facts(inputs) for each in self.cleanings},
+                cleaned=cleaned,
                 fates=inputs["ledger", None].details[0],
             ),
             "shares.svg": chart,

@@ -21,7 +21,7 @@ from corpus_assets.stages.truncate import Truncate
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.validation import validated
 
-VERSION = 3
+VERSION = 4
 
 
 def component_steps(

@@ -14,7 +14,7 @@ from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import Stage
 from corpus_assets.core.tables import Drop, decisions
 from corpus_assets.core.traits import Trait
-from corpus_assets.llm.settings import VllmSettings
+from corpus_assets.llm.settings import RubricSettings
 from corpus_assets.stages.judge import embedded, llm
 from corpus_assets.stages.judge.settings import EmbeddedSettings
 
@@ -22,7 +22,7 @@ BACKENDS = {"embedded": embedded, "vllm": llm}
 HAS_MODEL, UNJUDGED = "has_model", "kept_without_a_model"
 
 
-class Judge(Stage, VllmSettings, EmbeddedSettings):
+class Judge(Stage, RubricSettings, EmbeddedSettings):
     ignores: ClassVar = ("seed", "tokenizer")
     own_checks: ClassVar = {
         "verdicts": "At most `max_no_verdict` of the documents have no verdict.",
@@ -56,7 +56,7 @@ class Judge(Stage, VllmSettings, EmbeddedSettings):
 
     @model_validator(mode="after")
     def _names_its_backend(self) -> "Judge":
-        stray = self.model_fields_set & set(VllmSettings.model_fields)
+        stray = self.model_fields_set & set(RubricSettings.model_fields)
         if stray and "backend" not in self.model_fields_set:
             raise ValueError(f"`{min(stray)}` is a setting of the LLM judge. Add `backend: vllm`.")
         return self

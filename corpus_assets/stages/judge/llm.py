@@ -9,7 +9,7 @@ from corpus_assets.core.context import Context
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.settings import public_name
 from corpus_assets.core.tables import Drop
-from corpus_assets.llm.rubric import SCHEMA, TAGS, excerpt, fenced, instructions
+from corpus_assets.llm.rubric import SCHEMA, TAGS, excerpt, fenced, instructions, verdict_question
 
 if TYPE_CHECKING:
     from corpus_assets.stages.judge import Judge
@@ -39,7 +39,9 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     question = _question(judge, context)
     cache = context.judges.cache(context.store / "verdicts" / cache_key(question))
     excerpts = [excerpt(text, judge.excerpt_chars) for text in texts]
-    answers = context.judges.ask(excerpts, question[0], judge, cache, context.folder)
+    answers = context.judges.ask(
+        excerpts, verdict_question(question[0]), judge, cache, context.folder
+    )
     rows = [answer | {"verdict_reason": answer.get("reason")} for answer in answers]
     label = BY_LLM + public_name(judge.model)
     return pl.DataFrame(rows, dtypes(judge.verdict_columns)).with_columns(judge=pl.lit(label))
