@@ -15,18 +15,20 @@ from corpus_assets.readers.streams import open_text, undecodable
 from corpus_assets.text.hosts import host_of, path_of
 
 BLOCK_CHARS = 2**22
-# A hosts file has an address before the domain, and an ad blocker's list has `||` and `^`.
-ENTRY = r'^\s*(?:(?:0\.0\.0\.0|127\.0\.0\.1|::1?)\s+)?"?(?:\|\||\*?\.)?([^\s,;"^]+)'
-COMMENT = r"^\s*(?:[#!;\[]|@@|$)|##"
+# A line of a hosts file has an address, and then any number of names.
+HOSTS = r"^\s*(?:0\.0\.0\.0|127\.0\.[01]\.1|::1?)\s+([^#]*)"
+# An ad blocker's list has `||` and `^` around the domain.
+ENTRY = r'^\s*"?(?:\|\||\*?\.)?([^\s,;"^$]+)'
+COMMENT = r"^\s*(?:[#!;\[]|@@|$)"
+# An ad blocker's rules that hide part of a page, match a pattern, or hold only on certain sites.
+NO_SITE = r"^[^\s#]+#[@?$%]*#|^\|\|\S*(?:\^[^\s$|,;]|[$,]domain=)"
 PLAIN = r"^[a-z0-9][a-z0-9._-]*[a-z0-9]$"
-MOST_LABELS, MOST_FOLDERS = 127, 10
+MOST_LABELS, MOST_FOLDERS, MOST_PARAMETERS = 127, 10, 10
 
 
 def is_listed(urls: pl.Series, lists: list[Path]) -> pl.Series:
     """Whether each address is of a listed domain, of one below it, or below a listed path."""
-    url = pl.col("url")
-    table = urls.to_frame("url").select(host=host_of(url), path=path_of(url)).with_row_index("row")
-    table = table.drop_nulls("host")
+    table = _parts(urls).with_row_index("row").drop_nulls("host")
     names = _names(table.with_columns(_in_ascii(table["host"])))
     rows, hashes = names["row"].to_numpy(), names["host"].hash(0).to_numpy()
     found = np.zeros(len(urls), np.bool_)
@@ -37,20 +39,38 @@ def is_listed(urls: pl.Series, lists: list[Path]) -> pl.Series:
     return pl.Series(found)
 
 
+def _parts(urls: pl.Series) -> pl.DataFrame:
+    url = pl.col("url")
+    query = url.str.extract(r'^[^?#]*\?([^#\s<>"]+)').str.to_lowercase().fill_null("")
+    table = urls.cast(pl.String).to_frame("url")
+    return table.select(host=host_of(url), path=path_of(url), query=query)
+
+
 def _names(addresses: pl.DataFrame) -> pl.DataFrame:
-    """Each row's entries that would list it: the domains above its host, and its path's starts."""
-    host, rest = pl.col("host"), pl.col("rest")
+    """Each row's entries that would list it: the domains above its host, and the starts of its
+    path and of its query."""
+    host = pl.col("host")
     found: list[pl.DataFrame] = []
     above = addresses.select("row", "host")
     while len(above) and len(found) < MOST_LABELS:
         found.append(above)
         above = above.with_columns(host.str.splitn(".", 2).struct[1].alias("host")).drop_nulls()
-    below = addresses.select("row", host.str.strip_prefix("www."), rest=pl.col("path").str.slice(1))
-    for _ in range(MOST_FOLDERS):
-        folders = rest.str.splitn("/", 2).struct
-        below = below.filter(rest != "").with_columns(host + "/" + folders[0], rest=folders[1])
-        found.append(below.drop("rest"))
+    site = host.str.strip_prefix("www.")
+    folders = addresses.select("row", site + "/", rest=pl.col("path").str.slice(1))
+    parameters = addresses.select("row", site + pl.col("path") + "?", rest="query")
+    found += _starts(folders, "/", MOST_FOLDERS) + _starts(parameters, "&", MOST_PARAMETERS)
     return pl.concat(found)
+
+
+def _starts(table: pl.DataFrame, separator: str, most: int) -> list[pl.DataFrame]:
+    """`host` with the first part of `rest` added, then with the first two, and so on."""
+    host, rest = pl.col("host"), pl.col("rest")
+    parts, found = rest.str.splitn(separator, 2).struct, []
+    for _ in range(most):
+        table = table.filter(rest != "").with_columns(host + parts[0], rest=parts[1])
+        found.append(table.drop("rest"))
+        table = table.with_columns(host + separator)
+    return found
 
 
 @lru_cache(maxsize=32)
@@ -77,15 +97,18 @@ def _entries(block: str) -> pl.Series:
     line = pl.col("line")
     lines = pl.Series("line", [block]).str.split("\n").explode().to_frame()
     # Most lines are just a domain, and taking the others apart is many times slower.
-    lines = lines.select(line.str.strip_prefix("0.0.0.0 "))
-    plain, lines = lines.filter(line.str.contains(PLAIN)), lines.filter(~line.str.contains(PLAIN))
+    lines = lines.with_columns(bare=line.str.strip_prefix("0.0.0.0 "))
+    is_plain = lines["bare"].str.contains(PLAIN)
+    plain, others = lines["bare"].filter(is_plain), lines["line"].filter(~is_plain)
+    names = others.str.extract(HOSTS)
+    others = others.filter(names.is_null() & ~others.str.contains(f"{COMMENT}|{NO_SITE}"))
     # A table of sites may number its rows.
-    entry = line.str.replace(r"^\d+[,;\t]", "").str.extract(ENTRY)
-    table = lines.filter(~line.str.contains(COMMENT)).select(entry)
-    table = table.select(host=host_of(line), path=path_of(line)).drop_nulls()
-    host = pl.lit(_in_ascii(table["host"]))
-    host = pl.when(pl.col("path") == "").then(host).otherwise(host.str.strip_prefix("www."))
-    return plain["line"].append(table.select(host + pl.col("path")).to_series())
+    others = others.str.replace(r'^"?\d+"?[,;\t]', "").str.extract(ENTRY)
+    table = _parts(others.append(names.drop_nulls().str.extract_all(r"\S+").explode())).drop_nulls()
+    host, query = pl.lit(_in_ascii(table["host"])), pl.col("query")
+    below = pl.col("path") + pl.when(query != "").then("?" + query).otherwise(query)
+    entry = pl.when(below == "").then(host).otherwise(host.str.strip_prefix("www.") + below)
+    return plain.append(table.select(entry).to_series())
 
 
 def _in_ascii(hosts: pl.Series) -> pl.Series:

@@ -82,3 +82,50 @@ def test_a_list_that_is_missing_or_has_no_domains_is_refused(project):
     project.write("blocked.txt", "gambling,a.example\n" * 200)
     with pytest.raises(CorpusError, match="do not start with domains"):
         selected(project, [{"url": "https://a.example/"}], where)
+
+
+def blocked(project, content, urls):
+    found = is_listed(pl.Series(urls), [project.write("a.txt", content)])
+    return [url for url, listed in zip(urls, found, strict=True) if listed]
+
+
+def test_an_entry_with_a_query_blocks_only_that_page(project):
+    listed = [
+        "https://www.video.example/watch?v=Ab1",
+        "https://video.example/watch?v=Ab1&t=5#top",
+        "https://blog.example/?p=7&page=2",
+        "blog.example?p=7&page=2",
+    ]
+    others = [
+        "https://video.example/watch",
+        "https://video.example/watch?v=Ab12",
+        "https://video.example/watch/more?v=Ab1",
+        "https://blog.example/",
+        "https://blog.example/?p=7",
+    ]
+    content = "video.example/watch?v=Ab1\nhttps://blog.example/?p=7&page=2\n"
+    assert blocked(project, content, listed + others) == listed
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0 ", "127.0.0.1\t", " ::1  "])
+def test_every_name_on_a_line_of_a_hosts_file_is_blocked(project, address):
+    content = f"{address}a.example b.example\tc.example ## not d.example\r\n{address}# e.example\n"
+    urls = [f"https://{name}.example/" for name in "abcde"]
+    assert blocked(project, content, urls) == urls[:3]
+
+
+def test_an_ad_blockers_rule_for_part_of_a_site_does_not_block_the_site(project):
+    rules = ["||a.example^$important", "b.example#@#.ad", "||c.example^*/banner"]
+    rules += ["||d.example^$script,domain=x.example", "e.example#?#div:has(.ad)"]
+    urls = [f"https://{name}.example/" for name in "abcde"]
+    assert blocked(project, "\n".join(rules), urls) == urls[:1]
+
+
+@pytest.mark.parametrize("others", [[], ["https://a.example/"]])
+@pytest.mark.parametrize("url", ["", " ", None, "-", "/"])
+@pytest.mark.parametrize("content", ["a.example\n", "a.example\n.\n*.\n...\n"])
+def test_a_row_without_an_address_is_kept(project, content, url, others):
+    project.write("blocked.txt", content)
+    rows = [{"url": each} for each in [url, *others]]
+    found = selected(project, rows, {"url": {"not_in_domains": "blocked.txt"}})
+    assert found == [True] + [False] * len(others)
