@@ -1,16 +1,21 @@
 """Finds the documents of a view. A phrase is looked for shard by shard, and only as far as the page
 needs. What has been searched is remembered, so asking again goes on from there."""
 
+import math
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from itertools import islice
 
 import polars as pl
 
+from corpus_assets.browser.labels import Labels
 from corpus_assets.browser.library import THREADS, Library, each_of
 from corpus_assets.browser.parts import FACETS, Part
 from corpus_assets.browser.query import Query
+from corpus_assets.build.searching import holding
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.text.hashes import ranks
 
@@ -25,14 +30,11 @@ class Found:
     searched: float = 1  # the share of the shards that have been searched
 
 
-def pattern_of(phrase: str) -> str:
-    """In any letter case, and across line ends. Python and polars read it alike."""
-    words = (re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", word) for word in phrase.split())
-    return "(?i)" + r"\s+".join(words)
-
-
-def find(library: Library, query: Query, labels: dict[tuple[str, int], bool]) -> Found:
-    rows, searched = selected(library, query, labels), 1.0
+def find(library: Library, query: Query, labels: Labels) -> Found:
+    rows, searched = selected(library, query), 1.0
+    if query.label:
+        keep = {"good": True, "bad": False, "none": None}[query.label]
+        rows = rows.filter(labels.of(library, rows).eq_missing(keep))
     if query.q:
         rows, searched = _searched(library, query, rows)
     if query.seed is not None:
@@ -40,27 +42,16 @@ def find(library: Library, query: Query, labels: dict[tuple[str, int], bool]) ->
     return Found(rows, searched)
 
 
-def selected(library: Library, query: Query, labels: dict[tuple[str, int], bool]) -> pl.DataFrame:
-    """The rows that pass all filters but the phrase, each with its `row` in the index."""
+def selected(library: Library, query: Query) -> pl.DataFrame:
+    """The rows that pass all filters but the phrase and the label, each with its `row` number."""
     tests = [pl.col(name) == value for name in FACETS if (value := getattr(query, name))]
     if query.fate:
         tests.append(pl.col("reason").is_null() == (query.fate == "kept"))
     if query.edited:
         tests.append(pl.lit(library.edited_by(query.edited)))
-    if query.label:
-        tests.append(_labelled(query.label, labels))
     if query.column and library.parts:
         tests.append(pl.lit(_within(library, query.column, query.min, query.max)))
     return library.index.with_row_index("row").filter(*tests or [True])
-
-
-def _labelled(label: str, labels: dict[tuple[str, int], bool]) -> pl.Expr:
-    wanted = [name for name, keep in labels.items() if label == "none" or keep == (label == "good")]
-    test = pl.lit(False)
-    for corpus in {corpus for corpus, _ in wanted}:
-        keys = pl.Series([key for name, key in wanted if name == corpus], dtype=pl.UInt64)
-        test |= (pl.col("corpus") == corpus) & pl.col("key").is_in(keys.implode())
-    return ~test if label == "none" else test
 
 
 def require_measurement(library: Library, name: str) -> None:
@@ -73,25 +64,33 @@ def _within(library: Library, column: str, least: str | None, most: str | None) 
     require_measurement(library, column)
     values = library.values(column)
     inside = values.is_not_null()
-    for given, holds in ((least, pl.Series.ge), (most, pl.Series.le)):
+    for given, holds, whole in ((least, pl.Series.ge, math.ceil), (most, pl.Series.le, math.floor)):
         if given and values.dtype == pl.String:
             # So that a date in 2020 is no later than `2020`.
             inside &= holds(values.str.head(len(given)), given)
+        elif given and values.dtype == pl.Int128:
+            limit = whole(min(max(_number(column, given), Decimal(-(10**38))), Decimal(10**38)))
+            inside &= holds(values, pl.Series([limit], dtype=pl.Int128))
         elif given:
-            try:
-                inside &= holds(values, float(given.replace(",", "")))
-            except ValueError:
-                raise CorpusError(f"`{column}` holds numbers, and `{given}` is none.") from None
+            inside &= holds(values, float(_number(column, given)))
     return inside.fill_null(False)
 
 
+def _number(column: str, given: str) -> Decimal:
+    with suppress(InvalidOperation):
+        if not (number := Decimal(given.replace(",", ""))).is_nan():
+            return number
+    raise CorpusError(f"`{column}` holds numbers, and `{given}` is none.")
+
+
 def _searched(library: Library, query: Query, rows: pl.DataFrame) -> tuple[pl.DataFrame, float]:
-    """Documents that have the words as their name come before those that have them in the text."""
+    """Documents named by an id or an address come first. Any other word may be in a folder's name
+    by chance, so the names that have it come after the texts."""
     words, begun = query.q or "", time.monotonic()
     known = library.remembered("search", words)
+    is_address = bool(re.search(r"\w[./]\w", words))
     if "named" not in known:
-        is_address = bool(re.search(r"\w[./]\w", words))
-        named = library.joined(lambda part: part.named(words, is_address))
+        named = library.joined(lambda p: p.named(words, True) if is_address else p.with_id(words))
         if re.fullmatch("[0-9a-f]{16}", words):
             named |= library.index["key"] == pl.Series([int(words, 16)], dtype=pl.UInt64)
         known["named"] = named
@@ -101,7 +100,7 @@ def _searched(library: Library, query: Query, rows: pl.DataFrame) -> tuple[pl.Da
     parts = [library.parts[number] for (number,) in by_part]
 
     def search(part: Part) -> None:
-        known[part.number] = part.holding(pattern_of(words))
+        known[part.number] = holding(part.store, part.shard, words)
 
     to_the_end, has_moved = query.all or query.seed is not None, False
     for done, part in enumerate(parts):
@@ -114,4 +113,9 @@ def _searched(library: Library, query: Query, rows: pl.DataFrame) -> tuple[pl.Da
             has_moved = True
         hits = pl.col("key").is_in(known[part.number].implode())
         found.append(by_part[part.number,].filter(hits))
+    if not is_address:
+        if "in a name" not in known:
+            known["in a name"] = library.joined(lambda part: part.named(words, False))
+        others = rows.filter(known["in a name"].gather(rows["row"]))
+        found.append(others.filter(~pl.col("row").is_in(pl.concat(found)["row"].implode())))
     return pl.concat(found), 1

@@ -1,17 +1,25 @@
-"""The labels that a reader gives, in a file that `corpus judge eval` and `train` read."""
+"""The labels that a reader gives, in a file that `corpus judge eval` and `train` read. A label
+names its document by a fingerprint, since a key is only a place in a source, which may change."""
 
 import json
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import polars as pl
+
+from corpus_assets.browser.library import Library, each_of
 from corpus_assets.build.story import Story
 from corpus_assets.core.columns import VERDICT
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.store.paths import write_whole
 
-Name = tuple[str, int]  # a corpus and a key
+
+class Name(NamedTuple):
+    corpus: str
+    chars: int  # as read, so that only the documents of that length need a look
+    fingerprint: str
 
 
 class Labels:
@@ -32,11 +40,33 @@ class Labels:
             self._known = stamp, dict(filter(None, map(_label_in, self._lines())))
         return self._known[1]
 
-    def set(self, corpus: str, story: Story, keep: bool | None) -> None:
+    def of(self, library: Library, rows: pl.DataFrame) -> pl.Series:
+        """Whether each of these rows of the index is good. Null if it has no label."""
+        known = pl.DataFrame(
+            [(*name, keep) for name, keep in self.all().items()],
+            {"corpus": pl.String, "chars": pl.Int64, "fingerprint": pl.String, "keep": pl.Boolean},
+            orient="row",
+        )
+        rows = rows.select("part", "key", pl.col("corpus").cast(str), pl.col("chars").cast(int))
+        possible = rows.join(known, on=["corpus", "chars"], how="semi")
+
+        def with_fingerprints(mine: pl.DataFrame) -> pl.DataFrame:
+            return mine.join(library.parts[mine["part"][0]].fingerprints(mine["key"]), on="key")
+
+        if not (found := each_of(with_fingerprints, possible.partition_by("part"))):
+            return pl.repeat(None, len(rows), dtype=pl.Boolean, eager=True)
+        labelled = pl.concat(found).join(known, on=list(Name._fields))
+        return rows.join(labelled, on=["part", "key"], how="left", maintain_order="left")["keep"]
+
+    def set(self, library: Library, row: dict[str, Any], keep: bool | None) -> None:
         """None takes the label back. Lines that are no label of this document stay as they are."""
-        new = [] if keep is None else [json.dumps(_row(corpus, story, keep), ensure_ascii=False)]
+        story = library.story(row["part"], row["key"])
+        if not story.revisions:
+            raise CorpusError("This record's text is not stored, so it cannot be labelled.")
+        found = library.parts[row["part"]].fingerprints(pl.Series([row["key"]], dtype=pl.UInt64))
+        name = Name(row["corpus"], row["chars"], found["fingerprint"][0])
+        new = [] if keep is None else [json.dumps(_row(name, story, keep), ensure_ascii=False)]
         with self._lock:
-            name = corpus, story.key
             lines = [line for line in self._lines() if (_label_in(line) or [None])[0] != name]
             if lines or new or self.path.exists():
                 lines += [line.encode() for line in new]
@@ -46,23 +76,22 @@ class Labels:
 def _label_in(line: bytes) -> tuple[Name, bool] | None:
     with suppress(ValueError, LookupError, TypeError):
         row = json.loads(line)
-        return (row["corpus"], int(row["key"], 16)), row["keep"] is True
+        if isinstance(chars := row["chars"], int) and 0 <= chars < 2**32:
+            return Name(str(row["corpus"]), chars, str(row["fingerprint"])), row["keep"] is True
     return None
 
 
-def _row(corpus: str, story: Story, keep: bool) -> dict[str, Any]:
+def _row(name: Name, story: Story, keep: bool) -> dict[str, Any]:
     """The text is the one that the judge saw, or else the last."""
     judges = (each.stage for each in story.shard.layers if VERDICT.keys() <= set(each.columns))
-    if not (seen := story.seen_by(next(judges, None))):
-        raise CorpusError("This record's text is not stored, so it cannot be labelled.")
-    text = "".join(mark.text for mark in seen.marked(0, len(seen.all[0].text)))
+    seen = story.seen_by(next(judges, None))
+    assert seen
     return {
         "id": story.place["id"],
         "keep": keep,
         "language": story.place["language"],
         "category": story.place["category"],
-        "source": story.shard.dataset,
-        "corpus": corpus,
-        "key": f"{story.key:016x}",
-        "text": text,
+        "source": story.dataset,
+        **name._asdict(),
+        "text": "".join(mark.text for mark in seen.marked(0, len(seen.all[0].text))),
     }

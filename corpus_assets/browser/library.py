@@ -22,6 +22,7 @@ from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import ReadOnlyStore
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.paths import files_below
+from corpus_assets.store.versions import Version
 from corpus_assets.text.numbers import number
 
 Result = TypeVar("Result")
@@ -40,7 +41,8 @@ def each_of(work: Callable[..., Result], items: Iterable) -> list[Result]:
 class Library:
     """It never changes. A new build gets a new one."""
 
-    def __init__(self, recipe: Recipe, built: list[Built], version: str | None = None) -> None:
+    def __init__(self, recipe: Recipe, built: list[Built], version: Version | None = None) -> None:
+        """`version` is given for an older one, which has less than a build."""
         self.recipe, self.built, self.version = recipe, built, version
         shards = [
             (each, partition, shard)
@@ -71,7 +73,11 @@ class Library:
             return self.joined(lambda part: part.measured(stage, column))
         words = self.joined(lambda part: part.column(column))
         numbers = pl.select(number(pl.lit(words))).to_series()
-        return numbers if 2 * numbers.count() > words.count() else words
+        if 2 * numbers.count() <= words.count():
+            return words
+        # A float would round long whole numbers, such as ids.
+        whole = words.str.strip_chars().cast(pl.Int128, strict=False)
+        return whole if whole.count() == numbers.count() else numbers
 
     @cached_property
     def stages(self) -> list[str]:

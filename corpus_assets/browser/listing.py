@@ -5,13 +5,22 @@ from typing import Any
 
 import polars as pl
 
-from corpus_assets.browser.finding import pattern_of
+from corpus_assets.browser.labels import Labels
 from corpus_assets.browser.library import Library, each_of
 from corpus_assets.browser.parts import FACETS, Part
 from corpus_assets.browser.query import Query
 from corpus_assets.build.marks import Revision, Revisions
+from corpus_assets.build.searching import text_files
 from corpus_assets.core.columns import carried
-from corpus_assets.text.masking import masked_names, masked_openings, masked_quotes, masked_values
+from corpus_assets.store.manifest import File
+from corpus_assets.text.masking import (
+    MARGIN,
+    masked_names,
+    masked_openings,
+    masked_quotes,
+    masked_values,
+)
+from corpus_assets.text.phrases import pattern_of
 
 OPENING, BEFORE_HIT = 320, 70
 MOST_VALUES = 200
@@ -31,8 +40,11 @@ def facets(rows: pl.DataFrame, library: Library) -> dict[str, list[tuple[str, in
     return {name: values for name, values in found.items() if values}
 
 
-def described(library: Library, rows: pl.DataFrame, query: Query) -> list[dict[str, Any]]:
-    """The rows of one page, each with its `id`, `title`, `detail` and `excerpt`."""
+def described(
+    library: Library, rows: pl.DataFrame, query: Query, labels: Labels
+) -> list[dict[str, Any]]:
+    """The rows of one page, each with its `id`, `title`, `detail`, `excerpt` and `label`."""
+    rows = rows.with_columns(label=labels.of(library, rows))
     by_part = rows.partition_by("part", as_dict=True)
 
     def read(number: tuple[int]) -> dict[tuple[int, int], dict[str, Any]]:
@@ -65,17 +77,10 @@ def _read(part: Part, rows: pl.DataFrame, phrase: str | None) -> dict[int, dict[
         table = table.with_columns(*safe, masked_quotes(table["detail"]))
     found = table.select("key", "id", "title", "detail").rows_by_key("key", named=True, unique=True)
     # From the latest text back, until each document has one that holds the phrase.
-    stages = [None, *(each.stage for each in part.shard.layers if "text" in each.columns)]
     waiting = set(found)
-    for stage, file in reversed(list(zip(stages, part.text_files, strict=True))):
+    for stage, file in reversed(text_files(part.shard)):
         keys = [key for key in waiting if stage is None or key in reached.get(stage, [])]
-        cells = store.read_cells(file, "text", keys).drop_nulls() if keys else None
-        for key, text in (
-            zip(cells["key"], cells["text"].to_frame().iter_slices(1), strict=True)
-            if cells is not None
-            else []
-        ):
-            excerpt = _excerpt(text["text"], phrase, store.masks)
+        for key, excerpt in _excerpts(part, file, keys, phrase).items():
             if len(excerpt) > 1 or not phrase:
                 waiting.remove(key)
             if len(excerpt) > 1 or "excerpt" not in found[key]:
@@ -83,18 +88,30 @@ def _read(part: Part, rows: pl.DataFrame, phrase: str | None) -> dict[int, dict[
     return {key: {"excerpt": []} | each for key, each in found.items()}
 
 
+def _excerpts(part: Part, file: File, keys: list[int], phrase: str | None) -> dict[int, list[str]]:
+    if not keys:
+        return {}
+    cells = part.store.read_cells(file, "text", keys)
+    texts = ((key, cells["text"][at : at + 1]) for at, key in enumerate(cells["key"]))
+    return {key: _excerpt(text, phrase, part.store.masks) for key, text in texts if text.count()}
+
+
 def _excerpt(text: pl.Series, phrase: str | None, masks: bool) -> list[str]:
     """The opening, or the words around a hit. Every second item is a hit."""
-    if not phrase or not text.str.contains(pattern_of(phrase))[0]:
+    if not phrase or (offset := text.str.find(pattern_of(phrase))[0]) is None:
         opening = masked_openings(text, OPENING) if masks else text.str.head(OPENING)
         return [" ".join(opening[0].split())]
-    whole = text[0]
-    hit = re.search(pattern_of(phrase), whole)
-    start = max(0, (hit.start() if hit else 0) - BEFORE_HIT)
-    marks = Revisions([Revision("", whole)], masks).marked(start, min(start + OPENING, len(whole)))
-    return split_at_hits(
-        "…" * bool(start) + " ".join("".join(m.text for m in marks).split()), phrase
+    # The offset counts bytes. Only what is near it is decoded, since the text may be a whole book.
+    data = text.cast(pl.Binary)
+    first = max(0, offset - 4 * MARGIN)
+    before, after = (
+        data.bin.slice(start, length)[0].decode(errors="ignore")
+        for start, length in ((first, offset - first), (offset, 8 * MARGIN))
     )
+    start, near = max(0, len(before) - BEFORE_HIT), before + after
+    marks = Revisions([Revision("", near)], masks).marked(start, min(start + OPENING, len(near)))
+    words = " ".join("".join(mark.text for mark in marks).split())
+    return split_at_hits("…" * bool(start) + words, phrase)
 
 
 def split_at_hits(text: str, phrase: str | None) -> list[str]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from corpus_assets.browser import listing, reading
-from corpus_assets.browser.finding import PAGE, find, selected
+from corpus_assets.browser.finding import PAGE, find, require_measurement, selected
 from corpus_assets.browser.labels import Labels
 from corpus_assets.browser.library import SOURCE, Library
 from corpus_assets.browser.query import Query
@@ -22,6 +22,7 @@ from corpus_assets.explain.why import uses_in
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.report import rendering
 from corpus_assets.report.page import page_of
+from corpus_assets.store.paths import read_whole
 
 
 class NotFoundError(CorpusError):
@@ -85,7 +86,7 @@ class View:
                 f"Nothing has been built yet. Run: corpus build {shown(library.recipe.path)}"
             ]
         common = {"view": self, "base": self.base, "library": library, "query": self.query}
-        common |= {"notices": notices, "labels": self.labels.all(), "page": name}
+        common |= {"notices": notices, "has_labels": bool(self.labels.all()), "page": name}
         common |= {"labels_file": shown(self.labels.path)}
         return HTMLResponse(
             rendering.pages(__package__).get_template(f"{name}.html").render(common | values)
@@ -94,14 +95,14 @@ class View:
 
 def documents(view: View) -> Response:
     library, query = view.library, view.query
-    found = find(library, query, view.labels.all())
+    found = find(library, query, view.labels)
     first, is_partial = (query.page - 1) * PAGE, found.searched < 1
     # A sample of half the hits would not be the one that the same address gives later.
     rows = found.rows.slice(first, 0 if is_partial and query.seed is not None else PAGE)
     wants_more = query.all or query.seed is not None or not len(rows)
     return view.render(
         "documents",
-        rows=listing.described(library, rows, query),
+        rows=listing.described(library, rows, query, view.labels),
         first=first,
         count=len(found.rows),
         chars=found.rows["chars"].cast(pl.Int64).sum(),
@@ -117,7 +118,7 @@ def nth(view: View) -> Response:
     """Leads to a view's document by its place, or to the list if there is none there."""
     at = view.options.at or 0
     query = view.query.model_copy(update={"page": at // PAGE + 1})
-    rows = find(view.library, query, view.labels.all()).rows
+    rows = find(view.library, query, view.labels).rows
     if at >= len(rows):
         return RedirectResponse(f"{view.base}/{query.address()}", 303)
     return RedirectResponse(view.link(rows.row(at, named=True), query, at=at), 303)
@@ -136,6 +137,7 @@ def document(view: View) -> Response:
     return view.render(
         "document",
         row=row,
+        label=view.labels.of(library, pl.DataFrame([row], library.index.schema))[0],
         story=story,
         text=text,
         survivor=survivor,
@@ -150,8 +152,7 @@ def label(view: View) -> Response:
     row, mark, at = view.row, view.options.mark, view.options.at
     if not mark:
         raise CorpusError("A label is `good`, `bad` or `none`.")
-    story = view.library.story(row["part"], row["key"])
-    view.labels.set(row["corpus"], story, None if mark == "none" else mark == "good")
+    view.labels.set(view.library, row, None if mark == "none" else mark == "good")
     if at is None or mark == "none":
         return RedirectResponse(view.link(row, view.query, at=at), 303)
     # If the label takes the document out of the view, the next one moves up to its place.
@@ -172,29 +173,38 @@ def tune(view: View) -> Response:
     }
     every = (f"{stage}.{name}" for stage, names in choices.items() for name in names)
     column = view.query.column or next(iter(bounded), None) or next(every, None)
-    if not column or column.partition(".")[0] not in choices:
+    if not column:
         return view.render("tune", choices=choices, bounded=bounded, tuning=None, scope=Query())
+    require_measurement(library, column)
+    if column.partition(".")[0] not in choices:
+        name = column.partition(".")[2]
+        if same := [each for each in bounded if each.partition(".")[2] == name]:
+            address = view.query.address(column=same[0], side=options.side, value=options.value)
+            return RedirectResponse(f"{view.base}/tune{address}", 303)
+        raise CorpusError(
+            f"No stage has a bound on `{name}`. To tune one, give `rules` a `min` or `max` for it "
+            "and build. The documents can be filtered by its range as they are."
+        )
     scope = Query(column=column, **view.query.model_dump(include=set(SCOPE)))
     tuning = Tuning(library, scope, options.side or "min")
     if not options.side and tuning.now("max") and not tuning.now("min"):
         tuning.side = "max"
     chart, value = tuning.histogram(), options.value
-    if value is None:
-        edge = tuning.rows["value"].min() if tuning.side == "min" else tuning.rows["value"].max()
-        value = next(iter(tuning.now(tuning.side)), edge if isinstance(edge, float) else 0.0)
-    values: dict[str, Any] = {"forecast": None, "refusal": None}
-    if tuning.can_move:
+    values: dict[str, Any] = {"forecast": None, "refusal": None, "entries": []}
+    if not tuning.obstacle:
         try:
-            tuning.require_possible(value)
+            if value is not None:
+                tuning.require_possible(value)
             values["forecast"] = forecast = tuning.forecast(value)
-            nearest = forecast["nearest"].items()
             values["nearest"] = {
-                name: listing.described(library, rows, scope) for name, rows in nearest
+                name: listing.described(library, rows, scope, view.labels)
+                for name, rows in forecast["nearest"].items()
             }
-            values["entries"] = list(tuning.entries(value))
+            value = tuning.start if value is None else value
+            values["entries"] = [] if value is None else list(tuning.entries(value))
         except CorpusError as error:
             values["refusal"] = str(error)
-    facets = listing.facets(selected(library, Query(), {}), library)
+    facets = listing.facets(selected(library, Query()), library)
     return view.render(
         "tune",
         choices=choices,
@@ -211,7 +221,8 @@ def tune(view: View) -> Response:
 def report(view: View) -> Response:
     library = view.library
     if library.version:
-        raise NotFoundError("A version's figures are in its DATA_CLEANING.md.")
+        account = read_whole(library.version.folder / "DATA_CLEANING.md").decode(errors="replace")
+        return view.render("account", account=library.built[0].shown(account))
     if "page" not in (known := library.remembered("report")):
         is_current = not any(each.notices for each in library.built)
         known["page"] = page_of(library.recipe, library.built, is_current, view.base)

@@ -1,25 +1,30 @@
 """What the browser reads of one shard. Each column has a value for every record, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import quote
 
 import polars as pl
 
 from corpus_assets.build.history import StageView, stage_views
+from corpus_assets.build.searching import matching
 from corpus_assets.build.standing import Built
-from corpus_assets.build.story import Story
+from corpus_assets.build.story import Story, dataset_of
 from corpus_assets.core.columns import carried
 from corpus_assets.core.partitions import Partition
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
-from corpus_assets.text.masking import masked_names, masked_values
+from corpus_assets.text.hashes import hashes_of, hexadecimal
+from corpus_assets.text.masking import MAY_BE_PERSONAL, masked_values
 
 FACETS = ("corpus", "dataset", "category", "language", "stage", "reason")
 INDEX = pl.Schema(
     {"part": pl.UInt32, "key": pl.UInt64, "chars": pl.UInt32}
     | dict.fromkeys(FACETS, pl.Categorical())
 )
+FINGERPRINTS = pl.Schema({"key": pl.UInt64, "fingerprint": pl.String})
+FINGERPRINTED = 100_000  # characters of a text
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +33,15 @@ class Part:
     built: Built
     partition: Partition
     shard: Shard
+    _fingerprints: list[pl.DataFrame] = field(default_factory=list)
 
     @property
     def store(self) -> Store:
         return self.built.workspace.store
+
+    @property
+    def dataset(self) -> str | None:
+        return dataset_of(self.store, self.shard)
 
     def story(self, key: int) -> Story:
         return Story(self.store, self.shard, key)
@@ -60,7 +70,7 @@ class Part:
             decided = self.store.read_table(view.layers[-1].files[-1], ["key", "reason"])
             fates.append(decided.filter(dropped).select("key", "reason", stage=pl.lit(name)))
         table = table.update(pl.concat(fates), on="key", maintain_order="left")
-        named = {"part": self.number, "corpus": self.built.name, "dataset": self.shard.dataset}
+        named = {"part": self.number, "corpus": self.built.name, "dataset": self.dataset}
         table = table.with_columns(**{name: pl.lit(value) for name, value in named.items()})
         return table.select(INDEX.names()).cast(INDEX)
 
@@ -102,48 +112,38 @@ class Part:
         values = self.store.read_table(self.shard.documents, ["key", carried(name)])[carried(name)]
         return masked_values(values, name) if self.store.masks else values
 
-    def named(self, words: str, is_address: bool) -> pl.Series:
-        """Whether this is a document's id, or a part of its address or of its file's name."""
+    def with_id(self, id: str) -> pl.Series:
+        ids = self.store.read_table(self.shard.documents, ["key", "id"])["id"]
+        return matching(self.store, ids, lambda each: each == id)
+
+    def named(self, words: str, also_by_id: bool) -> pl.Series:
+        """Whether this is a part of a document's address or of its file's name."""
         urls = [carried(name) for name in self.shard.carried if name.lower() in ("url", "link")]
-        names = ["id", *([*urls, "source_file"] if is_address else [])]
-        table = self.store.read_table(self.shard.documents, ["key", *names]).drop("key")
-
-        def holds(values: pl.Series) -> pl.Series:
-            if is_address:
-                return values.str.contains_any([words], ascii_case_insensitive=True).fill_null(
-                    False
-                )
-            return values == words
-
-        found = pl.repeat(False, len(table), eager=True)
-        for values in table:
-            hits = holds(values)
-            if self.store.masks and hits.any():
-                rows = hits.arg_true()
-                hits = hits.scatter(rows, holds(masked_names(values.gather(rows))))
-            found |= hits
+        names = ["key", *urls, "source_file", *["id"] * also_by_id]
+        spellings = list({words, quote(words)})
+        found = pl.repeat(False, len(self.keys), eager=True)
+        for values in self.store.read_table(self.shard.documents, names).drop("key"):
+            found |= matching(
+                self.store,
+                values,
+                lambda each: each.str.contains_any(spellings, ascii_case_insensitive=True),
+            )
         return found
 
-    @property
-    def text_files(self) -> list:
-        """The text as it was read, and then each stage's edits."""
-        edits = (layer.measurements for layer in self.shard.layers if "text" in layer.columns)
-        return [self.shard.texts, *edits]
-
-    def holding(self, pattern: str) -> pl.Series:
-        """The keys of the documents that match as they were read, or after any stage's edit."""
-        from corpus_assets.text.personal import masked
-
-        found = [self.keys.clear()]
-        holds = pl.col("text").str.contains(pattern)
-        stages = [None, *(each.stage for each in self.shard.layers if "text" in each.columns)]
-        for stage, file in zip(stages, self.text_files, strict=True):
-            table = self.store.read_table(file, ["key", "text"]).filter(holds)
-            if stage in self.views:
-                reached = self.store.read_table(self.views[stage].layers[-1].files[-1], ["key"])
-                table = table.join(reached, on="key", how="semi")
-            # A hit in what is masked would tell that the corpus has that detail.
-            if self.store.masks and len(table):
-                table = table.with_columns(masked(table["text"])).filter(holds)
-            found.append(table.select("key"))
-        return pl.concat(found)["key"].unique()
+    def fingerprints(self, keys: pl.Series) -> pl.DataFrame:
+        """For these documents, a hash of the text as read, and of the id if the source gave one.
+        What may be personal is left out, so that the hash cannot confirm a guess at it."""
+        known = pl.concat([FINGERPRINTS.to_frame(), *self._fingerprints])
+        if len(new := keys.filter(~keys.is_in(known["key"].implode()))):
+            table = self.store.read_cells(self.shard.texts, "text", new.to_list())
+            table = table.join(self.store.read_table(self.shard.documents, ["key", "id"]), on="key")
+            own_id = pl.when(pl.col("id") != hexadecimal(table["key"])).then("id")
+            both = pl.concat_str(
+                own_id.fill_null(""), pl.lit("\n"), pl.col("text").str.head(FINGERPRINTED)
+            )
+            words = table.select(both.str.replace_all(MAY_BE_PERSONAL, "")).to_series()
+            self._fingerprints.append(
+                table.select("key", fingerprint=hexadecimal(hashes_of(words)))
+            )
+            known = pl.concat([FINGERPRINTS.to_frame(), *self._fingerprints])
+        return known.filter(pl.col("key").is_in(keys.implode())).unique("key")

@@ -5,10 +5,9 @@ from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 
-from corpus_assets.browser.finding import pattern_of
-from corpus_assets.browser.listing import split_at_hits
-from corpus_assets.build.marks import Mark, Revision, Revisions
+from corpus_assets.build.marks import PERSONAL, Mark, Revision, Revisions
 from corpus_assets.build.story import Story
+from corpus_assets.text.phrases import pattern_of
 
 CHANGES, AS_READ, FINAL, BESIDE = "changes", "read", "final", "beside"
 
@@ -51,7 +50,7 @@ def text_of(
     marks = chosen.marked(*chosen.parts[part - 1])
     text = Text(choices, show, part, len(chosen.parts), _with_hits(marks, phrase))
     for mark in marks:
-        if mark.state == "removed" and show != BESIDE:
+        if mark.state == "removed" and mark.kind != PERSONAL and show != BESIDE:
             text.removed[mark.stage, mark.kind] += len(mark.text)
     return text
 
@@ -78,9 +77,19 @@ def _first_with(revisions: Revisions, phrase: str) -> int | None:
 
 
 def _with_hits(marks: list[Mark], phrase: str | None) -> list[Mark]:
-    found = []
+    """A hit may run across an edit, such as a line's end that was removed."""
+    if not phrase:
+        return marks
+    result = "".join(mark.text for mark in marks if mark.state != "removed")
+    is_hit = bytearray(len(result))
+    for hit in re.finditer(pattern_of(phrase), result):
+        is_hit[hit.start() : hit.end()] = b"\1" * len(hit[0])
+    found, at = [], 0
     for mark in marks:
-        pieces = split_at_hits(mark.text, phrase) if mark.state == "kept" else []
-        hits = [Mark(piece, kind="hit" * (at % 2)) for at, piece in enumerate(pieces) if piece]
-        found += hits or [mark]
+        if mark.state == "kept":
+            runs = re.finditer(b"\0+|\1+", is_hit[at : at + len(mark.text)])
+            found += [Mark(mark.text[slice(*r.span())], kind="hit" * r[0][0]) for r in runs]
+        else:
+            found.append(mark)
+        at += len(mark.text) * (mark.state != "removed")
     return found

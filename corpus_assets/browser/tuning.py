@@ -11,30 +11,20 @@ import polars as pl
 import yaml
 
 from corpus_assets.browser.finding import require_measurement, selected
+from corpus_assets.browser.forecasting import extremes, limits_of, merged, stage_of
 from corpus_assets.browser.library import Library, each_of
 from corpus_assets.browser.parts import Part
 from corpus_assets.browser.query import Query
-from corpus_assets.build.shard_tasks import to_decide_on
+from corpus_assets.core.columns import carried
 from corpus_assets.core.corpus_stage import CorpusStage
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.stage import Stage
 from corpus_assets.report.histogram import Histogram
+from corpus_assets.store.shards import survivors
+from corpus_assets.text.numbers import not_a_number, number
 
 SCOPE = ("corpus", "dataset", "category", "language")
 NEAREST = 5
-FAR = 1e300
-
-
-def merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    inner = {k: old[k] | v for k, v in new.items() if isinstance(v, dict) and old.get(k)}
-    return old | new | inner
-
-
-def _moved(stage: Stage, column: str, side: str, value: float) -> Stage:
-    settings = stage.setting_for(column, side, value) or {}
-    return stage.model_copy(
-        update=merged({name: getattr(stage, name) for name in settings}, settings)
-    )
 
 
 def _breaks(side: str, bound: float | pl.Expr) -> pl.Expr:
@@ -53,16 +43,18 @@ class Tuning:
 
     @cached_property
     def _in_scope(self) -> pl.DataFrame:
-        return selected(self.library, Query(**self.scope.model_dump(include=set(SCOPE))), {})
+        return selected(self.library, Query(**self.scope.model_dump(include=set(SCOPE))))
 
     @cached_property
     def rows(self) -> pl.DataFrame:
         """The documents that the stage measured, each with its `value`."""
+        return self._valued.filter(pl.col("value").is_finite())
+
+    @cached_property
+    def _valued(self) -> pl.DataFrame:
         values = self.library.values(self.scope.column).gather(self._in_scope["row"])
-        rows = self._in_scope.with_columns(
-            value=values, here=pl.col("stage").eq_missing(self.stage)
-        )
-        return rows.filter(pl.col("value").is_finite())
+        here = pl.col("stage").eq_missing(self.stage)
+        return self._in_scope.with_columns(value=values, here=here)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -95,13 +87,12 @@ class Tuning:
             dropped = self._in_scope.filter(pl.col("stage") == self.stage)
             fails = {}
             for (column, side), by_part in self.bounds.items():
-                values = self.library.values(f"{self.stage}.{column}").gather(dropped["row"])
+                values = self._compared(dropped, column)
                 bound = pl.col("part").replace_strict(
                     by_part, default=None, return_dtype=pl.Float64
                 )
-                fails[column, side] = (
-                    dropped.with_columns(value=values).select(_breaks(side, bound)).to_series()
-                )
+                fail = _breaks(side, bound) | (bound.is_not_null() & pl.col("lacking"))
+                fails[column, side] = values.select(fail).to_series()
             how_many = sum(each.cast(pl.UInt32) for each in fails.values())
             known["rows"] = [
                 {
@@ -114,58 +105,101 @@ class Tuning:
             ]
         return known["rows"]
 
-    def _stage_of(self, part: Part) -> Stage | None:
-        """As it was built, as far as its bounds tell: the recipe may have been edited since."""
-        entries = (each for each in part.built.workspace.recipe.stages if each.name == self.stage)
-        stage = next((e.stage_for(part.partition, part.shard.dataset) for e in entries), None)
-        for bound in part.views[self.stage].layers[-1].bounds if stage else []:
-            stage = stage and _moved(stage, bound.column, bound.side, bound.value)
-        return stage
+    def _compared(self, dropped: pl.DataFrame, column: str) -> pl.DataFrame:
+        """Each document's `value`, and whether it fails for `lacking` one."""
+        values = self.library.values(f"{self.stage}.{column}").gather(dropped["row"])
+        rows = dropped.select("part", "key", value=values, lacking=False)
+        given = (
+            each_of(lambda part: self._given(part, column), self.parts)
+            if values.has_nulls()
+            else []
+        )
+        if tables := [each for each in given if each is not None]:
+            rows = rows.update(pl.concat(tables), on=["part", "key"], maintain_order="left")
+        return rows
 
-    @cached_property
-    def can_move(self) -> bool:
-        return bool(self.parts) and all(
-            stage
-            and not isinstance(stage, CorpusStage)
-            and stage.setting_for(self.column, self.side, 0)
-            for stage in map(self._stage_of, self.parts)
+    def _given(self, part: Part, column: str) -> pl.DataFrame | None:
+        """As `_compared`, for a source's column. It is not masked, since only counts are shown."""
+        view, raw = part.views[self.stage], pl.col(carried(column))
+        last = view.layers[-1]
+        if column in ("chars", *last.columns, *last.decided):
+            return None
+        table = survivors(part.store, view.before, [carried(column)])
+        if carried(column) not in table:
+            return None
+        reasons = part.store.read_table(last.files[-1], ["key", "reason"])["reason"]
+        drops_null = (
+            getattr(stage_of(part, self.stage), "on_null", None) == "drop"
+            or (reasons == f"{column}_null").any()
+        )
+        lacking = number(raw).is_null() if drops_null else not_a_number(raw)
+        return table.select(
+            "key", part=pl.lit(part.number, pl.UInt32), value=number(raw), lacking=lacking
         )
 
+    @cached_property
+    def _stages(self) -> dict[Part, Stage]:
+        """Empty unless the recipe has the stage for every part."""
+        found = {part: stage for part in self.parts if (stage := stage_of(part, self.stage))}
+        return found if len(found) == len(self.parts) else {}
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why the bound cannot be moved, if it cannot."""
+        if not self.parts:
+            return f"None of these documents has been through `{self.stage}`."
+        if not self._stages:
+            return f"The recipe no longer has `{self.stage}` for all of these documents."
+        for stage in self._stages.values():
+            if isinstance(stage, CorpusStage) or not stage.setting_for(self.column, self.side, 0):
+                return f"No setting of the stage puts a {self.side} on this."
+        return None
+
+    @cached_property
+    def _limits(self) -> dict[int, dict[tuple[str, str], float]]:
+        return {part.number: limits_of(part, stage) for part, stage in self._stages.items()}
+
+    def written(self, side: str) -> dict[int, float | None]:
+        """The recipe's bound for each part."""
+        return {number: each.get((self.column, side)) for number, each in self._limits.items()}
+
+    @property
+    def start(self) -> float | None:
+        """The recipe's bound, or the outermost value if it has none. None if it has several."""
+        if len(bounds := set(self.written(self.side).values())) > 1:
+            return None
+        edge = self.rows["value"].min() if self.side == "min" else self.rows["value"].max()
+        return next((each for each in (*bounds, edge) if isinstance(each, int | float)), 0.0) + 0.0
+
     def _extremes(self, part: Part) -> pl.DataFrame:
-        """Whether the stage drops each document with no bound, and with one that none meets."""
         known = self.library.remembered("extremes", self.scope.column, self.side)
         if part.number not in known:
-            stage, view = self._stage_of(part), part.views[self.stage]
-            assert stage
-            shard = view.before.model_copy(update={"layers": view.before.layers + view.layers})
-            table = to_decide_on(part.store, shard, stage)
-            context = part.built.workspace.context(part.partition)
-            loosest = -FAR if self.side == "min" else FAR
-            drops = {
-                name: _moved(stage, self.column, self.side, value)
-                .decide(table, context)["reason"]
-                .is_not_null()
-                for name, value in (("anyway", loosest), ("at_most", -loosest))
-            }
-            known[part.number] = table.select(
-                "key", size="chars", part=pl.lit(part.number, pl.UInt32), **drops
-            )
+            known[part.number] = extremes(part, self.stage, self.column, self.side)
         return known[part.number]
 
     def require_possible(self, value: float) -> None:
-        stage = self._stage_of(self.parts[0])
-        column = stage.all_columns.get(self.column) if stage else None
+        column = self._stages[self.parts[0]].all_columns.get(self.column)
         low, high = column.between if column and column.between else (-math.inf, math.inf)
         if not low <= value <= high:
             raise CorpusError(f"`{self.column}` is never below {low:g} or above {high:g}.")
-        others = self.now("max" if self.side == "min" else "min")
+        written = self.written("max" if self.side == "min" else "min").values()
+        others = [each for each in written if each is not None]
         if any(value > other if self.side == "min" else value < other for other in others):
             raise CorpusError(f"No document could meet both bounds of `{self.column}`.")
 
-    def forecast(self, value: float) -> dict[str, Any]:
-        extremes = pl.concat(each_of(self._extremes, self.parts))
-        rows = self.rows.join(extremes, on=["part", "key"], maintain_order="left")
-        then = pl.col("anyway") | (pl.col("at_most") & _breaks(self.side, value))
+    def forecast(self, value: float | None) -> dict[str, Any]:
+        """What a build would change. With no value, each document keeps the recipe's bound."""
+        decided = pl.concat(each_of(self._extremes, self.parts))
+        rows = self._valued.join(decided, on=["part", "key"], maintain_order="left")
+        bound, then = pl.lit(value), pl.col("as_written")
+        # The documents whose fate at this stage hangs on this bound alone.
+        hangs, has_value = ~pl.col("anyway") & pl.col("at_most"), pl.col("value").is_not_null()
+        if value is None:
+            bound = pl.col("part").replace_strict(self.written(self.side), return_dtype=pl.Float64)
+            bound = bound if self.start is None else pl.lit(self.start)
+        else:
+            moved = pl.when(has_value).then(_breaks(self.side, bound)).otherwise(then)
+            then = pl.when(hangs).then(moved).otherwise("anyway")
         rows = rows.with_columns(gained=pl.col("here") & ~then, lost=then & ~pl.col("here"))
         sums = [
             total
@@ -174,10 +208,16 @@ class Tuning:
         ]
         by_dataset = rows.group_by(pl.col("dataset").cast(pl.String)).agg(pl.len(), *sums)
         changed = by_dataset.filter(pl.col("gained") + pl.col("lost") > 0)
-        # The documents whose fate at this stage hangs on this bound alone.
-        hanging = rows.filter(~pl.col("anyway"), "at_most")
-        distance = (pl.col("value") - value).abs()
+        hanging = rows.filter(hangs, has_value, bound.is_not_null())
+        distance = (pl.col("value") - bound).abs()
+        built = {part.number: part.views[self.stage].layers[-1].bounds for part in self.parts}
+        moved_in_recipe = any(
+            self._limits[number] != {(b.column, b.side): b.value for b in bounds}
+            for number, bounds in built.items()
+        )
         return {
+            "is_edited": moved_in_recipe or (rows["as_written"] != rows["here"]).any(),
+            "masked": len(rows.filter(hangs, ~has_value)),
             "total": rows.select(*sums).row(0, named=True),
             "lost_later": len(rows.filter("lost", pl.col("reason").is_not_null())),
             "datasets": changed.sort(
@@ -188,8 +228,8 @@ class Tuning:
                 .bottom_k(NEAREST, by=[distance, "key"])
                 .sort(distance, "key")
                 for name, test in (
-                    ("pass", ~_breaks(self.side, value)),
-                    ("fail", _breaks(self.side, value)),
+                    ("pass", ~_breaks(self.side, bound)),
+                    ("fail", _breaks(self.side, bound)),
                 )
             },
         }
@@ -202,10 +242,15 @@ class Tuning:
             entry, written = recipe.stages[at], yaml.safe_load(recipe.places.text)["stages"]
             written = written[at] if isinstance(written, list) else written
             settings = dict((written[entry.kind] or {}) if isinstance(written, dict) else {})
-            number = int(value) if value.is_integer() else value
+            bound = int(value) if value.is_integer() else value
             where = {name: chosen for name in SCOPE[1:] if (chosen := getattr(self.scope, name))}
+            if where.get("dataset", part.shard.dataset) != part.shard.dataset:
+                raise CorpusError(
+                    "This data set's name is masked, so no override can be written for it. "
+                    "Give its source a `dataset`."
+                )
             stage = entry.stage_for(part.partition, part.shard.dataset) if where else entry.base
-            new = (stage or entry.base).setting_for(self.column, self.side, number) or {}
+            new = (stage or entry.base).setting_for(self.column, self.side, bound) or {}
             overrides = list(settings.pop("overrides", None) or [])
             if not where:
                 settings = merged(settings, new)

@@ -52,7 +52,7 @@ def version_library(recipe: Recipe, name: str, scratch: Path) -> Library:
             home = Partition(*(str(each or "unknown") for each in partition))
             by_partition[home].append(_shard(workspace.store, rows, dataset))
     chains = {each: {"documents": Manifest(shards=shards)} for each, shards in by_partition.items()}
-    return Library(recipe, [Built(workspace, Snapshot(chains, ["documents"], Manifest()))], name)
+    return Library(recipe, [Built(workspace, Snapshot(chains, ["documents"], Manifest()))], version)
 
 
 def _tables(version: Version, recipe: Recipe) -> Iterator[pl.DataFrame]:
@@ -85,7 +85,7 @@ def _tables(version: Version, recipe: Recipe) -> Iterator[pl.DataFrame]:
         )
     )
     rest = rest.join(datasets, on="source_file", how="left", maintain_order="left")
-    yield rest.with_columns(text=pl.lit(None, pl.String), chars=pl.lit(0, pl.Int64))
+    yield rest.with_columns(text=pl.lit(None, pl.String), chars=pl.lit(None, pl.Int64))
 
 
 def _texts(exported: Exported) -> Iterator[pl.DataFrame]:

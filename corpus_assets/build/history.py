@@ -16,7 +16,7 @@ from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
-from corpus_assets.text.masking import masked_openings
+from corpus_assets.text.masking import masked_openings, masked_values
 from corpus_assets.text.numbers import number
 
 
@@ -62,7 +62,7 @@ class StageView:
 
     def table(self) -> pl.DataFrame:
         """A row for each document that reached the stage, with the stage's measurements, every
-        other column that has a bound, and the decision."""
+        other column that has a bound, and the decision. A value that is masked is null."""
         last = self.layers[-1]
         given = [
             name
@@ -71,7 +71,9 @@ class StageView:
         ]
         table = survivors(self.store, self.before, ["chars", *map(carried, given)])
         table = table.with_columns(
-            number(pl.col(carried(n))).alias(n) for n in set(given) if carried(n) in table
+            number(pl.lit(self._unless_masked(table[carried(n)], n))).alias(n)
+            for n in set(given)
+            if carried(n) in table
         )
         for layer in self.layers:
             hidden = {"text", *map(carried, self.before.carried)}
@@ -82,6 +84,11 @@ class StageView:
             table = table.join(measured, on="key", how="left", suffix="_after")
         table = table.join(self.store.read_table(last.files[-1]), on="key", how="left")
         return graded(table.drop(map(carried, given), strict=False))
+
+    def _unless_masked(self, values: pl.Series, name: str) -> pl.Series:
+        if not self.store.masks:
+            return values
+        return pl.select(pl.when(masked_values(values, name) == values).then(values)).to_series()
 
 
 def stage_views(store: Store, shard: Shard) -> Iterator[StageView]:

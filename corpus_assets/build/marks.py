@@ -13,12 +13,12 @@ import polars as pl
 
 from corpus_assets.core.columns import FOUND_ONLY
 from corpus_assets.text.changes import Alignment, Span
-from corpus_assets.text.masking import masked_quotes
+from corpus_assets.text.masking import MARGIN, masked_quotes, masked_texts
 
 PART_CHARS = 30_000
-# A stretch is masked together with this much on each side, where a number's cue may stand.
-MARGIN = 2000
 CONTEXT, PASSAGE = 60, 600
+HIDDEN, PERSONAL = "[…]", "personal detail"
+TAGS = re.compile(r"(?:</?[A-Za-z][^<>]*>[^<>]{0,20}?)+")
 
 
 class Mark(NamedTuple):
@@ -114,15 +114,13 @@ class _Masked:
     """A stretch of a text beside the same with its personal details masked."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
-        from corpus_assets.text.personal import masked
-
         self.at = max(0, start - MARGIN)
         around = text[self.at : end + MARGIN]
-        self.alignment = Alignment(around, masked(pl.Series([around]))[0])
+        self.alignment = Alignment(around, masked_texts(pl.Series([around]))[0])
 
     def __call__(self, start: int, end: int) -> str:
         start, end = (self.alignment.position(each - self.at) for each in (start, end))
-        return self.alignment.after[start:end] or "[…]"
+        return self.alignment.after[start:end] or HIDDEN
 
 
 def _edited(
@@ -138,8 +136,9 @@ def _edited(
     found: list[Mark] = []
     waiting, at = marks[::-1], start
     kinds = _Kinds(alignment.before, revision.audit, start, end)
+    hidden = Mark(HIDDEN, "removed", revision.stage, PERSONAL)
 
-    def take(until: int, removing: bool) -> None:
+    def take(until: int, removing: bool, is_cut: bool = False) -> None:
         nonlocal at
         while waiting and (at < until or waiting[-1].state == "removed"):
             mark = waiting.pop()
@@ -151,15 +150,21 @@ def _edited(
             stop = at + len(mark.text) - len(rest)
             if not removing:
                 found.append(mark._replace(text=mark.text[: stop - at]))
-            elif mark.state == "kept" and not revision.masks:
-                for a, b, kind in kinds.of(at, stop):
+            elif revision.masks:
+                # Masking that is for showing alone has no stage, and is no change to the text.
+                if revision.stage and found[-1:] != [hidden]:
+                    found.append(hidden)
+            elif mark.state == "kept":
+                for a, b, kind in [(at, stop, "end cut off")] if is_cut else kinds.of(at, stop):
                     text = safe(a, b) if safe else alignment.before[a:b]
                     found.append(Mark(text, "removed", revision.stage, kind))
             at = stop
 
     for change in alignment.changes(start, end):
         take(min(max(change.start, start), end), False)
-        take(min(change.end, end), True)
+        is_cut = change.end == len(alignment.before) and change.new_start == change.new_end
+        is_cut = is_cut and revision.audit is None and alignment.before.startswith(alignment.after)
+        take(min(change.end, end), True, is_cut)
         if start <= change.start and (change.start < end or is_last):
             new = alignment.after[change.new_start : change.new_end]
             kind = "masked" if revision.masks else "new text" if new.strip() else "white space"
@@ -194,7 +199,14 @@ class _Kinds:
             fitting = (
                 kind for kind, entry in listed if entry and (words in entry or entry in words)
             )
-            kind = next(fitting, "hyphen" if words == "-" else "other").replace("_", " ")
+            kind = next(fitting, None) or _by_its_look(words)
+            kind = kind.replace("_", " ")
             begun = found.pop()[0] if found and found[-1][2] == kind else match.start()
             found.append((begun, match.end(), kind))
         return found or [(start, end, "white space")]
+
+
+def _by_its_look(words: str) -> str:
+    if words in ("-", "‐", "¬", "\u00ad"):
+        return "hyphen"
+    return "tags" if TAGS.fullmatch(words) else "other"

@@ -74,8 +74,8 @@ class Snapshot:
         return iter(sorted(failed, key=lambda each: not each[2].blocking))
 
     def unreached(self, names: list[str]) -> list[str]:
-        """Those of a recipe's stages that some documents have not been through."""
-        filled = [chain for chain in self.chains.values() if chain["documents"].shards]
+        """Those of a recipe's stages that some documents have yet to go through."""
+        filled = [c for c in self.chains.values() if [*c.values()][-1].counts.rows_out]
         return [name for name in names if any(name not in chain for chain in filled)]
 
 

@@ -10,6 +10,8 @@ from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import ReadOnlyStore, Store
 from corpus_assets.store.journal import journal_of
+from corpus_assets.store.manifest import Shard
+from corpus_assets.text.masking import masked_name
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Built:
         then = published.recipes.get("recipe.yaml") if published and published.recipes else None
         return then not in (None, self.workspace.recipe.places.text)
 
+    def shown(self, words: str) -> str:
+        """Words that may name a file or a data set, masked if the build is."""
+        return masked_name(words) if self.workspace.store.masks else words
+
     @cached_property
     def unreached(self) -> list[str]:
         names = [entry.name for entry in self.workspace.recipe.stages]
@@ -39,7 +45,7 @@ class Built:
     def notices(self) -> list[str]:
         found = [
             f"The check `{check.name}` stopped `{stage}`{f' for {where}' if where else ''}: "
-            f"{check.message}"
+            f"{self.shown(check.message)}"
             for stage, where, check in self.snapshot.failed_checks
             if check.blocking
         ][:3]
@@ -59,7 +65,8 @@ class Built:
         if not entry or not chains.keys() >= set(recipe.partitions):
             return []
         read = {("documents", each): chains[each]["documents"] for each in recipe.partitions}
-        return Facts.gather(recipe, {}, read, []).variants(entry)  # type: ignore[arg-type]
+        found = Facts.gather(recipe, {}, read, []).variants(entry)  # type: ignore[arg-type]
+        return [(self.shown(group), words) for group, words in found]
 
 
 def built_of(recipe: Recipe, kind: type[Store] = ReadOnlyStore) -> list[Built]:
@@ -72,9 +79,13 @@ def built_of(recipe: Recipe, kind: type[Store] = ReadOnlyStore) -> list[Built]:
     for corpus, partitions in corpora.values() or [(recipe, [])]:
         workspace = Workspace(corpus, kind(corpus.output, corpus.masks))
         snapshot = Snapshot.of(workspace, partitions)
-        # What was masked when it was built stays so, even if `redact` has left the recipe.
-        if any(layer.masks for shard in snapshot.shards for layer in shard.layers):
-            workspace = replace(workspace, store=kind(corpus.output, True))
         if snapshot.chains:
-            found.append(Built(workspace, snapshot))
+            found.append(Built(masking_as_built(workspace, snapshot.shards), snapshot))
     return found
+
+
+def masking_as_built(workspace: Workspace, shards: list[Shard]) -> Workspace:
+    """What was masked when it was built stays so, even if `redact` has left the recipe."""
+    if any(layer.masks for shard in shards for layer in shard.layers):
+        return replace(workspace, store=replace(workspace.store, masks=True))
+    return workspace

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -12,19 +12,33 @@ from corpus_assets.build.marks import Revision, Revisions
 from corpus_assets.core.columns import DECISIONS, DUPLICATE_OF, carried
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, File, Shard
-from corpus_assets.text.masking import masked_names, masked_quotes, masked_values
+from corpus_assets.store.shards import survivors
+from corpus_assets.text.masking import masked_name, masked_names, masked_quotes, masked_values
 
 NOT_MEASUREMENTS = ("key", "chars_after", "own_reason", "own_detail", *DECISIONS, *DUPLICATE_OF)
 PLACE = ["id", "chars", "category", "language", "source_file", "line", "pages"]
+
+
+def dataset_of(store: Store, shard: Shard) -> str | None:
+    """Its name as it is shown. By default that is the source's path, which may be personal."""
+    return _masked_dataset(shard.dataset) if store.masks and shard.dataset else shard.dataset
+
+
+_masked_dataset = lru_cache(2**12)(masked_name)
 
 
 class Measurement(NamedTuple):
     name: str
     value: Any
     bounds: list[Bound]
+    # Why the stage dropped the document. It tells which bound a missing or masked value failed.
+    reason: str | None = None
 
     def meets(self, bound: Bound) -> bool:
-        return self.value is None or bound.holds(self.value)
+        if isinstance(self.value, int | float):
+            return bound.holds(self.value)
+        faults = ("null", "not_a_number", "low" if bound.side == "min" else "high")
+        return self.reason not in [f"{self.name}_{fault}" for fault in faults]
 
 
 class Visit(NamedTuple):
@@ -60,6 +74,10 @@ class Story:
         return dict.fromkeys(names) | row.row(0, named=True)
 
     @property
+    def dataset(self) -> str | None:
+        return dataset_of(self.store, self.shard)
+
+    @property
     def columns(self) -> dict[str, str]:
         names = list(self.shard.carried)
         row = self._row(self.store.read_table(self.shard.documents, ["key", *map(carried, names)]))
@@ -84,7 +102,7 @@ class Story:
     def _visit(self, stage: str, row: dict[str, Any], measurements: list[Measurement]) -> Visit:
         survivor = row.get("duplicate_of")
         if survivor and self.store.masks:
-            survivor = masked_names(pl.Series([survivor]))[0]
+            survivor = masked_name(survivor)
         told = row["reason"], self._quoted(row["detail"]), row["chars"], row.get("chars_after")
         return Visit(stage, *told, measurements, survivor, row.get("duplicate_of_key"))
 
@@ -98,9 +116,20 @@ class Story:
             silent = name == "chars" or value is None or (value in (0, []) and value is not False)
             if name not in NOT_MEASUREMENTS and (bounds or not silent):
                 words = ", ".join(map(str, value)) if isinstance(value, list) else value
-                yield Measurement(
-                    name, self._quoted(words) if isinstance(words, str) else words, bounds
-                )
+                if value is None:
+                    words = self._as_given(view, name)
+                words = self._quoted(words) if isinstance(words, str) else words
+                yield Measurement(name, words, bounds, row["reason"])
+
+    def _as_given(self, view: StageView, name: str) -> str | None:
+        """A source's column that has a bound and shows no number: it is masked, or is words."""
+        if name in view.layers[-1].columns:
+            return None
+        row = self._row(survivors(self.store, view.before, [carried(name)]))
+        if carried(name) not in row:
+            return None
+        cell = row[carried(name)]
+        return (masked_values(cell, name) if self.store.masks else cell)[0] or None
 
     @cached_property
     def revisions(self) -> Revisions | None:

@@ -7,6 +7,7 @@ from itertools import islice
 import polars as pl
 
 from corpus_assets.build.marks import Revisions
+from corpus_assets.build.searching import holding, matching
 from corpus_assets.build.story import Measurement, Story, Visit
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.numerals import figure
@@ -26,16 +27,12 @@ def find(
     documents that contain it, either as they were read or after any stage's edit."""
     key = int(id, 16) if id and re.fullmatch("[0-9a-f]{16}", id) else None
     for shard in shards:
+        table = store.read_table(shard.documents, ["key", "id"])
         if phrase is None:
-            named = (pl.col("id") == id) | (pl.col("key") == pl.lit(key, pl.UInt64))
-            keys = store.read_table(shard.documents, ["key", "id"]).filter(named)["key"]
+            named = matching(store, table["id"], lambda ids: ids == id)
+            keys = table.filter(named | (pl.col("key") == pl.lit(key, pl.UInt64)))["key"]
         else:
-            edits = [layer.measurements for layer in shard.layers if "text" in layer.columns]
-            tables = (store.read_table(file, ["key", "text"]) for file in [shard.texts, *edits])
-            holds = pl.col("text").str.contains(phrase, literal=True)
-            keys = pl.concat([table.filter(holds)["key"] for table in tables]).unique(
-                maintain_order=True
-            )
+            keys = table["key"].filter(table["key"].is_in(holding(store, shard, phrase).implode()))
         yield from ((shard, each) for each in keys)
 
 
@@ -47,7 +44,7 @@ def account(
     pages = f", pages {place['pages']}" if place["pages"] else ""
     yield f"{place['id']}  (key {key:016x}, {place['category']}/{place['language']})"
     yield f"  source: {place['source_file']}, line {place['line']}{pages}"
-    yield from [f"  data set: {shard.dataset}"] if shard.dataset else []
+    yield from [f"  data set: {story.dataset}"] if shard.dataset else []
     yield from (f"  column {name}: {value[:OPENING]}" for name, value in story.columns.items())
     if not story.revisions:
         yield f"  documents: {_outcome(story.visits[0])}"

@@ -88,6 +88,7 @@ def _corpus(built: Built, is_current: bool) -> dict[str, Any]:
     return _grid(built) | {
         "name": built.name,
         "masks": store.masks,
+        "shown": built.shown,
         "funnel": rows,
         "about_tokens": about_tokens,
         "datasets": datasets,

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus_assets.build.card import templates
 from corpus_assets.core.languages import LANGUAGES
-from corpus_assets.core.numerals import figure
+from corpus_assets.core.numerals import figure, in_digits
 
 
 @cache
@@ -19,6 +19,8 @@ def pages(*packages: str) -> Any:
     # A text's language decides which forms of the Han characters are drawn.
     found.filters |= {
         "figure": figure,
+        "digits": in_digits,
+        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
         "code": lambda n: LANGUAGES[n].code if n in LANGUAGES else "",
     }
     return found

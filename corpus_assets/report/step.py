@@ -14,7 +14,7 @@ from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import File, Manifest
 
 FILE = "report.html"
-VERSION = 2
+VERSION = 3
 
 
 def pipeline_of(recipe: Recipe) -> Pipeline:

@@ -7,6 +7,7 @@ import polars as pl
 
 from corpus_assets.build.audit import audit_of
 from corpus_assets.build.history import StageView, stage_views
+from corpus_assets.build.story import dataset_of
 from corpus_assets.core.partitions import Partition
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Bound, Shard
@@ -131,7 +132,7 @@ def survey(store: Store, shards: list[Shard], shown_reasons: set[tuple[str, str]
                 for bound in view.layers[-1].bounds:
                     _note_bound(found, group := (stage, bound.column, language), bound, table)
                     found.bounds[group][bound.side, bound.value].add(
-                        (category, shard.dataset or "")
+                        (category, dataset_of(store, shard) or "")
                     )
                 for column in {bound.column for bound in view.layers[-1].bounds} | set(
                     view.layers[-1].charted

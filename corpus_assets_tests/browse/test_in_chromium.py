@@ -71,12 +71,24 @@ def test_labelling_from_the_keyboard(page, corpus):
     ]
 
 
+def test_a_label_that_is_not_saved_says_why(project, visit):
+    project.write("data/a.jsonl", [{"text": "Left out.", "year": 1}, {"text": "Kept.", "year": 2}])
+    project.recipe(sources=[{"path": "data", "where": {"year": {"min": 2}}}]).build()
+    with open_page() as page:
+        page.goto(f"{visit(project).address}/?fate=dropped")
+        for key in "jg":
+            page.keyboard.press(key)
+        expect(page.get_by_role("alert")).to_contain_text("Not saved. This record's text is not")
+
+
 def test_every_page_fits_a_narrow_screen_and_has_a_dark_look(page, corpus):
     page.set_viewport_size({"width": 390, "height": 800})
     keys = corpus.ledger.filter(corpus.ledger["id"].is_in(["copy", "en30", "<b>odd</b>"]))["key"]
     for path in ["/", "/tune", "/report", *(f"/document/{key}" for key in keys)]:
         page.goto(page.address + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
+        tables = "[...document.querySelectorAll('.scroll')]"
+        assert page.evaluate(f"{tables}.every(each => each.scrollWidth <= each.clientWidth)"), path
         colours = set()
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)

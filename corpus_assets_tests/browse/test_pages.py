@@ -1,8 +1,6 @@
 import json
 
-import polars as pl
 import pytest
-import yaml
 
 from corpus_assets.browser import finding
 from corpus_assets.browser.versions import version_library
@@ -44,6 +42,30 @@ def test_a_search_finds_a_phrase_an_id_a_key_and_an_address(corpus, visit):
     assert site.ids(q="Report .*") == site.ids(q="(")[1:] == []
 
 
+def test_a_plain_word_finds_files_and_addresses_after_texts(project, visit):
+    project.write("data/pumps.jsonl", [{"id": "file", "text": english(1), "url": "a.example"}])
+    rows = [{"id": "address", "text": english(2), "url": "https://a.example/Pumps/%E6%B3%B5"}]
+    project.write("data/z.jsonl", [*rows, {"id": "text", "text": "On pumps."}, english(3)])
+    site = visit(project.recipe(sources=[{"path": "data", "columns": ["url"]}]).build())
+    assert site.ids(q="pumps") == ["text", "file", "address"] and site.ids(q="泵") == ["address"]
+
+
+def test_a_chinese_phrase_is_found_across_a_line_end(project, visit):
+    project.write("data/a.jsonl", [{"id": "a", "text": "更换前应检查密封\n圈，O\n型圈除外。"}])
+    site = visit(project.recipe(languages=["chinese"]).build())
+    assert site.ids(q="密封圈") == site.ids(q="O型圈") == site.ids(q="检查 密封") == ["a"]
+    assert site.get(q="密封圈").xpath("//mark/text()") == ["密封 圈"]
+    assert site.open("a", q="密封圈").xpath("//mark/text()") == ["密封\n圈"]
+    assert site.ids(q="密" * 1000) == []
+
+
+def test_a_range_is_exact_on_long_whole_numbers(project, visit):
+    project.write("data/a.jsonl", [{"id": f"d{n}", "text": "A.", "n": 2**62 + n} for n in range(4)])
+    site = visit(project.recipe(sources=[{"path": "data", "columns": ["n"]}]).build())
+    assert site.ids(column="source.n", min=2**62 + 1, max=f"{2**62 + 2}.5") == ["d1", "d2"]
+    assert f"{2**62 + 3:,}" in site.get(column="source.n", max="1e999").text_content()
+
+
 def test_a_long_search_answers_with_what_it_has_and_goes_on(corpus, visit, monkeypatch):
     monkeypatch.setattr(finding, "SECONDS", 0)
     monkeypatch.setattr(finding, "THREADS", 1)
@@ -76,46 +98,39 @@ def test_a_long_document_comes_in_parts_and_opens_at_the_hit(project, visit):
     assert site.open("book", q="needle").xpath("//mark/text()") == ["needle"]
 
 
-@pytest.mark.parametrize(
-    ("column", "side", "value", "scope"),
-    [
-        ("chars", "min", 100, {}),
-        ("chars", "min", 1, {}),
-        ("chars", "min", 47, {"dataset": "faq"}),
-        ("alnum_ratio", "min", 0.1, {}),
-        ("num_words", "max", 40, {"language": "english"}),
-    ],
-)
-def test_the_line_to_paste_gains_and_loses_what_was_forecast(
-    corpus, visit, column, side, value, scope
-):
-    def passing():
-        ledger = corpus.ledger
-        return set(ledger.filter(pl.col("stage").ne_missing("rules"))["id"])
-
-    override = {"where": {"language": "chinese"}, "min": {"chars": 55}}
-    corpus.with_stages(rules={"min": {"chars": 50, "alnum_ratio": 0.5}, "overrides": [override]})
-    corpus.build()
-    page = visit(corpus).get("/tune", column=f"rules.{column}", side=side, value=value, **scope)
-    gained, lost = (page.get_element_by_id(name).findtext("b")[1:] for name in ("gained", "lost"))
-    before = passing()
-    corpus.with_stages(rules=yaml.safe_load(page.findtext(".//pre"))[0]["rules"]).build()
-    assert (int(gained), int(lost)) == (len(passing() - before), len(before - passing())) != (0, 0)
-
-
-def test_a_bare_rules_keeps_its_loose_bounds_in_the_line_to_paste(project, visit):
-    project.write("data/a.jsonl", [english(1), "!?" * 40])
-    page = visit(project.recipe("rules").build()).get("/tune", column="rules.chars", value=9)
-    assert page.findtext(".//pre") == (
-        "- rules: {min: {chars: 9, alnum_ratio: 0.25}, max: {word_rep_ratio: 0.8}}"
+def test_a_cut_and_a_tag_are_named(project, visit):
+    project.write("data/a.jsonl", [{"id": "a", "text": f"10<sup>3</sup> m<br>{english(1)}"}])
+    page = visit(project.recipe("clean_markdown", {"truncate": {"max_chars": 99}}).build()).open(
+        "a"
     )
+    assert {each.get("title") for each in page.iter("del")} == {
+        "clean_markdown: tags",
+        "truncate: end cut off",
+    }
 
 
-def test_every_bound_that_a_document_fails_is_counted(project, visit):
-    project.write("data/a.jsonl", ["!?", "short", "!?" * 40, english(1)])
-    project.recipe({"rules": {"min": {"chars": 50, "alnum_ratio": 0.5}}}).build()
-    rows = visit(project).get("/tune").xpath("//aside//tr[td]")
-    assert [[cell.text.strip() for cell in row[1:]] for row in rows] == [["2", "1"], ["2", "1"]]
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_label_stays_with_its_document_when_the_source_changes(project, visit, has_ids):
+    def build(numbers):
+        rows = [{"text": english(n)} | ({"id": f"d{n}"} if has_ids else {}) for n in numbers]
+        project.write("data/a.jsonl", rows)
+        return project.recipe().build().ledger["key"]
+
+    def label(key, mark):
+        site.session.post(f"{site.address}/document/{key}/label", {"mark": mark}).raise_for_status()
+
+    def shown():
+        return [each.text for each in site.get().xpath("//span[@class='tag label']")]
+
+    keys, site = build([1, 2]), visit(project)
+    label(keys[0], "bad")
+    assert build([0, 1, 2])[0] == keys[0]
+    assert shown() == [None, "labelled bad", None]
+    label(keys[0], "good")
+    label(keys[1], "good")
+    assert shown() == ["labelled good"] * 2 + [None] and site.count(label="good") == 2
+    labels = read_labels(project.folder / "recipe.labels.jsonl")
+    assert labels.select("text", "keep").rows() == [(english(0), True), (english(1), True)]
 
 
 def test_labels_go_to_one_file_that_the_judge_reads_and_nothing_else_is_written(corpus, visit):
@@ -225,7 +240,8 @@ def test_it_follows_a_build_from_nothing_through_a_failure_to_the_end(project, v
     assert site.count(fate="kept") == 120 and "has been edited" in site.get().text_content()
     assert project.build().check("rules", "keep_rate").blocks
     assert site.count(reason="chars_low") == 120
-    assert "The check keep_rate stopped rules" in site.get().text_content()
+    told = site.get().text_content()
+    assert "The check keep_rate stopped rules" in told and "kept so far" not in told
     assert project.corpus("report") == 0
     assert "chars_low" in (project.output / "report.html").read_text()
 
@@ -257,6 +273,10 @@ def test_a_version_opens_after_its_build_is_gone(corpus, visit, tmp_path_factory
     assert site.count(q="封圈", dataset="faq") == 15
     assert "Report 12." in site.open("en12").find_class("whole")[0].text
     assert "chars 46 < 50" in site.open("zh1").text_content()
+    short = site.get(column="documents.chars", max=49)
+    assert not short.find_class("entry") and "kept documents only" in short.text_content()
+    assert "characters in the kept ones" in site.get().text_content()
+    assert "chars_low" in site.get("/report").text_content()
 
 
 def test_a_mixture_shows_its_components_and_what_its_plan_left_out(

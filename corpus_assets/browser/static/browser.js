@@ -36,10 +36,22 @@ function label(entry, mark) {
   saving = saving.then(async () => {
     const request = { method: "POST", body: new URLSearchParams({ mark }), redirect: "manual" };
     const answer = await fetch(entry.dataset.label, request).catch(() => null);
-    const words = mark === "none" ? "" : `labelled ${mark}`;
-    entry.querySelector(".label").textContent = answer?.type === "opaqueredirect" ? words : "not saved";
+    const tag = entry.querySelector(".label");
+    const saved = answer?.type === "opaqueredirect";
+    const fault = saved ? "" : `Not saved. ${await cause(answer)}`;
+    tag.textContent = saved && mark !== "none" ? `labelled ${mark}` : saved ? "" : tag.textContent;
+    entry.querySelector(".notice")?.remove();
+    if (fault) entry.append(Object.assign(document.createElement("p"), { className: "notice", role: "alert", textContent: fault }));
   });
 }
+
+async function cause(answer) {
+  if (!answer) return "The server does not answer.";
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  return (page.querySelector(".notice") ?? page.body).textContent;
+}
+
+document.querySelector(".text mark")?.scrollIntoView({ block: "center" });
 
 for (const form of document.querySelectorAll("[data-submits]")) {
   form.addEventListener("change", () => form.submit());
