@@ -22,6 +22,26 @@ from corpus_assets.readers.html.markdown import markdown_of
         ("<p>a</p></body></html><p>b</p>", "a\n\nb"),
         ("<title>T</title><article>a</article><p>b", "a\n\nb"),
         ("<?xml version='1.0'?><html><head><title/></head><p><![CDATA[a<b]]></p></html>", "a<b"),
+        ("<p>If <![CDATA[a<b && c>d]]>, stop.</p>", "If a<b && c>d, stop."),
+        ("<script>//<![CDATA[\nx()\n//]]></script><p>a</p>", "a"),
+        ("<div><![CDATA[<p>a</p><p>b</p>]]></div>", "a\n\nb"),
+        ("<pre><![CDATA[<p>a</p>]]></pre>", "```\n<p>a</p>\n```"),
+        ("<ol><li>a<li value=7>b<li>c</ol>", "1. a\n7. b\n8. c"),
+        ("<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"),
+        ("<ol reversed start=10><li>a<li>b</ol>", "10. a\n9. b"),
+        ("<ol start=0><li>a<li>b</ol>", "0. a\n1. b"),
+        ("Now <del>50</del><ins>40</ins> euros", "Now ~~50~~ 40 euros"),
+        ("<b>40</b><s>50</s>.", "40 ~~50~~."),
+        ("现价<strike>50</strike>40元", "现价 ~~50~~ 40元"),
+        ("<span style='text-decoration: line-through'>50</span>40", "~~50~~ 40"),
+        ("colo<del>u</del>r<s></s>", "colo~~u~~r"),
+        ("<del><p>a</p><p>b</p></del>c", "~~a~~\n\n~~b~~\nc"),
+        ("10<span style='vertical-align:super'>6</span>", "10^6"),
+        ("10<span style='vertical-align:super'><sup>6</sup></span>", "10^6"),
+        ("<p style='white-space: pre'>a   b\n  <b>c</b>\n\nd</p>e\nf", "a   b\n  c\n\nd\n\ne f"),
+        ("<p style='white-space:pre-line'>a   b\n  c</p>", "a b\nc"),
+        ("<div style='white-space:pre-wrap'>\n  <p>a</p>\n  <p>b</p>\n</div>", "a\n\nb"),
+        ("<pre style='white-space:pre-wrap'>a\n b</pre>", "```\na\n b\n```"),
         ("a\x00b\ud800c\x03d", "abcd"),
     ],
 )
@@ -63,6 +83,7 @@ ANNOTATED = (
     [
         ('<script type="math/tex">x^2</script>', "$x^2$"),
         ('<script type="math/tex; mode=display">a<b</script>', "$$a<b$$"),
+        ('<script type="math/tex">% <![CDATA[\na & b %]]></script>', "$a & b$"),
         (ANNOTATED, "$x^2$"),
         (f'<math display="block" alttext="x^2">{MATHML}</math>', "$$x^2$$"),
         (
@@ -105,6 +126,13 @@ def test_a_table_keeps_its_columns():
         r"| A\|B | 1 | 2 or so |",
         r"| A\|B | | 4 |",
     ]
+
+
+def test_a_cell_with_only_a_picture_gives_its_alt_text():
+    html = """<table><tr><th>Pump<th>Quiet<tr><td><img alt=Photo>A<td><a><img alt=Yes></a>
+        <tr><td>B<td><img alt=No></table>"""
+    assert markdown_of(html).splitlines()[2:] == ["| A | Yes |", "| B | No |"]
+    assert markdown_of("<table><tr><td><img alt=Logo><td>Welcome</table>") == "Welcome"
 
 
 def test_a_table_for_layout_becomes_paragraphs():

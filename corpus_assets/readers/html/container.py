@@ -46,13 +46,22 @@ def _is_a_piece(page: Outline, element: int) -> bool:
         return True
     if page.role[element] == names.ARTICLE:
         return False
+    # An element that only wraps this one, such as a tag left open, hides what is beside it.
+    while (outer := page.parent[element]) and page.prose[outer] == page.prose[element]:
+        only_wraps = page.size[outer] == page.size[element] or not page.is_closed(outer)
+        if not only_wraps or page.kind[outer] & (tags.CELL | tags.ROW | tags.TABLE):
+            break
+        element = outer
     parent, likeness = page.parent[element], page.likeness(element)
     beside = page.own_prose[parent]
     other = parent + 1
     while other < page.after[parent]:
         if other != element and page.prose[other]:
             is_text = page.kind[other] & (tags.PROSE | tags.HEADING)
-            if is_text or page.likeness(other) == likeness:
+            # A sentence in a paragraph counts in full, however short.
+            if page.kind[other] & tags.P and page.prose[other] > page.size[other] * 0.3:
+                beside += page.size[other]
+            elif is_text or page.likeness(other) == likeness:
                 beside += page.prose[other]
         other = page.after[other]
     return beside > NEIGHBOUR_PROSE

@@ -4,8 +4,11 @@ import html as entities
 import re
 
 from corpus_assets.readers.html import Page, tags
+from corpus_assets.readers.html.anchors import read_ids
+from corpus_assets.readers.html.folds import unfold
 from corpus_assets.readers.html.furniture import drop_furniture
 from corpus_assets.readers.html.main_text import (
+    heading_above,
     headline_of,
     lead_between,
     main_parts,
@@ -22,6 +25,7 @@ _LINK = re.compile(r"(?i)<a\s")
 _BLOCK_TAG = re.compile(r"(?i)<(?:p|div|br|hr|li|h[1-6]|table|tr|pre|dd|blockquote)[\s/>]")
 # A text such as "if a<b" or "List<String>" has no closing tag, and is not HTML.
 _INLINE_TAG = re.compile(r"(?i)</[a-z][\w:-]*>|<(?:img|a)\s+\w+=")
+_IN_CDATA = re.compile(r"\s*<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)\]\]>\s*")
 _ENTITY = re.compile(r"&#?\w{1,30};")
 
 
@@ -33,6 +37,9 @@ def _is_a_page(html: str) -> bool:
 
 
 def _whole(fragment: str) -> str:
+    # Feeds wrap a whole fragment in this.
+    if wrapped := _IN_CDATA.fullmatch(fragment):
+        fragment = wrapped[1]
     if _BLOCK_TAG.search(fragment):
         return markdown_of(fragment)
     # With no tag to end a line, the line ends are the author's own.
@@ -46,6 +53,8 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
         return Page(_whole(html), None, None, None)
     page = Outline(html.encode(errors="ignore"))
     stated = stated_in(page, url)
+    read_ids(page)
+    unfold(page)
     drop_furniture(page)
     if careful:
         # Trafilatura is slow to import, and `fast` does not need it.
@@ -55,6 +64,8 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
     headline = headline_of(page, stated.title or "")
     is_thread = stated.is_thread or says_it_is_a_thread(page, url or stated.url)
     parts = main_parts(page, is_thread, stated.is_article)
+    if headline is None:
+        headline = heading_above(page, parts[0])
     date, heading = stated.date, b""
     if headline is not None:
         date = date or date_below(page, headline)

@@ -16,6 +16,7 @@ _IMAGE_CLASS = re.compile(r"(?<![a-z])(?:(?:la)?tex|math|equation|formula)(?![a-
 _IMAGE_SOURCES = ("latex", "tex.cgi", "equation?tex", "/math/render", "/math?")
 _IMAGE_TEX = re.compile(r"^\$.+\$$|\\[a-z]{2,12}[{_^]")
 _STYLE = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.DOTALL)
+_CDATA_MARKS = re.compile(r"(?:% ?)?(?:<!\[CDATA\[|\]\]>)")
 _LAYOUTS = {
     "msup": "{0}^{{{1}}}",
     "msub": "{0}_{{{1}}}",
@@ -102,7 +103,8 @@ def _rewrite_script(script: Node) -> None:
         if (drawn.tail or "").strip() or not _DRAWN.search(drawn.get("class", "")):
             break
         empty(drawn)
-    _write(script, script.text or "", "display" in script.get("type"))
+    tex = _CDATA_MARKS.sub("", script.text or "")
+    _write(script, tex, "display" in script.get("type"))
 
 
 def rewrite_formulas(root: Node, html: str) -> None:

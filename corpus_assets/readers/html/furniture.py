@@ -6,10 +6,21 @@ from corpus_assets.readers.html import names, tags
 from corpus_assets.readers.html.outline import Outline
 
 # Amounts of prose, in bytes.
+FEW_WORDS = 10
 PHRASE = 60
 SENTENCE = 100
 PARAGRAPH = 300
 PARAGRAPHS = 1000
+
+
+def _names_a_source(page: Outline) -> np.ndarray:
+    """The footer of a quotation says whose words they are."""
+    quotes = page.has_tag("blockquote")
+    if not quotes.any():
+        return quotes
+    quotes |= page.has_tag("figure") & (page.total(quotes) > 0)
+    footers = page.has_tag("footer") | page.has_tag("cite") | page.has_tag("figcaption")
+    return page.is_under(footers & page.is_under(quotes))
 
 
 def _spared(page: Outline) -> np.ndarray:
@@ -19,6 +30,9 @@ def _spared(page: Outline) -> np.ndarray:
     is_sign = page.has_tag("h1") | (role == names.MAIN) | (role == names.POST)
     is_sign |= (role == names.ARTICLE) & (page.prose > PARAGRAPHS)
     holds_article = (page.total(is_sign) > 0) & (page.prose > PARAGRAPH)
+    # So can a name such as "masthead" on the element that holds its headline.
+    holds_article |= (page.total(page.is_main) > 0) & (page.prose > FEW_WORDS)
+    holds_article |= page.in_text & (page.total(page.has_tag("h1") * page.size) > page.size * 0.2)
     holds_code = (page.total(page.has_tag("pre")) > 0) & (role != names.NOTICE)
     # A few words in the middle of a sentence belong to it.
     in_sentence = page.by_block(page.own_prose)[page.block] > page.prose + PHRASE
@@ -27,21 +41,46 @@ def _spared(page: Outline) -> np.ndarray:
     # The question above a folded answer is often a long button, or a button in a heading.
     is_question = page.has_tag("button") & (page.size > 35)
     is_heading = page.is_within(tags.HEADING) & (page.size > page.size[page.block] / 2)
-    return holds_article | holds_code | in_sentence | is_question | is_heading
+    spared = holds_article | holds_code | in_sentence | is_question | is_heading
+    # In a manual made by Sphinx, a "sidebar" within the text is a box that the author wrote.
+    if b"| headerlink " in page.names:
+        spared |= page.is_under(page.has_tag("aside") & page.in_text) & (role != names.CONTROL)
+    return spared | _names_a_source(page)
+
+
+def _swallowed_text(page: Outline, unwanted: np.ndarray) -> list[int]:
+    """An element that was left open holds the paragraphs that follow it."""
+    paragraphs = page.total(page.is_a(tags.P) & (page.prose > PHRASE))
+    suspects = unwanted & (paragraphs > 0) & page.in_text
+    suspects &= ~page.is_a(tags.P | tags.ITEM | tags.CELL | tags.ROW)
+    return [each for each in np.flatnonzero(suspects).tolist() if not page.is_closed(each)]
+
+
+def main_element(page: Outline) -> int:
+    """The one element that the page marks as its main part, or 0 if that cannot be believed."""
+    mains = np.flatnonzero(page.is_main & (page.size > 0)).tolist()
+    if len(mains := page.outermost(mains)) != 1:
+        return 0
+    main = mains[0]
+    # A stray closing tag ended it early.
+    if not page.is_closed(main) and page.after[main] < len(page.tag):
+        return 0
+    return main
 
 
 def drop_furniture(page: Outline) -> None:
     role, spared = page.role, _spared(page)
     page.drop((role == names.NOTICE) & ~spared & (page.prose <= page.prose[0] - SENTENCE))
-    unwanted = (role == names.HIDDEN) | (role == names.FURNITURE) | (role == names.CONTROL)
+    unwanted = (role == names.HIDDEN) | ((role >= names.BUTTON) & (role <= names.CONTROL))
+    unwanted[_swallowed_text(page, unwanted)] = False
     # What holds most of the prose is doubted, unless the page has its <main> element elsewhere.
     doubted = page.prose > page.prose[0] / 2
-    mains = np.flatnonzero((role == names.MAIN) & (page.size > PARAGRAPH))
-    if len(mains) == 1:
-        doubted &= page.inside(mains[0]) | (page.total(role == names.MAIN) > 0)
+    main = main_element(page)
+    if has_main := main and (page.size[main] > PARAGRAPH or page.prose[main] > FEW_WORDS):
+        doubted &= page.inside(main) | (page.total(page.is_main) > 0)
     unwanted &= ~spared & ~doubted
     # If the names would take all the text of a long page, they do not mean what they seem to.
-    if page.prose[0] > PARAGRAPHS and len(mains) != 1:
+    if page.prose[0] > PARAGRAPHS and not has_main:
         lost = page.prose[page.outermost(unwanted.nonzero()[0].tolist())].sum()
         if page.prose[0] - lost < SENTENCE:
             unwanted &= page.prose < SENTENCE
@@ -70,7 +109,10 @@ def drop_link_lists(page: Outline, container: int) -> None:
     # One link among the items of a list or the cells of a table is a part of it.
     lists &= ~page.is_within(tags.HEADING | tags.ITEM) & ~page.is_a(tags.CELL | tags.ROW)
     lists &= ~page.is_a(tags.P) | (page.size < 150)
-    lists &= page.total(page.has_tag("th") | page.has_tag("pre") | page.is_a(tags.FORMULA)) == 0
+    is_note = page.role == names.NOTE
+    is_text = page.has_tag("th") | page.has_tag("pre") | page.has_tag("h1") | is_note
+    lists &= (page.total(is_text | page.is_a(tags.FORMULA)) == 0) & ~page.is_under(is_note)
+    lists &= ~_names_a_source(page)
     for element in np.flatnonzero(lists & page.is_a(tags.PROSE)):
         # A list that a sentence introduces with a colon completes that sentence.
         before = page.block[element - 1]

@@ -4,8 +4,16 @@ import numpy as np
 
 from corpus_assets.readers.html import names, tags
 from corpus_assets.readers.html.container import container_in
-from corpus_assets.readers.html.furniture import SENTENCE, drop_comments, drop_link_lists
+from corpus_assets.readers.html.furniture import (
+    FEW_WORDS,
+    PARAGRAPHS,
+    SENTENCE,
+    drop_comments,
+    drop_link_lists,
+    main_element,
+)
 from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.surroundings import widened
 from corpus_assets.readers.html.threads import drop_quoted_posts, known_posts, repeated_posts
 
 # The <main> element is believed if it has this share of the page's prose.
@@ -27,6 +35,27 @@ def headline_of(page: Outline, title: str) -> int | None:
         if page.text_of(element)[:3] in encoded and (text := page.plain_text_of(element)) in title
     ]
     return max(found)[-1] if found else None
+
+
+def heading_above(page: Outline, body: int) -> int | None:
+    """The headline of a page whose title says something else."""
+    is_h1 = page.has_tag("h1") & (page.size > 0)
+    if is_h1[body : page.after[body]].any():
+        return None
+    # A heading that is a link, outside the article, is the name of the site.
+    is_h1 &= (page.total(page.own_links) == 0) | page.in_text
+    found = np.flatnonzero(is_h1[:body])
+    return int(found[-1]) if len(found) else None
+
+
+def _holds_the_text(page: Outline, main: int) -> bool:
+    if page.prose[main] > page.prose[0] * MAIN_SHARE:
+        return True
+    # Beside a short page stand a few boxes. Beside a misplaced <main> stands a whole article.
+    is_article = (page.role == names.ARTICLE) | page.has_tag("article")
+    outside = page.prose[is_article & ~page.inside(main) & (page.total(page.is_main) == 0)]
+    is_short = page.prose[0] < 2 * PARAGRAPHS and page.total(page.has_tag("h1"))[main] > 0
+    return bool(is_short and page.prose[main] > outside.max(initial=FEW_WORDS))
 
 
 def lead_between(page: Outline, headline: int, body: int) -> list[int]:
@@ -54,12 +83,18 @@ def main_parts(page: Outline, is_thread: bool, is_article: bool) -> list[int]:
     # A page without links is a plain document, with nothing around its text.
     if not page.is_a(tags.LINK).any():
         return [0]
-    mains = np.flatnonzero((page.role == names.MAIN) & (page.prose > page.prose[0] * MAIN_SHARE))
-    scope = int(mains[0]) if len(mains) == 1 else 0
+    main = main_element(page)
+    scope = main if _holds_the_text(page, main) else 0
     container = container_in(page, scope)
     is_article = is_article or page.role[container] == names.ARTICLE
     # In a listing or a catalogue, the links and the short lines are the text.
     if scope and not is_article and page.prose[container] < page.size[scope] * LISTING_SHARE:
         return [scope]
+    container = widened(page, container, scope)
     drop_link_lists(page, container)
-    return [container]
+    # If it is not clear which of the two is the text, both stay.
+    return (
+        page.outermost(sorted({container, main}))
+        if main and page.prose[main] > FEW_WORDS
+        else [container]
+    )

@@ -6,6 +6,7 @@ from lxml import etree
 
 from corpus_assets.readers.html.code import fenced, inline_code, remove_line_numbers
 from corpus_assets.readers.html.formulas import rewrite_formulas
+from corpus_assets.readers.html.inline import raised_or_lowered, struck_out, with_its_lines
 from corpus_assets.readers.html.spacing import (
     EDGE,
     HARD_LINE,
@@ -17,7 +18,8 @@ from corpus_assets.readers.html.spacing import (
     one_line,
     tidy,
 )
-from corpus_assets.readers.html.tables import Cell, span, table_of
+from corpus_assets.readers.html.styles import LINES, LINES_AND_SPACES, Sheet, apply_styles
+from corpus_assets.readers.html.tables import ALT, Cell, note_pictures_in_cells, span, table_of
 from corpus_assets.readers.html.tree import Node, parsed
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -26,6 +28,10 @@ HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _NOT_TEXT = (
     *("title", "script", "style", "template", "svg", "canvas", "iframe", "video", "audio"),
     *("select", "datalist", "noembed", "noframes", "rt", "rp", "xml"),
+)
+_UNMARKED = (
+    *("a", "b", "strong", "i", "em", "u", "small", "font"),
+    *("img", "picture", "source", "input", "tbody", "thead"),
 )
 # What separates an element from the text around it. Elements that are not here are inline.
 BREAKS = {
@@ -37,23 +43,22 @@ BREAKS = {
     **dict.fromkeys(("li", "dt", "dd", "tr", "td", "th", "legend"), EDGE),
 }
 _REWRITTEN = HEADINGS | {"ul", "ol", "li", "blockquote", "table", "tr", "td", "th"}
-_REWRITTEN |= {"code", "kbd", "tt", "sup", "sub"}
+_STRUCK = ("del", "s", "strike")
+_REWRITTEN |= {"code", "kbd", "tt", "sup", "sub", *_STRUCK, LINES, LINES_AND_SPACES}
 # Lists, quotes and tables that are nested deeper than this become plain paragraphs. Each level
 # copies all the text inside it.
 _MAX_NESTING = 48
-_LEFT_AS_IT_IS = re.compile(r"\[.*\]|st|nd|rd|th|[®™©℠*†‡°]+|[①-⑳]+")
-_ONE_TERM = re.compile(r"\w|\d+")
+_INTEGER = re.compile(r"\s*([-+]?\d{1,9})")
+_SPAN_AS_LINE = etree.XPath("boolean((//pre|//code)//span[contains(@class, 'line')])")
 
 
-def _raised_or_lowered(text: str, sign: str) -> str:
-    term = one_line(text)
-    if not term or _LEFT_AS_IT_IS.fullmatch(term):
-        return text
-    term = sign + (term if _ONE_TERM.fullmatch(term) else f"{{{term}}}")
-    return term + " " * text[-1].isspace()
+def _integer(value: str | None, default: int) -> int:
+    return int(found[1]) if value and (found := _INTEGER.match(value)) else default
 
 
 def _list_item(text: str, marker: str) -> str:
+    if text.isprintable():
+        return marker + text
     first, *rest = lines_of(text)
     indent = HARD_SPACE * len(marker)
     return HARD_LINE.join([marker + first, *(line and indent + line for line in rest)])
@@ -64,8 +69,8 @@ class _Writer:
 
     def __init__(self) -> None:
         self.pieces: list[str] = []
-        # For each open list, the number of its next item, or None if it has bullets.
-        self.numbers: list[int | None] = []
+        # For each open list, the number of its next item and the step, or None if it has bullets.
+        self.numbers: list[tuple[int, int] | None] = []
         # The rows of each open table.
         self.tables: list[list[list[Cell]]] = []
 
@@ -93,7 +98,9 @@ class _Writer:
                 continue
             if opened and opened[-1][0] is node:
                 start = opened.pop()[1]
-                pieces[start:] = [self.close(node, tag, "".join(pieces[start:]))]
+                text = "".join(pieces[start:])
+                del pieces[start:]
+                pieces.append(self.close(node, tag, text))
             elif tag in BREAKS:
                 pieces.append(BREAKS[tag])
             if text := node.tail:
@@ -103,7 +110,9 @@ class _Writer:
         if tag == "ul":
             self.numbers.append(None)
         elif tag == "ol":
-            self.numbers.append(span(node.get("start")))
+            step = 1 if node.get("reversed") is None else -1
+            first = 1 if step > 0 else len(node.findall("li"))
+            self.numbers.append((_integer(node.get("start"), first), step))
         elif tag == "table":
             self.tables.append([])
         elif tag == "tr" and self.tables:
@@ -111,7 +120,11 @@ class _Writer:
 
     def close(self, node: Node, tag: str, text: str) -> str:
         if tag in ("sup", "sub"):
-            return _raised_or_lowered(text, "^" if tag == "sup" else "_")
+            return raised_or_lowered(text, "^" if tag == "sup" else "_")
+        if tag in _STRUCK:
+            return struck_out(text, self.pieces[-1] if self.pieces else "", node.tail or "")
+        if tag in (LINES, LINES_AND_SPACES):
+            return with_its_lines(text, tag == LINES_AND_SPACES)
         if tag in ("code", "kbd", "tt"):
             is_block = LINE in text or PARAGRAPH in text
             if is_block and tag == "code" and "```" not in text:
@@ -130,15 +143,15 @@ class _Writer:
             return text + PARAGRAPH + table_of(self.tables.pop(), layout)
         if tag in ("td", "th") and self.tables and self.tables[-1]:
             spans = span(node.get("colspan")), span(node.get("rowspan"))
-            self.tables[-1][-1].append(Cell(text, *spans))
+            self.tables[-1][-1].append(Cell(text, *spans, node.get(ALT, "")))
             return ""
         if not text:
             return ""
         if tag == "li":
-            number = self.numbers[-1] if self.numbers else None
-            if number is None:
+            if not self.numbers or not (counting := self.numbers[-1]):
                 return _list_item(text, "- ")
-            self.numbers[-1] = number + 1
+            number, step = _integer(node.get("value"), counting[0]), counting[1]
+            self.numbers[-1] = number + step, step
             return _list_item(text, f"{number}. ")
         if tag == "blockquote":
             return HARD_LINE.join(f"> {line}".rstrip(" ") for line in lines_of(text))
@@ -148,16 +161,18 @@ class _Writer:
         return text
 
 
-def markdown_of(html: str) -> str:
-    """A whole document or a fragment, in HTML or XHTML, as Markdown."""
+def markdown_of(html: str, sheet: Sheet | None = None) -> str:
+    """A whole document or a fragment, in HTML or XHTML, as Markdown. `sheet` styles classes."""
     root = parsed(html)
     rewrite_formulas(root, html)
     remove_line_numbers(root)
     etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
+    apply_styles(root, html, sheet)
+    note_pictures_in_cells(root)
     # These leave no mark, and lxml removes them much faster than the walk passes them.
-    etree.strip_tags(root, "a", "b", "strong", "i", "em", "font", "img", "picture", "source")
+    etree.strip_tags(root, *_UNMARKED)
     # In a block of code, a <span> can be a line.
-    if next(root.iter("pre", "code"), None) is None:
+    if next(root.iter("pre", "code"), None) is None or not _SPAN_AS_LINE(root):
         etree.strip_tags(root, "span")
     writer = _Writer()
     writer.write(root)

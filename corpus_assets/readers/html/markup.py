@@ -5,12 +5,16 @@ from numba import njit
 
 from corpus_assets.readers.html.tags import code_of
 
-_NAMING = tuple(code_of(name) for name in ("class", "id", "role", "itemprop"))
+_NAMING = tuple(code_of(name) for name in ("class", "role", "itemprop"))
+_ID, _ROLE, _MAIN = code_of("id"), code_of("role"), code_of("main")
 _ITEMTYPE = code_of("itemtype")
 _STYLE, _HREF, _NBSP = code_of("style"), code_of("href"), code_of("nbsp")
 _HIDING = code_of("lay:none"), code_of("y:hidden")
 _HIDDEN = np.frombuffer(b"| displaynone ", np.uint8)
+_ROLE_MAIN = np.frombuffer(b"| rolemain ", np.uint8)
+_CDATA = np.frombuffer(b"<![CDATA[", np.uint8)
 _SPACE, _BAR, _LESS, _GREATER, _SLASH, _EQUALS, _SEMICOLON, _AMPERSAND = b" |<>/=;&"
+_STRIDE = np.uintp(32)
 _QUOTES = tuple(b"\"'")
 _STOPS = tuple(b".,!?;")
 # Brackets and colons are in classes that only set a style, such as "lg:mt-[--nav-height]".
@@ -30,7 +34,16 @@ def _with_letter(code: int, byte: int) -> int:
 @njit(inline="always")
 def _find(data: np.ndarray, at: int, byte: int) -> int:
     # An unsigned index spares numba the check for negative ones.
-    for place in range(np.uintp(at), np.uintp(len(data))):
+    start, end = np.uintp(at), np.uintp(len(data))
+    # Scripts are long. A loop without an exit lets the processor compare many bytes at once.
+    while start + _STRIDE <= end:
+        found = False
+        for offset in range(_STRIDE):
+            found |= data[start + offset] == byte
+        if found:
+            break
+        start += _STRIDE
+    for place in range(start, end):
         if data[place] == byte:
             return int(np.intp(place))
     return len(data)
@@ -79,11 +92,24 @@ def _hides(style: np.ndarray) -> bool:
 
 
 @njit(cache=True)
+def _is_main(role: np.ndarray) -> bool:
+    code = 0
+    for byte in role:
+        if is_letter(byte):
+            code = _with_letter(code, byte)
+    return code == _MAIN
+
+
+@njit(cache=True)
 def read_attributes(
     data: np.ndarray, at: int, names: np.ndarray, size: int
-) -> tuple[int, int, bool]:
-    """Adds the element's names to `names`. Gives the tag's end, their size, and if it links."""
+) -> tuple[int, int, int, bool]:
+    """Adds the element's names to `names`, with its id last.
+
+    Gives the tag's end, where the id starts, the size of the names, and if the element links.
+    """
     end, links = len(data), False
+    id_start = id_end = at
     while at < end and data[at] != _GREATER:
         code, after = read_name(data, at)
         at = max(after, at + 1)
@@ -101,14 +127,20 @@ def read_attributes(
             while at < end and data[at] > _SPACE and data[at] != _GREATER:
                 at += 1
         links = links or code == _HREF
-        if code in _NAMING:
+        if code == _ID:
+            id_start, id_end = start, at
+        elif code == _ROLE and _is_main(data[start:at]):
+            names[size : size + len(_ROLE_MAIN)] = _ROLE_MAIN
+            size += len(_ROLE_MAIN)
+        elif code in _NAMING:
             size = _write_words(data[start:at], names, size)
         elif code == _ITEMTYPE:
             size = _write_words(data[start + len("'https:") : at], names, size)
         elif code == _STYLE and _hides(data[start:at]):
             names[size : size + len(_HIDDEN)] = _HIDDEN
             size += len(_HIDDEN)
-    return min(at + 1, end), size, links
+    with_id = _write_words(data[id_start:id_end], names, size) if id_end > id_start else size
+    return min(at + 1, end), size, with_id, links
 
 
 @njit(cache=True)
@@ -129,6 +161,21 @@ def end_of_comment(data: np.ndarray, at: int) -> int:
         if data[place] == _GREATER and (not dashed or data[place - 1] == data[place - 2] == 45):
             return place + 1
     return len(data)
+
+
+@njit(cache=True)
+def end_of_cdata(data: np.ndarray, at: int) -> int:
+    """Where the `]]>` is that ends the CDATA section here. 0 if no whole section starts here."""
+    for place in range(len(_CDATA)):
+        if at + place >= len(data) or data[at + place] != _CDATA[place]:
+            return 0
+    for place in range(at + len(_CDATA), len(data) - 2):
+        if data[place] == data[place + 1] == 93 and data[place + 2] == _GREATER:
+            return place
+        # Stopping at the next section keeps the time linear.
+        if data[place] == _LESS and data[place + 1] == 33 and data[place + 2] == 91:
+            break
+    return 0
 
 
 @njit(cache=True)

@@ -133,7 +133,7 @@ def date_below(page: Outline, headline: int) -> str | None:
     last = min(starts.searchsorted(ends[headline] + _DATELINE_REACH), first + 100)
     for element in range(first, last):
         if page.own[element] and page.own[page.block[element]] < _DATELINE_SIZE:
-            in_tag = _DATETIME.search(page.opening_tags(np.array([element]))[0])
+            in_tag = _DATETIME.search(page.opening_tag(element))
             text = plain(in_tag[1] if in_tag else page.text_of(element)[:_DATELINE_SIZE])
             if "。" not in text and (date := _date_in(text)):
                 return date

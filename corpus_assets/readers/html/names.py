@@ -6,6 +6,7 @@ more letters or words, and a dash for the space between two words.
 
 import re
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -15,26 +16,30 @@ from corpus_assets.readers.html.tags import code_of
 # The roles. Where an element's names disagree, the highest wins.
 _NO_ROLE = 0
 HIDDEN = 1
-ASIDE = 2  # A note or a folded answer. It is part of the text though it is set aside or hidden.
-FURNITURE = 3  # Menus, advertisements, buttons for sharing, teasers for other pages.
-CONTROL = 4  # Furniture that is not text even in the middle of a sentence.
-COMMENTS = 5
-NOTICE = 6  # Furniture that can be longer than the main text, such as a cookie policy.
-MAIN = 7
-ARTICLE = 8
-POST = 9  # The body of a post in a forum.
+FOLDED = 2  # An answer, a tab or a box. It is part of the text though it is set aside or hidden.
+NOTE = 3  # The same, and its links are text too.
+BUTTON = 4  # Furniture, unless it is the question above a folded answer.
+FURNITURE = 5  # Menus, advertisements, buttons for sharing, teasers for other pages.
+CONTROL = 6  # Furniture that is not text even in the middle of a sentence.
+COMMENTS = 7
+NOTICE = 8  # Furniture that can be longer than the main text, such as a cookie policy.
+MAIN = 9
+ARTICLE = 10
+POST = 11  # The body of a post in a forum.
 
 # These count wherever they are in a name.
 _WORDS = {
     HIDDEN: "displaynone",
-    ASIDE: "footnote* sidenote admonition callout note accordion* collaps* tabpanel faq* spoiler",
+    FOLDED: "callout note accordion* collaps* tabpanel faq* spoiler abstract",
+    NOTE: "footnote* sidenote admonition seealso",
+    BUTTON: "btn dropdown",
     FURNITURE: """
         nav navi navigation *navbar topnav subnav mainnav sidenav *menu *crumb *crumbs topbar
-        toolbar *footer masthead site-header copyright sidebar side-bar rail ads advert* sponsor*
-        adsbygoogle promo cta tooltip dropdown newsletter subscri* signup sign-up login share
+        toolbar *footer masthead site-header copyright *sidebar side-bar rail ads advert* sponsor*
+        adsbygoogle promo cta tooltip newsletter subscri* signup sign-up login share
         sharebar sharebox sharedaddy sharethis bdshare* sharing social related* recommend* popular
         trending recirc* pagination pager prev tags toc table-of-contents byline author bio meta
-        signature disclaimer feedback btn filters facet facets credit qrcode testimonial* donat*
+        signature disclaimer feedback filters facet facets credit qrcode testimonial* donat*
         complementary tuijian xiangguan fenxiang daohang banquan shengming
         """,
     CONTROL: """
@@ -48,8 +53,10 @@ _WORDS = {
 _NAMES = {
     # These describe the state or the subject of an element, as "has-sidebar" and "tag-social" do.
     _NO_ROLE: "has-* with-* no-* is-* not-* tag-* category-* format-* type-*",
+    FOLDED: "topic",
     FURNITURE: "ad ad-* *-ad foot",
     NOTICE: "footer",
+    MAIN: "rolemain",
     ARTICLE: " ".join(
         f"{whole}{dash}{part}"
         for whole in ("article", "entry", "post", "story", "news", "blog", "markdown")
@@ -69,7 +76,8 @@ _NAMES = {
 }
 _TAGS = {
     HIDDEN: "aside noscript",
-    FURNITURE: "nav button label marquee",
+    BUTTON: "button label",
+    FURNITURE: "nav marquee",
     NOTICE: "footer dialog",
     MAIN: "main",
 }
@@ -86,14 +94,20 @@ def _patterns(lists: dict[int, str], before: str, after: str) -> dict[bytes, int
 _PATTERNS = _patterns(_WORDS, " ", " ") | _patterns(_NAMES, "| ", " |")
 _SEARCH = BytesAhoCorasick(list(_PATTERNS), implementation=Implementation.DFA)
 _PATTERN_ROLES = np.array(list(_PATTERNS.values()))
-_TAG_CODES, _TAG_ROLES = np.array(
-    sorted((code_of(tag), role) for role, tags in _TAGS.items() for tag in tags.split())
-).T.copy()
+_TAG_ROLES = {code_of(tag): role for role, tags in _TAGS.items() for tag in tags.split()}
+_MAIN_PATTERN = list(_PATTERNS).index(b"| rolemain |")
 
 
-def roles_of(tags: np.ndarray, names: bytes, starts: np.ndarray) -> np.ndarray:
-    """The role of each element, or 0. `starts` says where the names of each begin."""
-    roles = np.zeros(len(tags), np.int64)
+class Roles(NamedTuple):
+    """For each element. 0 is no role."""
+
+    by_tag_and_class: np.ndarray
+    by_id: np.ndarray
+    is_main: np.ndarray
+
+
+def roles_of(tags: np.ndarray, names: bytes, starts: np.ndarray, id_starts: np.ndarray) -> Roles:
+    """`starts` says where the names of each element begin, and `id_starts` where its id does."""
     matches = _SEARCH.find_matches_as_indexes(names, overlapping=True)
     patterns, places, _ = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3).T
     found = _PATTERN_ROLES[patterns]
@@ -101,11 +115,15 @@ def roles_of(tags: np.ndarray, names: bytes, starts: np.ndarray) -> np.ndarray:
     name = bars.searchsorted(places, "right")
     counts = np.ones(len(bars) + 1, bool)
     counts[name[found == _NO_ROLE]] = False
-    np.maximum.at(roles, starts.searchsorted(places, "right") - 1, found * counts[name])
+    elements = starts.searchsorted(places, "right") - 1
+    roles = np.zeros((2, len(tags)), np.int64)
+    in_id = places >= id_starts[elements]
+    np.maximum.at(roles.ravel(), elements + in_id * len(tags), found * counts[name])
     # An <article> takes the names of its author and its subjects as classes.
     roles[(tags == code_of("article")) & (roles == FURNITURE)] = 0
-    # Sphinx names a section after its heading, which may be "Cookies" or "Navigation".
-    if b"| headerlink " in names:
-        roles[tags == code_of("section")] = 0
-    place = _TAG_CODES.searchsorted(tags).clip(max=len(_TAG_CODES) - 1)
-    return np.maximum(roles, _TAG_ROLES[place] * (_TAG_CODES[place] == tags))
+    by_tag = np.zeros(len(tags), np.int64)
+    for code, role in _TAG_ROLES.items():
+        by_tag[tags == code] = role
+    is_main = by_tag == MAIN
+    is_main[elements[patterns == _MAIN_PATTERN]] = True
+    return Roles(np.maximum(roles[0], by_tag), roles[1], is_main)

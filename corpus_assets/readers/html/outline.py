@@ -3,7 +3,7 @@
 import html
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from numba import njit
 
 from corpus_assets.readers.html import scan, tags
@@ -16,7 +16,8 @@ _SMALL_PRINT = BytesAhoCorasick(
             *("©", "&copy;", "ll rights reserved", "ll Rights Reserved"),
             *("版权所有", "版權所有", "免责声明", "ICP备", "ICP证", "不得转载"),
         )
-    ]
+    ],
+    implementation=Implementation.DFA,
 )
 
 
@@ -29,6 +30,14 @@ def _totals(values: np.ndarray, kept: np.ndarray, parent: np.ndarray) -> np.ndar
             if element:
                 totals[parent[element]] += totals[element]
     return totals
+
+
+@njit(cache=True)
+def _handed_down(chosen: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    under = chosen.copy()
+    for element in range(1, len(under)):
+        under[element] |= under[parent[element]]
+    return under
 
 
 def plain(text: bytes) -> str:
@@ -46,7 +55,11 @@ class Outline:
         self.tag, self.kind = columns[scan.TAG], columns[scan.KIND]
         self.parent, self.after = columns[scan.PARENT], columns[scan.AFTER]
         self.block, self.within = columns[scan.BLOCK], columns[scan.WITHIN]
-        self.role = roles_of(self.tag, self.names, columns[scan.NAMES_START])
+        self.role, self.role_by_id, self.is_main = roles_of(
+            self.tag, self.names, columns[scan.NAMES_START], columns[scan.ID_START]
+        )
+        # Whether it is in what the page itself marks as its text.
+        self.in_text = self.is_under(self.is_main | self.has_tag("article"))
         self.kept = np.ones(len(self.tag), bool)
         self.own = columns[scan.OWN]
         self.own_links = self.own * self.is_within(tags.LINK)
@@ -88,6 +101,10 @@ class Outline:
 
     def is_within(self, kind: int) -> np.ndarray:
         return self.within & kind != 0
+
+    def is_under(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen elements and all that are inside them."""
+        return _handed_down(chosen, self.parent)
 
     def has_tag(self, name: str) -> np.ndarray:
         return self.tag == tags.code_of(name)
@@ -138,11 +155,29 @@ class Outline:
         starts, ends = self.columns[scan.START][chosen], self.columns[scan.INNER_START][chosen]
         return [self.source[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
-    def likeness(self, element: int) -> tuple[int, bytes]:
-        """Elements that one template made have the same tag and the same first name."""
+    def opening_tag(self, element: int) -> bytes:
+        start, end = self.columns[scan.START, element], self.columns[scan.INNER_START, element]
+        return self.source[start:end]
+
+    def is_closed(self, element: int) -> bool:
+        """Whether its own closing tag ended it, and not that of an element around it."""
+        end = self.columns[scan.INNER_END, element]
+        name = self.opening_tag(element)[1:4].lower()
+        return self.source[end : end + 5].lower() == b"</" + name
+
+    def _names_from(self, column: int, element: int) -> bytes:
         starts = self.columns[scan.NAMES_START]
         end = starts[element + 1] if element + 1 < len(starts) else len(self.names)
-        return int(self.tag[element]), self.names[starts[element] : end][1:].partition(b"|")[0]
+        return self.names[self.columns[column, element] : end]
+
+    def id_of(self, element: int) -> bytes:
+        """The words of its id."""
+        return self._names_from(scan.ID_START, element)
+
+    def likeness(self, element: int) -> tuple[int, bytes]:
+        """Elements that one template made have the same tag and the same first name."""
+        names = self._names_from(scan.NAMES_START, element)
+        return int(self.tag[element]), names[1:].partition(b"|")[0]
 
     def html_of(self, element: int) -> bytes:
         """The element's source, without the content of what is dropped or is never shown."""
@@ -154,6 +189,9 @@ class Outline:
         if self.kind[element] & (tags.TABLE | tags.PROSE | tags.HEADING | tags.CODE):
             at = self.columns[scan.START, element]
         pieces = []
+        # The style of any other element is left behind with its tag, unless it keeps line ends.
+        if at == starts[element] and b"white-space" in (tag := self.opening_tag(element)):
+            pieces.append(b"<div" + tag[len(tag.split(None, 1)[0]) :])
         for start, end in zip(starts[cuts].tolist(), ends[cuts].tolist(), strict=True):
             if start >= at and b"math/tex" not in self.source[max(start - 100, at) : start]:
                 pieces.append(self.source[at:start])

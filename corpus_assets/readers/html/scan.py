@@ -9,6 +9,7 @@ from numba import njit
 
 from corpus_assets.readers.html import tags
 from corpus_assets.readers.html.markup import (
+    end_of_cdata,
     end_of_comment,
     end_of_raw_text,
     is_letter,
@@ -30,12 +31,13 @@ from corpus_assets.readers.html.markup import (
     TEXT_START,  # Where its text starts in the text of the page.
     TEXT_END,
     NAMES_START,
+    ID_START,  # Where the words of its id start, after its other names.
     WITHIN,  # The kinds of the element and of all that are around it.
     BLOCK,  # The nearest block, which may be the element itself.
     OWN,  # The bytes of text that are in no element further in.
     CLAUSES,  # Whether a clause or a sentence ends in that text.
-) = range(14)
-_LESS, _SLASH, _BANG, _QUESTION = b"</!?"
+) = range(15)
+_LESS, _GREATER, _SLASH, _BANG, _QUESTION = b"<>/!?"
 # A closing tag is matched against this many open elements, so that a page costs linear time.
 _REACH = 200
 _TABLE_PARTS = tags.CELL | tags.ROW | tags.TABLE
@@ -85,17 +87,20 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     most = 1
     for place in range(len(data)):
         most += data[place] == _LESS
-    rows = np.zeros((most, CLAUSES + 1), np.int64)
+    rows = np.empty((most, CLAUSES + 1), np.int64)
+    rows[0] = 0
     text, names = np.empty(len(data), np.uint8), np.empty(2 * len(data) + 16, np.uint8)
     rows[0, PARENT], rows[0, KIND] = -1, tags.BLOCK
     # Numba would compile each helper once more for a literal zero.
-    at = top = text_size = names_size = whole_page = int(np.intp(0))
+    at = top = text_size = names_size = cdata_end = whole_page = int(np.intp(0))
     count = whole_page + 1
     while at < len(data):
-        follower = data[at + 1] if data[at] == _LESS and at + 1 < len(data) else 0
+        is_tag = data[at] == _LESS and cdata_end <= at < len(data) - 1
+        follower = data[at + 1] if is_tag else 0
         closing = follower == _SLASH
         if follower in (_BANG, _QUESTION):
-            at = end_of_comment(data, at)
+            cdata_end = end_of_cdata(data, at)
+            at = at + len("<![CDATA[") if cdata_end else end_of_comment(data, at)
             continue
         if not closing and not is_letter(follower):
             at, size, clause = read_text(data, at, text, text_size)
@@ -108,7 +113,10 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             continue
         start = at
         code, at = read_name(data, at + 1 + closing)
-        at, size, links = read_attributes(data, at, names, names_size)
+        if at < len(data) and data[at] == _GREATER:
+            at, id_start, size, links = at + 1, names_size, names_size, False
+        else:
+            at, id_start, size, links = read_attributes(data, at, names, names_size)
         place = min(int(np.searchsorted(tags.CODES, code)), len(tags.CODES) - 1)
         kind = tags.KINDS[place] if tags.CODES[place] == code else 0
         self_closed = data[at - 2] == _SLASH and not closing and not kind & (tags.META | tags.LINK)
@@ -121,6 +129,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if closing:
             continue
         row = rows[count]
+        row[OWN] = row[CLAUSES] = 0
         row[TAG], row[KIND], row[PARENT], row[START], row[INNER_START] = code, kind, top, start, at
         row[TEXT_START], row[NAMES_START] = text_size, names_size
         row[WITHIN] = rows[top, WITHIN] | (kind if links else kind & ~tags.LINK)
@@ -128,6 +137,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         # A highlighter's classes, such as "comment", and a heading's id say nothing of the page.
         if not row[WITHIN] & (tags.CODE | tags.SILENT) and not kind & tags.HEADING:
             names_size = size
+        row[ID_START] = min(id_start, names_size)
         top, count = count, count + 1
         if kind & tags.RAW:
             at = end_of_raw_text(data, at, code)

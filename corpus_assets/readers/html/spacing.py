@@ -28,25 +28,35 @@ def _one_break(run: re.Match[str]) -> str:
     return PARAGRAPH if run[0].count(LINE) > 1 else LINE
 
 
-def tidy(text: str) -> str:
-    """Merges each run of white space into one space, one LINE or one PARAGRAPH."""
-    if not text or text.isspace():
-        return ""
+def _tidy_paragraph(text: str) -> str:
     if not text.isascii():
         for character in _INVISIBLE:
             text = text.replace(character, "")
-        text = _WRAP.sub("", text.replace(" \n", "\n"))
+        if "\n" in text:
+            text = _WRAP.sub("", text.replace(" \n", "\n"))
+    text = " ".join(text.split()).strip(_SOFT)
+    if LINE in text or EDGE in text:
+        text = _BREAKS.sub(_one_break, text)
+        text = text.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
+    return text
+
+
+def tidy(text: str) -> str:
+    """Merges each run of white space into one space, one LINE or one PARAGRAPH."""
     paragraphs = []
-    for paragraph in " ".join(text.split()).split(PARAGRAPH):
-        if paragraph := paragraph.strip(_SOFT):
-            if LINE in paragraph or EDGE in paragraph:
-                paragraph = _BREAKS.sub(_one_break, paragraph)
-                paragraph = paragraph.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
+    for paragraph in text.split(PARAGRAPH):
+        if not (paragraph := paragraph.strip()):
+            continue
+        # Most paragraphs are tidy already. No mark is printable, nor any white space but a space.
+        is_tidy = paragraph.isprintable() and "  " not in paragraph
+        if is_tidy or (paragraph := _tidy_paragraph(paragraph)):
             paragraphs.append(paragraph)
     return PARAGRAPH.join(paragraphs)
 
 
 def one_line(text: str) -> str:
+    if text.isprintable():
+        return tidy(text)
     for mark in _MARKS:
         text = text.replace(mark, "\n")
     return tidy(text)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from corpus_assets.readers.html.spacing import HARD_LINE, PARAGRAPH, one_line
+from corpus_assets.readers.html.tree import Node
 
 MAX_COLUMNS = 100
 # A cell with more text than this holds a part of the page, not a value.
@@ -11,17 +12,31 @@ MAX_CELL_CHARACTERS = 1000
 MAX_REPEATED_CHARACTERS = 60
 # Spans and padding may make a table this many times larger. Beyond that, spans are ignored.
 MAX_GROWTH = 10
+# The attribute in which a cell keeps the texts of its pictures.
+ALT = "data-alt-of-pictures"
 
 
 class Cell(NamedTuple):
     text: str
     columns: int
     rows: int
+    # What its pictures stand for, such as "yes" for a tick.
+    alt: str = ""
 
 
 def span(value: str | None) -> int:
     digits = (value or "").strip()[:6]
     return max(1, int(digits)) if digits.isdecimal() else 1
+
+
+def note_pictures_in_cells(root: Node) -> None:
+    for table in root.iter("table"):
+        if next(table.iterancestors("table"), None) is not None:
+            continue
+        for image in table.iter("img"):
+            cell = next(image.iterancestors("td", "th"), None)
+            if cell is not None and (alt := image.get("alt", "").strip()).isprintable():
+                cell.set(ALT, f"{cell.get(ALT, '')[:200]} {alt}".strip())
 
 
 def _grid(rows: list[list[Cell]]) -> list[dict[int, str]] | None:
@@ -62,8 +77,12 @@ def _is_layout(rows: list[list[Cell]]) -> bool:
 
 
 def table_of(rows: list[list[Cell]], layout: bool) -> str:
+    plain = PARAGRAPH.join(cell.text for row in rows for cell in row)
+    # With fewer rows of text, the pictures are logos and buttons.
+    if sum(any(cell.text for cell in row) for row in rows) > 1:
+        rows = [[c if c.text else c._replace(text=c.alt) for c in row] for row in rows]
     if layout or _is_layout(rows):
-        return PARAGRAPH.join(cell.text for row in rows for cell in row)
+        return plain
     rows = [
         [cell._replace(text=one_line(cell.text).replace("|", "\\|")) for cell in row]
         for row in rows

@@ -1,5 +1,7 @@
 """What the scanner knows about each tag, as bits."""
 
+from functools import cache
+
 import numpy as np
 
 BLOCK = 1
@@ -41,6 +43,7 @@ _TAGS = {
 }
 
 
+@cache
 def code_of(name: str) -> int:
     """The number that the scanner makes of a name: its last eight letters, as bytes."""
     return int.from_bytes(name.encode()[-8:], "big")

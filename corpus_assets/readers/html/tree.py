@@ -12,7 +12,14 @@ _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # libxml2 puts what follows these outside the document.
 _END = re.compile(rb"</(?:html|body|HTML|BODY|Html|Body)\s*>")
-_CDATA = re.compile(rb"<!\[CDATA\[((?:[^\]<]|<(?!!\[CDATA\[)|\](?!\]>))*+)\]\]>")
+# A script is matched so that it is passed over, since it may hold the source of a formula.
+_CDATA = re.compile(
+    rb"<(?i:script)\b[^<>]*(?<!/)>.*?(?:</(?i:script)|\Z)"
+    rb"|<!\[CDATA\[((?:[^\]<]|<(?!!\[CDATA\[)|\](?!\]>))*+)\]\]>",
+    re.DOTALL,
+)
+_BLOCKS = re.compile(rb"\s*<(?:p|div|h[1-6]|ul|table)[\s>]")
+_OPENS_CODE = re.compile(rb"<(?:pre|code)\b[^<>]*>\s*$")
 # A page that is nested too deeply has usually left its inline tags open. If it is still too deep
 # without them, it is read with paragraph breaks in place of all the tags that can nest.
 _FLATTENINGS = (
@@ -23,6 +30,12 @@ _FLATTENINGS = (
 
 
 def _escaped(data: re.Match[bytes]) -> bytes:
+    if data[1] is None:
+        return data[0]
+    # A page that was filled from a feed has its paragraphs in one. A code sample stays as text.
+    before = data.string[max(0, data.start() - 100) : data.start()]
+    if _BLOCKS.match(data[1]) and not _OPENS_CODE.search(before):
+        return data[1]
     return data[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;")
 
 
@@ -44,7 +57,7 @@ def parsed(html: str) -> Node:
     # JSON can hold half of a surrogate pair, which UTF-8 cannot.
     data = html.removeprefix("\ufeff").encode(errors="ignore").translate(None, _CONTROLS)
     data = _END.sub(b"", data)
-    if data.startswith(b"<?xml"):
+    if b"<![CDATA[" in data:
         data = _CDATA.sub(_escaped, data)
     root, gave_up = _parse(data or b" ")
     for tags, replacement in _FLATTENINGS:
