@@ -43,6 +43,18 @@ def test_a_chapter_that_cannot_be_had_is_not_skipped():
     assert "`book/a` is not in utf-8" in refusal("epub", epub({"a": "河水".encode("gbk")}))
 
 
+def test_a_class_can_raise_or_lower_text():
+    sheet = """@charset "utf-8"; span.up, .high { font-size: 75%; vertical-align: super }
+        /* .plain { vertical-align: super } */ .moved { vertical-align: 0.4em; font-size: 0.7em }
+        .initial { vertical-align: -0.2em; font-size: 300% }"""
+    chapter = """<link rel="stylesheet" href="css/a.css"/><link href="gone.css"/>
+        <style>.down { vertical-align: sub }</style><p><span class="initial">A</span>bout
+        10<span class="x up">6</span> m<span class="moved">3</span> of H<i class="down">2</i>O
+        in 1<span class="plain">0</span> days</p>"""
+    book = epub({"a": chapter, "css/a.css": sheet}, ["a"])
+    assert text_of("epub", book) == "About 10^6 m^3 of H_2O in 10 days\n"
+
+
 def test_a_repeated_chapter_is_read_once():
     assert text_of("epub", epub({"a": "<p>One</p>"}, ["a"] * 5000)) == "One\n"
 

@@ -5,6 +5,7 @@ import re
 import webencodings
 
 from corpus_assets.readers.html.markdown import markdown_of
+from corpus_assets.readers.html.styles import Sheet, sheet_of
 from corpus_assets.readers.office import limits
 from corpus_assets.readers.office.package import Element, Package
 from corpus_assets.readers.office.results import (
@@ -18,6 +19,8 @@ from corpus_assets.readers.office.results import (
 _CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
 _DECLARED = re.compile(rb"""(?:<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w-]+)""", re.I)
 _PICTURE = re.compile(r"<(?:img|svg|image)\b", re.I)
+_SHEET_LINK = re.compile(r"""<link\s[^<>]{0,300}?href=["']([^"'<>]+)""", re.I)
+_OWN_SHEET = re.compile(r"<style\b[^<>]*>(?:\s*<!\[CDATA\[|\s*<!--)?([^<]*)", re.I)
 _OWN_DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*\[(.*?)\]\s*>", re.S)
 _ENTITY = re.compile(r"""<!ENTITY\s+(\w+)\s+["']([^"'<]{0,40})["']""")
 _MARKED = (
@@ -41,11 +44,12 @@ def convert(data: bytes) -> Converted:
     if _locked(package).intersection(chapters):
         raise cannot_read("it is locked by DRM")
     texts, pictures = [], 0
+    sheets: dict[str, Sheet] = {}
     for name, media in chapters.items():
         if name not in package:
             raise cannot_read(f"its chapter `{name}` is missing")
         html = "<img>" if media.startswith("image/") else _decoded(package.read(name), name)
-        texts.append(markdown_of(_prepared(html)))
+        texts.append(markdown_of(_prepared(html), _sheet(package, name, html, sheets)))
         pictures += len(texts[-1]) < 20 and bool(_PICTURE.search(html))
     text = "\n\n".join(filter(None, texts))
     # A book of scanned pages may still have a title page and an imprint in text.
@@ -93,6 +97,17 @@ def _decoded(data: bytes, name: str) -> str:
         except UnicodeDecodeError:
             continue
     raise cannot_read(f"its chapter `{name}` is not in {encoding}. It may be locked by DRM")
+
+
+def _sheet(package: Package, chapter: str, html: str, known: dict[str, Sheet]) -> Sheet:
+    """Converters often raise an exponent with a class. `known` holds the files already read."""
+    sheet: Sheet = {}
+    for link in _SHEET_LINK.findall(html):
+        name = package.linked(chapter, link)
+        if name not in known and name.lower().endswith(".css") and name in package:
+            known[name] = sheet_of([package.read(name).decode("utf-8-sig", "replace")])
+        sheet |= known.get(name, {})
+    return sheet | sheet_of(_OWN_SHEET.findall(html))
 
 
 def _prepared(html: str) -> str:
