@@ -17,6 +17,7 @@ from warcio.statusandheaders import StatusAndHeadersParser
 
 from corpus_assets.core.reader import BrokenFileError, Problem
 from corpus_assets.readers.streams import DAMAGED, LARGEST_DOCUMENT, InputFile, suffix_of
+from corpus_assets.readers.web_pages import GZIP
 
 # The other records describe the crawl: its requests, its logs, and pages that had not changed.
 CAPTURES = ("response", "resource", "conversion")
@@ -36,12 +37,17 @@ def captures(file: InputFile) -> Iterator[Capture | Problem]:
     url = None
     try:
         with _opened(file) as stream:
-            for record in ArchiveIterator(_Eager(stream), no_record_parse=True):
+            records = _Records(_Eager(stream), no_record_parse=True)
+            for record in records:
                 url = _url(record)
                 block = _block(record)
-                if record.rec_type in CAPTURES and re.match("https?:|file:", url or "", re.I):
-                    yield _capture(record, block)
+                is_page = record.rec_type in CAPTURES and re.match("https?:|file:", url or "", re.I)
                 url = None
+                overruns, damage = records.finish_record()
+                if is_page:
+                    yield _capture(record, block, overruns)
+                if damage:
+                    raise damage
     except ArchiveLoadFailed:
         yield Problem("unreadable_file", "what follows is no WARC record")
     except BrokenFileError as error:
@@ -53,6 +59,27 @@ def _opened(file: InputFile) -> Any:
     if suffix_of(file.path) == ".gz" and file.path.stat().st_size:
         return gzip.GzipFile(fileobj=file.path.open("rb"))
     return file.open_bytes()
+
+
+class _Records(ArchiveIterator):
+    # warcio would print this warning to the terminal.
+    INC_RECORD = ""
+
+    def finish_record(self) -> tuple[bool, BrokenFileError | None]:
+        """Whether the record goes on beyond its stated length, and any damage that follows it."""
+        before = self.err_count
+        try:
+            self.read_to_end()
+            # The rest of such a record is passed over, so that it costs no other.
+            while self.err_count > before and self._is_within_a_warc_record():
+                self.next_line = self.reader.readline()
+        except BrokenFileError as error:
+            return self.err_count > before, error
+        return self.err_count > before, None
+
+    def _is_within_a_warc_record(self) -> bool:
+        line = self.next_line
+        return self.known_format == "warc" and bool(line) and not re.match(rb"WARC/\d\.\d", line)
 
 
 class _Eager:
@@ -87,18 +114,21 @@ def _block(record: Any) -> bytes:
     return block
 
 
-def _capture(record: Any, block: bytes) -> Capture:
+def _capture(record: Any, block: bytes, overruns: bool) -> Capture:
     header = record.rec_headers.get
     fields = {
         "url": _url(record),
         "crawled": header("WARC-Date") or header("archive-date"),
         "record_id": header("WARC-Record-ID"),
-        "truncated": header("WARC-Truncated"),
+        "truncated": header("WARC-Truncated") or ("unspecified" if overruns else None),
     }
     if record.rec_type != "response" or not block.startswith(b"HTTP/"):
         return Capture(fields, None, record.content_type or "", block)
     stream = io.BytesIO(block)
     http = HTTP.parse(stream)
+    # An interim answer, such as "100 Continue", stands before the real one.
+    while http.get_statuscode().startswith("1") and block.startswith(b"HTTP/", stream.tell()):
+        http = HTTP.parse(stream)
     body = block if len(block) > LARGEST_DOCUMENT else _payload(stream, http)
     content_type = http.get("Content-Type") or header("WARC-Identified-Payload-Type") or ""
     return Capture(fields, http.get_statuscode(), content_type, body)
@@ -113,10 +143,14 @@ def _payload(stream: BinaryIO, http: Any) -> bytes:
     body = ChunkedDataReader(stream).read() if chunked else stream.read()
     # warcio would unpack without a limit.
     limit = LARGEST_DOCUMENT + 1
+    packing = (http.get("Content-Encoding") or "").strip().lower()
+    # Some servers and crawlers lose the header. A file that is a download stays as it is.
+    if body.startswith(GZIP) and (http.get("Content-Type") or "text/").lower().startswith("text/"):
+        packing = "gzip"
     try:
-        match (http.get("Content-Encoding") or "").strip().lower():
+        match packing:
             case "gzip" | "x-gzip" | "deflate":
-                headed = body[:1] in (b"\x1f", b"\x78") or http.get("Content-Encoding") != "deflate"
+                headed = body[:1] in (b"\x1f", b"\x78") or packing != "deflate"
                 return zlib.decompressobj(47 if headed else -15).decompress(body, limit) or body
             case "br":
                 return brotli.Decompressor().process(body, output_buffer_limit=limit) or body

@@ -8,7 +8,7 @@ from corpus_assets.core.reader import Problem, ReaderInput, Records
 from corpus_assets.engine.threads import Threads
 from corpus_assets.readers.formats import RawFormat
 from corpus_assets.readers.streams import LARGEST_DOCUMENT, InputFile, too_large
-from corpus_assets.readers.web_pages import LARGEST_PAGE, page_record
+from corpus_assets.readers.web_pages import LARGEST_PAGE, other_type, page_record
 
 if TYPE_CHECKING:
     from corpus_assets.readers.warc import Capture
@@ -23,6 +23,7 @@ LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype html|html|head|body)\b", re.I)
 
 class Html(RawFormat):
     extensions: ClassVar = (".html", ".htm", ".xhtml", ".shtml")
+    version: ClassVar = 2
     whole_file: ClassVar = True
     columns: ClassVar = PAGE_COLUMNS
 
@@ -42,6 +43,7 @@ class Warc(RawFormat):
     extensions: ClassVar[tuple[str, ...]] = (".warc", ".arc")
     columns: ClassVar = PAGE_COLUMNS
     place: ClassVar = "capture"
+    version: ClassVar = 2
 
     def records(self, file: ReaderInput) -> Records:
         from corpus_assets.readers.warc import captures
@@ -89,5 +91,5 @@ def _content(file: InputFile, capture: "Capture") -> dict[str, Any] | Problem:
         return page_record(body, file.extractor, file.encoding, capture.content_type, url)
     # A WET file's text was converted to UTF-8, whatever a line of it may say.
     content_type = capture.content_type if capture.status else f"{kind}; charset=utf-8"
-    text = decoded(body, content_type, file.encoding)
+    text = other_type(body) or decoded(body, content_type, file.encoding)
     return text if isinstance(text, Problem) else {"text": text}

@@ -110,6 +110,42 @@ def test_a_page_is_unpacked_as_the_server_packed_it(project, headers, pack):
     assert found.body == page().encode()
 
 
+def test_an_interim_answer_is_passed_over(project):
+    interim = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n"
+    block = f"{interim}HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{page()}"
+    (found,) = captured(project, record(URL, block.encode()))
+    assert (found.status, found.content_type, found.body) == ("200", "text/html", page().encode())
+
+
+def test_the_bytes_of_a_page_say_what_it_is_when_its_headers_do_not(project):
+    pdf, packed = (
+        b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n" + bytes(range(256)),
+        gzip.compress(page().encode()),
+    )
+    records = [
+        response(f"{URL}/1", packed),
+        response(f"{URL}/2", gzip.compress(CHINESE.encode()), "text/plain"),
+        response(f"{URL}/3", packed, "application/xhtml+xml"),
+        response(f"{URL}/4", pdf),
+        response(f"{URL}/5", b"\x89PNG\r\n", "text/plain"),
+        response(f"{URL}/6", packed[:10] + b"\xff" * 50),
+    ]
+    project.write("data/a.warc", b"".join(records))
+    assert project.recipe().build().texts == [ARTICLE, CHINESE, ARTICLE]
+    assert project.ledger.select("reason", "detail").rows()[3:] == [
+        ("not_a_page", "capture 4: it is a PDF"),
+        ("not_a_page", "capture 5: it is a picture"),
+        ("unreadable", "capture 6: the page is packed with gzip, and is damaged"),
+    ]
+
+
+def test_a_record_longer_than_it_says_is_marked_as_truncated_and_prints_nothing(project, capfd):
+    longer = response(URL, page()).removesuffix(b"\r\n\r\n") + b"<p>More,\nand more.\r\n\r\n"
+    found = captured(project, longer + response(f"{URL}/2", page()))
+    assert [each.fields["truncated"] for each in found] == ["unspecified", None]
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_page_that_unpacks_beyond_the_limit_is_refused(project):
     bomb = response(URL, gzip.compress(b"<p>a" * 2**25, 1), headers="Content-Encoding: gzip\r\n")
     project.write("data/a.warc", bomb + response(URL, page()))
