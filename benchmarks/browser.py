@@ -53,10 +53,18 @@ def write_corpus(real: Path, count: int, folder: Path) -> float:
     return size / 1e6
 
 
-def fetched(address: str) -> str:
-    return (
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read().decode()
-    )
+def fetched(address: str, form: bytes | None = None) -> str:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return opener.open(address, form).read().decode()
+
+
+def time_labels(address: str) -> None:
+    """Labels a random page, and then finds those documents."""
+    for path in re.findall(r'data-label="([^"]+)"', fetched(f"{address}/?seed=2")):
+        fetched(address + path, b"mark=good")
+    start = time.monotonic()
+    rows = fetched(f"{address}/?label=good").count('class="entry"')
+    print(f"the labelled: {time.monotonic() - start:.2f} s, {rows} documents shown")
 
 
 def measure(recipe: Path) -> None:
@@ -79,6 +87,7 @@ def measure(recipe: Path) -> None:
                     pass
                 rows = page.count('class="entry"')
                 print(f"{name}: {time.monotonic() - start:.2f} s, {rows} documents shown")
+            time_labels(f"http://127.0.0.1:{port}")
             peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{server.pid}/status").read_text())
             print(f"the most memory: {int(peak[1]) / 1000:,.0f} MB")
         finally:

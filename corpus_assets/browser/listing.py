@@ -22,7 +22,9 @@ from corpus_assets.text.masking import (
 )
 from corpus_assets.text.phrases import pattern_of
 
-OPENING, BEFORE_HIT = 320, 70
+OPENING = 320
+# In bytes, which follow the width of a line better than characters do.
+BEFORE_HIT = 70
 MOST_VALUES = 200
 
 
@@ -101,14 +103,12 @@ def _excerpt(text: pl.Series, phrase: str | None, masks: bool) -> list[str]:
     if not phrase or (offset := text.str.find(pattern_of(phrase))[0]) is None:
         opening = masked_openings(text, OPENING) if masks else text.str.head(OPENING)
         return [" ".join(opening[0].split())]
-    # The offset counts bytes. Only what is near it is decoded, since the text may be a whole book.
-    data = text.cast(pl.Binary)
-    first = max(0, offset - 4 * MARGIN)
-    before, after = (
-        data.bin.slice(start, length)[0].decode(errors="ignore")
-        for start, length in ((first, offset - first), (offset, 8 * MARGIN))
-    )
-    start, near = max(0, len(before) - BEFORE_HIT), before + after
+    # Only what is near the hit is copied, since the text may be a whole book.
+    first = max(0, offset - 2 * MARGIN)
+    near = text.str.slice(first, 4 * MARGIN)[0]
+    before = near[: offset - first]
+    lead = before.encode()[-BEFORE_HIT:].decode(errors="ignore")
+    start = len(before) - len(lead)
     marks = Revisions([Revision("", near)], masks).marked(start, min(start + OPENING, len(near)))
     words = " ".join("".join(mark.text for mark in marks).split())
     return split_at_hits("…" * bool(start) + words, phrase)

@@ -150,9 +150,14 @@ class Tuning:
             return f"None of these documents has been through `{self.stage}`."
         if not self._stages:
             return f"The recipe no longer has `{self.stage}` for all of these documents."
-        for stage in self._stages.values():
-            if isinstance(stage, CorpusStage) or not stage.setting_for(self.column, self.side, 0):
-                return f"No setting of the stage puts a {self.side} on this."
+        movable = [
+            not isinstance(stage, CorpusStage) and stage.setting_for(self.column, self.side, 0)
+            for stage in self._stages.values()
+        ]
+        if not any(movable):
+            return f"No setting of the stage puts a {self.side} on this."
+        if not all(movable):
+            return "Only some documents have this bound. Choose their data set or language above."
         return None
 
     @cached_property

@@ -18,7 +18,7 @@ from corpus_assets.text.masking import MARGIN, masked_quotes, masked_texts
 PART_CHARS = 30_000
 CONTEXT, PASSAGE = 60, 600
 HIDDEN, PERSONAL = "[…]", "personal detail"
-TAGS = re.compile(r"(?:</?[A-Za-z][^<>]*>[^<>]{0,20}?)+")
+TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
 class Mark(NamedTuple):
@@ -209,4 +209,5 @@ class _Kinds:
 def _by_its_look(words: str) -> str:
     if words in ("-", "‐", "¬", "\u00ad"):
         return "hyphen"
-    return "tags" if TAGS.fullmatch(words) else "other"
+    # With its tags may go what they held, as when `<sup>3</sup>` becomes `³`.
+    return "tags" if 2 * len(TAG.sub("", words)) < len(words) else "other"

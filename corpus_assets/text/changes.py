@@ -111,7 +111,7 @@ def _halving(before: str, after: str, span: Span) -> tuple[int, int] | None:
     places = [j + room // 2 + (-1) ** n * (room * n // (2 * TRIES)) for n in range(TRIES)]
     # Lines come and go whole, so the start of one is the safest place.
     places = [after.rfind("\n", max(j, at - LINE), at) + 1 or at for at in places]
-    for way in (_only_passage, _same_letters, _counted_passage, _nearest_passage):
+    for way in (_only_passage, _same_letters, _counted_passage, _between_tags, _nearest_passage):
         if way is _counted_passage and max(i_end - i, j_end - j) <= LONGEST_BY_WORDS:
             return None
         for place in places:
@@ -140,14 +140,19 @@ def _counted_passage(before: str, after: str, span: Span, place: int) -> int | N
     return at
 
 
-def _same_letters(before: str, after: str, span: Span, place: int) -> int | None:
+def _same_letters(before: str, after: str, span: Span, place: int, gap: str = r"\s*") -> int | None:
     """Where lines were joined, only the white space differs."""
     anchor = after[place : place + ANCHOR]
     if anchor[0].isspace() or after.count(anchor, span.new_start, span.new_end) > 1:
         return None
-    loose = re.compile(r"\s*".join(map(re.escape, "".join(anchor.split()))))
+    loose = re.compile(gap.join(map(re.escape, "".join(anchor.split()))))
     matches = list(islice(loose.finditer(before, span.start, span.end), 2))
     return matches[0].start() if len(matches) == 1 else None
+
+
+def _between_tags(before: str, after: str, span: Span, place: int) -> int | None:
+    """In a table with a tag in every cell, no passage outlasts their removal."""
+    return _same_letters(before, after, span, place, r"(?:\s|</?[a-z]{1,8}/?>)*")
 
 
 def _nearest_passage(before: str, after: str, span: Span, place: int) -> int | None:

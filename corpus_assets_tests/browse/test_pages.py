@@ -6,7 +6,7 @@ from corpus_assets.browser import finding
 from corpus_assets.browser.versions import version_library
 from corpus_assets.readers.labels import read_labels
 from corpus_assets.recipe.load import load_recipe
-from corpus_assets_tests.project import english
+from corpus_assets_tests.project import chinese, english
 from corpus_assets_tests.tiny_tokenizer import save_word_tokenizer
 
 
@@ -51,7 +51,8 @@ def test_a_plain_word_finds_files_and_addresses_after_texts(project, visit):
 
 
 def test_a_chinese_phrase_is_found_across_a_line_end(project, visit):
-    project.write("data/a.jsonl", [{"id": "a", "text": "更换前应检查密封\n圈，O\n型圈除外。"}])
+    text = f"{chinese(1, 9000)}更换前应检查密封\n圈，O\n型圈除外。"
+    project.write("data/a.jsonl", [{"id": "a", "text": text}])
     site = visit(project.recipe(languages=["chinese"]).build())
     assert site.ids(q="密封圈") == site.ids(q="O型圈") == site.ids(q="检查 密封") == ["a"]
     assert site.get(q="密封圈").xpath("//mark/text()") == ["密封 圈"]

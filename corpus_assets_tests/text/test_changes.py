@@ -86,6 +86,12 @@ def test_dense_edits_that_leave_no_passage_whole_add_nothing():
     assert set(made("".join(cells), "".join(cells).replace("<br>", " "))) == {("<br>", " ")}
 
 
+def test_a_long_table_whose_tags_are_unevenly_spread_gets_no_invented_edits():
+    numbers = random.Random(0).sample(range(10**5, 10**6), 3000)
+    table = "".join(f"|{each}" + "<br>" * (3 if n < 900 else 1) for n, each in enumerate(numbers))
+    assert {new.strip() for _, new in made(table, table.replace("<br>", " "))} == {""}
+
+
 def test_a_cut_and_a_replaced_word_are_one_change_each():
     text = english(3, 20_000)
     assert made(text, text[:599]) == [(text[599:], "")]
