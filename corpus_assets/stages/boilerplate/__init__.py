@@ -22,6 +22,7 @@ from corpus_assets.text.hosts import host_of
 class Boilerplate(TwoPassStage):
     ignores: ClassVar = WHOLE_CONTEXT
     traits: ClassVar = Trait.NATIVE | Trait.READS_CARRIED
+    version: ClassVar = 2
     summary_name: ClassVar = "lines"
     columns: ClassVar[Columns] = {
         "site": Column(pl.String, "The host of the document's address", nullable=True),
@@ -43,14 +44,17 @@ class Boilerplate(TwoPassStage):
     min_share_inside: Annotated[Share, Affects.DECISIONS] = 0.5
     # A document with more recurring text than this is a copy or a form, and is left whole.
     max_share: Annotated[Share, Affects.DECISIONS] = 0.5
+    # Whether a line must also read like a site's notice or menu. If not, a form's lines go too.
+    notices_only: Annotated[bool, Affects.DECISIONS] = True
 
     @property
     def second_columns(self) -> Columns:
         return {**EDITED, **AUDIT, "lines_removed": tally("Lines removed"), **brake.FLAGGED}
 
     def describe(self) -> str:
+        what = "a notice or a menu" if self.notices_only else "a line"
         return (
-            f"Removes a line that {self.min_documents:,} or more documents of one site or data set "
+            f"Removes {what} that {self.min_documents:,} or more documents of one site or data set "
             "have, where it stands at the start or the end of a document. From the middle it goes "
             f"only if {self.min_share_inside:.0%} of them have it. Headings, code, formulas, "
             f"tables, questions and answers stay. A document of which over {self.max_share:.0%} "
@@ -83,7 +87,9 @@ class Boilerplate(TwoPassStage):
         rows = iter(shares)
 
         def cleaned(text: str) -> dict[str, Any]:
-            return removing.cleaned(text, next(rows), self.min_share_inside, self.max_share)
+            return removing.cleaned(
+                text, next(rows), self.min_share_inside, self.max_share, self.notices_only
+            )
 
         return measured_rows(documents["text"], cleaned, self.second_columns)
 

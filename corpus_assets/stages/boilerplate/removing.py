@@ -3,14 +3,17 @@ recipe's headings, an exam's answers, a law's closing clause."""
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from corpus_assets.stages import brake
+from corpus_assets.stages.boilerplate.wording import is_navigation, is_notice
+from corpus_assets.stages.boilerplate.wrapping import ENDS_SENTENCE, passage_of, width
 from corpus_assets.text.protected import Protected
 
 HEADING = re.compile(r"#{1,6}\s|\*\*[^*]+\*\*$|[-=~^]{3,}$")
 # Parts of a text's own build: a question, an answer, a turn of a chat, a numbered step or clause,
-# an option, a line that leads on to the next, and markup.
+# an option, a footnote, a line that leads on to the next, and markup.
 OWN = re.compile(
     r"""\W{0,3}(?:q|a|question|answer|solution|explanation|user|assistant|system|tool|human
         |问|答|問|问题|回答|(?:正确|参考)?答案|解析|用户|助手|系统|工具)\s*[:：】\]]
@@ -18,21 +21,28 @@ OWN = re.compile(
       | \d+(?:\.\d+)+\s
       | 第[\d一二三四五六七八九十百千零]+[条章节款]
       | (?:article|section|step|chapter)\s+[\dIVX]
-      | .{0,200}(?:the\ answer\ is|答案[是为]|故选|起[施实][行施])
+      | [\[［〔]\^?\w{1,3}[\]］〕] | [¹²³⁴-⁹①-⑳†‡] | \^?\d{1,3}\s+[^\W\d] | (?:notes?|注\d*)\s*[:：]
+      | .{0,200}(?:(?:the|correct|final)\ (?:answer|option|choice)\ is
+        |答案[是为]|故选|起[施实][行施])
       | .*[:：]$ | [<{\\]|:::|\.\.\s|!!! | [\W_]+$""",
     re.X | re.I,
 )
 BULLET = re.compile(r"[-*+•·]\s")
 # These lengths are in UTF-8 bytes, so that a Chinese character counts as about half a word.
-SHORT = 20  # a shorter line may be an answer or a label, and goes only among others
+SHORT = 20  # a shorter line may be an answer or a label
 PROSE = 100  # a longer line of the document's own shows that its text has begun
 OWN_LINES = 3  # a title, a date and an author may stand among the boilerplate
-MENU = 3
+MENU = 3  # the fewest items of a menu
+LABEL_WORDS, LABEL_COLUMNS = 4, 32  # the longest item of one
 CONTEXT = 60
 
 
 def cleaned(
-    text: str, shares: dict[int, float], min_share_inside: float, max_share: float
+    text: str,
+    shares: dict[int, float],
+    min_share_inside: float,
+    max_share: float,
+    notices_only: bool,
 ) -> dict[str, Any]:
     """`shares` has the numbers of the recurring lines, from 0."""
     unchanged = {"audit": [], "lines_removed": 0, "flagged": 0}
@@ -43,8 +53,8 @@ def cleaned(
     free = _free(text, lines, shares)
     edges = _at_edge(lines, lines, free) | _at_edge(reversed(lines), lines, free)
     common = {number for number in free if shares[number] >= min_share_inside}
-    # What recurs in a list is mostly an item of it, such as a pinch of salt.
-    going = _in_company(lines, edges | {n for n in common if not BULLET.match(lines[n])}, common)
+    placed = edges | common
+    going = _notices(lines, placed, notices_only) | _menus(lines, placed, shares, notices_only)
     if not going:
         return unchanged
     recurring = sum(len(lines[number]) for number in shares if number in lines)
@@ -84,23 +94,48 @@ def _at_edge(order: Iterable[int], lines: dict[int, str], free: set[int]) -> set
     return found
 
 
-def _in_company(lines: dict[int, str], chosen: set[int], common: set[int]) -> set[int]:
-    """A short line or a list's item goes only from a run that is a menu or has a longer line."""
+def _notices(lines: dict[int, str], placed: set[int], notices_only: bool) -> set[int]:
+    """A sentence that is wrapped over several lines goes whole or not at all."""
     going: set[int] = set()
-    run: list[int] = []
-    previous = ""
-    for number in [*lines, -1]:
-        if number in chosen:
-            run.append(number)
-            continue
-        plain = [n for n in run if not BULLET.match(lines[n])]
-        long = any(len(lines[n].encode()) >= SHORT for n in plain)
-        is_menu = len(run) >= MENU and (len(plain) == len(run) or common.issuperset(run))
-        # What follows a question, or a line such as "Answer:", is its answer.
-        if (long or is_menu) and not previous.endswith(("?", "？", ":", "：")):
-            going.update(run if is_menu or common.issuperset(run) else plain)
-        run, previous = [], lines.get(number, "")
+    done, previous = -1, ""
+    for number, line in lines.items():
+        if number in placed and number > done:
+            passage = passage_of(number, lines)
+            done = passage[-1]
+            # What follows a question, or a line such as "Answer:", is its answer.
+            is_answer = previous.endswith(("?", "？", ":", "："))
+            # What recurs in a list is mostly an item of it, such as a pinch of salt.
+            if placed.issuperset(passage) and not is_answer and not BULLET.match(line):
+                words = " ".join(lines[n] for n in passage)
+                if is_notice(words) or (not notices_only and len(words.encode()) >= SHORT):
+                    going.update(passage)
+        previous = "" if number in going else line
     return going
+
+
+def _menus(
+    lines: dict[int, str], placed: set[int], shares: dict[int, float], notices_only: bool
+) -> set[int]:
+    """Runs of short labels, of which one leads to another page, such as "Home"."""
+    going: set[int] = set()
+    for is_run, group in groupby(lines, lambda n: n in placed and _is_label(lines[n])):
+        run = list(group) if is_run else []
+        links = [n for n in run if is_navigation(lines[n])]
+        if not (links or notices_only):
+            links = [n for n in run if not BULLET.match(lines[n])]
+        # A menu is on all of a site's pages. A rarer line beside it starts the page's own text.
+        least = 0.9 * min((shares[n] for n in links), default=0)
+        items = [n for n in run if shares[n] >= least or links[0] < n < links[-1]] if links else []
+        if len(items) >= MENU:
+            going.update(items)
+    return going
+
+
+def _is_label(line: str) -> bool:
+    label = line[2:] if BULLET.match(line) else line
+    if len(label) > LABEL_COLUMNS or ENDS_SENTENCE.search(label) or re.search("[:：=]", label):
+        return False
+    return len(label.split()) <= LABEL_WORDS and width(label) <= LABEL_COLUMNS
 
 
 def _without(raw: list[str], going: set[int]) -> str:
