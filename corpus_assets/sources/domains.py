@@ -17,6 +17,8 @@ from corpus_assets.text.hosts import host_of, path_of
 BLOCK_CHARS = 2**22
 # A line of a hosts file has an address, and then any number of names.
 HOSTS = r"^\s*(?:0\.0\.0\.0|127\.0\.[01]\.1|::1?)\s+([^#]*)"
+# In a table, the entry is the first cell that holds a domain or an IP address.
+FROM_CELL = r'^(?:[^#]*?[,;\t])??\s*"?([^\s,;"#]*(?:\.\pL|\.\d+\.\d+\.\d).*)'
 # An ad blocker's list has `||` and `^` around the domain.
 ENTRY = r'^\s*"?(?:\|\||\*?\.)?([^\s,;"^$]+)'
 COMMENT = r"^\s*(?:[#!;\[]|@@|$)"
@@ -89,7 +91,7 @@ def _hashes(path: Path, checksum: str) -> np.ndarray:
     except BROKEN as error:
         raise CorpusError(f"Cannot read the list of domains {shown(path)}: {error}.") from None
     if lines > 100 and domains < lines / 2:
-        raise CorpusError(f"The lines of {shown(path)} do not start with domains. Give one a line.")
+        raise CorpusError(f"Most lines of {shown(path)} hold no domains. Give one a line.")
     return np.sort(np.concatenate(parts))
 
 
@@ -102,8 +104,7 @@ def _entries(block: str) -> pl.Series:
     plain, others = lines["bare"].filter(is_plain), lines["line"].filter(~is_plain)
     names = others.str.extract(HOSTS)
     others = others.filter(names.is_null() & ~others.str.contains(f"{COMMENT}|{NO_SITE}"))
-    # A table of sites may number its rows.
-    others = others.str.replace(r'^"?\d+"?[,;\t]', "").str.extract(ENTRY)
+    others = others.str.extract(FROM_CELL).fill_null(others).str.extract(ENTRY)
     table = _parts(others.append(names.drop_nulls().str.extract_all(r"\S+").explode())).drop_nulls()
     host, query = pl.lit(_in_ascii(table["host"])), pl.col("query")
     below = pl.col("path") + pl.when(query != "").then("?" + query).otherwise(query)

@@ -55,6 +55,8 @@ NOT_LISTED = [
         "0.0.0.0 spam.example\n127.0.0.1\t例子.example\nhttps://www.blog.example/ads\n",
         "! A blocker's list\n||spam.example^\n*.例子.example\nblog.example/ads\ngood.example##.ad",
         'rank,domain\n1,spam.example\n2,"例子.example"\n3,blog.example/ads\n',
+        'why;site\n"a, b";spam.example;good.example\n1.0\t例子.example\n,blog.example/ads\n',
+        "spam.example # not, good.example\n例子.example\nblog.example/ads\nzip # or, good.example",
     ],
 )
 def test_a_list_blocks_its_domains_and_those_below_them_however_it_is_saved(project, content):
@@ -79,8 +81,8 @@ def test_a_list_that_is_missing_or_has_no_domains_is_refused(project):
     where = {"url": {"not_in_domains": "blocked.txt"}}
     with pytest.raises(CorpusError, match=r"blocked\.txt is no file"):
         selected(project, [{"url": "https://a.example/"}], where)
-    project.write("blocked.txt", "gambling,a.example\n" * 200)
-    with pytest.raises(CorpusError, match="do not start with domains"):
+    project.write("blocked.txt", "gambling,casino\n" * 200)
+    with pytest.raises(CorpusError, match="hold no domains"):
         selected(project, [{"url": "https://a.example/"}], where)
 
 
