@@ -148,3 +148,64 @@ def test_only_pictures_need_ocr():
     assert refusal("docx", docx(small)).startswith("needs_ocr")
     assert refusal("docx", docx(paragraph("The lease") + page * 3)).startswith("needs_ocr")
     assert converted(paragraph("The lease") + small * 3) == "The lease"
+
+
+def font(name):
+    return f'<w:rFonts w:ascii="{name}" w:hAnsi="{name}"/>'
+
+
+@pytest.mark.parametrize("mark", ["<w:strike/>", "<w:dstrike/>", '<w:rStyle w:val="old"/>'])
+def test_struck_text_is_marked_and_set_apart_from_its_replacement(mark):
+    styles = style("old", "Old", "<w:rPr><w:strike/></w:rPr>")
+    content = run("Pay ") + run("1", mark) + "<w:proofErr/>" + run("2", mark) + run("15 by")
+    content += run(" May ", mark) + run("June", '<w:strike w:val="0"/>') + run(" too", mark)
+    found = converted(paragraph(content + run(".")), styles=styles)
+    assert found == "Pay ~~12~~ 15 by ~~May~~ June ~~too~~."
+
+
+def test_letters_in_the_symbol_font_are_greek():
+    content = run("5 ") + run("m", font("Symbol")) + run("m at 3 k") + run("W", font("Symbol"))
+    content += run(", ") + run("am", font("Segoe UI Symbol")) + run(" µ", font("Symbol"))
+    assert converted(paragraph(content)) == "5 μm at 3 kΩ, am µ"
+
+
+CODE = ["def weigh(cart):", "    # 把每一袋小麦都称一次", "", "\xa0\xa0\xa0\xa0return  sum(cart)"]
+
+
+@pytest.mark.parametrize(
+    ("of_run", "of_paragraph"),
+    [(font("Consolas"), ""), ('<w:rStyle w:val="m"/>', ""), ("", '<w:pStyle w:val="m"/>')],
+)
+def test_code_in_a_monospace_font_keeps_its_indents(of_run, of_paragraph):
+    styles = style("m", "Mine", f"<w:rPr>{font('Courier New')}</w:rPr>")
+    code = "".join(paragraph(run(line, of_run), of_paragraph) for line in ["", *CODE, ""])
+    found = converted(paragraph("Thus:") + code + paragraph("Done."), styles=styles)
+    assert found.split("\n") == [
+        *("Thus:", "", "```"),
+        *(line.replace("\xa0", " ") for line in CODE),
+        *("```", "", "Done."),
+    ]
+
+
+def test_the_indents_of_paragraphs_of_code_become_spaces():
+    lines = [("if wet:", 420), ("wait()", 840), ("grind()", 420)]
+    body = [paragraph(run(text, font("Menlo")), f'<w:ind w:left="{at}"/>') for text, at in lines]
+    assert converted("".join(body)) == "```\nif wet:\n    wait()\ngrind()\n```"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["    The miller measured the water before the frost came.", "    He went home."],
+        ["    磨坊主每天早晨都要测量河水的高度。", "    他说：水位=3米。"],
+        ["The Mill", "A Novel"],
+    ],
+)
+def test_prose_in_a_monospace_font_is_no_code(texts):
+    body = "".join(paragraph(run(text, font("Courier New"))) for text in texts)
+    assert converted(body).split("\n\n") == [text.strip() for text in texts]
+
+
+def test_a_monospace_word_does_not_make_its_paragraph_code():
+    body = paragraph(run("  x = 1", font("Consolas")) + run(" sets it:")) * 2
+    assert converted(body) == "x = 1 sets it:\n\nx = 1 sets it:"

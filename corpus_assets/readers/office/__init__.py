@@ -66,6 +66,7 @@ def _in_child(kind: str, function: str, data: bytes) -> Any:
 class Pdf(_Document):
     extensions: ClassVar = (".pdf",)
     kind: ClassVar = "pdf"
+    version: ClassVar = 2
 
     def converted(self, data: bytes) -> Converted:
         pages = self.parsed("page_count", data, limits.SECONDS)
@@ -75,8 +76,10 @@ class Pdf(_Document):
 class Docx(_Document):
     extensions: ClassVar = (".docx",)
     kind: ClassVar = "docx"
+    version: ClassVar = 2
 
 
 class Epub(_Document):
     extensions: ClassVar = (".epub",)
     kind: ClassVar = "epub"
+    version: ClassVar = 2

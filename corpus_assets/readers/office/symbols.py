@@ -11,6 +11,8 @@ _HIGH = (
     "ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪ ⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭"
 )
 SYMBOL = dict(enumerate(_LOW, 0xF020)) | dict(enumerate(_HIGH, 0xF0A1))
+# Word may store the keys that were typed instead: `m` for μ.
+TYPED_IN_SYMBOL = SYMBOL | dict(enumerate(_LOW, 0x20))
 
 _FIGURES = "0123456789+-−"
 _SCRIPTS = {"^": "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "_": "₀₁₂₃₄₅₆₇₈₉₊₋₋"}

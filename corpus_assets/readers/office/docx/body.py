@@ -1,15 +1,14 @@
 """Writes the paragraphs and tables of a Word document as Markdown."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from corpus_assets.readers.html.spacing import (
     EDGE,
-    HARD_LINE,
     HARD_SPACE,
     LINE,
     PARAGRAPH,
-    hardened,
     one_line,
     tidy,
 )
@@ -23,15 +22,24 @@ from corpus_assets.readers.office.docx.elements import (
     value,
 )
 from corpus_assets.readers.office.docx.formulas import tex_of
+from corpus_assets.readers.office.docx.listings import (
+    Block,
+    fenced,
+    indent_of,
+    is_monospace,
+    with_listings,
+)
 from corpus_assets.readers.office.docx.numbering import Numbering
-from corpus_assets.readers.office.docx.styles import Styles, heading_level, is_code
+from corpus_assets.readers.office.docx.styles import Styles, font_of, heading_level, is_code, is_set
 from corpus_assets.readers.office.package import Element
-from corpus_assets.readers.office.symbols import SYMBOL, scripted
+from corpus_assets.readers.office.symbols import SYMBOL, TYPED_IN_SYMBOL, scripted
 
 # Deleted text, the old place of moved text, and pronunciation that is set above a word.
 _LEFT_OUT = ("del", "moveFrom", "rt")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": LINE, "cr": LINE, "noBreakHyphen": "-"}
 _SIGNS = {"superscript": "^", "subscript": "_"}
+_STRUCK = "~~"
+_WITHIN_A_LINE = re.compile(rf"[^\s{LINE}{EDGE}](?:[^{LINE}{EDGE}]*[^\s{LINE}{EDGE}])?")
 
 
 def _contents(element: Element) -> list[Element]:
@@ -59,47 +67,66 @@ class Writer:
         self.floating: list[str] = []
 
     def blocks(self, element: Element, in_cell: bool = False) -> str:
-        written: list[tuple[str, str]] = []
+        written: list[Block] = []
         carried = ""
         for each in _within(element, "p", "tbl", "altChunk"):
             if name_of(each) != "p":
                 is_table = name_of(each) == "tbl"
-                written.append(("", self.table(each, in_cell) if is_table else self.embedded(each)))
+                text = self.table(each, in_cell) if is_table else self.embedded(each)
+                written.append(Block("", text))
                 continue
             outer, self.floating = self.floating, []
-            carried += self.inline(each)
+            chain = self.styles.chain(each)
+            carried += self.inline(each, chain)
             # Where the end of a paragraph was deleted, it runs on into the next.
             if child(each, "pPr/rPr/del") is None:
-                written.append(self.paragraph(each, carried, in_cell))
+                written.append(self.paragraph(chain, carried, in_cell))
                 carried = ""
-            written += [("", text) for text in self.floating]
+            written += [Block("", text) for text in self.floating]
             self.floating = outer
-        groups = groupby([*written, ("", carried)], lambda block: block[0])
-        return PARAGRAPH.join(_joined(kind, [text for _, text in group]) for kind, group in groups)
+        groups = groupby(with_listings([*written, Block("", carried)]), lambda block: block.kind)
+        return PARAGRAPH.join(_joined(kind, list(group)) for kind, group in groups)
 
-    def paragraph(self, element: Element, text: str, in_cell: bool) -> tuple[str, str]:
-        """Its kind, which decides how it is joined to others of that kind, and its text."""
-        chain = self.styles.chain(element)
+    def paragraph(self, chain: list[Element], typed: str, in_cell: bool) -> Block:
         depth, label = self.numbering.label(chain) or (0, "")
         if is_code(chain) and not in_cell:
-            return "code", hardened(text.replace(LINE, "\n"))
-        if not (text := tidy(text)):
-            return "", ""
+            return Block("code", typed, indent_of(chain))
+        if not (text := tidy(typed)):
+            return Block("blank", "")
         # An outline level is often given to whole paragraphs by accident.
         if not in_cell and len(text) < 200 and (level := heading_level(chain)):
-            return "", f"{'#' * level} {label.strip('-')} {one_line(text)}"
-        return ("item", f"{HARD_SPACE * 3 * depth}{label} {text}") if label else ("", text)
+            return Block("", f"{'#' * level} {label.strip('-')} {one_line(text)}")
+        if label:
+            return Block("item", f"{HARD_SPACE * 3 * depth}{label} {text}")
+        runs = (run for run in _within(chain[0], "r") if run.findtext("{*}t", "").strip())
+        fixed = (is_monospace(font_of(self.styles.of_run(run, chain))) for run in runs)
+        if not in_cell and next(fixed, False) and all(fixed):
+            return Block("monospace", typed, indent_of(chain))
+        return Block("", text)
 
-    def inline(self, element: Element) -> str:
-        # Word divides text into runs at will, even within one exponent.
-        runs = groupby(_contents(element), lambda run: value(run, "rPr/vertAlign"))
-        texts = [(_SIGNS.get(kind or ""), "".join(map(self.piece, group))) for kind, group in runs]
-        return "".join(scripted(text, sign) if sign else text for sign, text in texts)
+    def inline(self, element: Element, chain: list[Element]) -> str:
+        """`chain` is that of the paragraph. Word divides text into runs at will, even within one
+        exponent, so those that are set alike are joined first."""
+        found = [(each, text) for each in _contents(element) if (text := self.piece(each, chain))]
+        parts = []
+        for struck, stretch in groupby(found, lambda run: self.is_struck(run[0], chain)):
+            text = ""
+            for kind, group in groupby(stretch, lambda run: value(run[0], "rPr/vertAlign")):
+                words = "".join(piece for _, piece in group)
+                text += scripted(words, _SIGNS[kind]) if kind in _SIGNS else words
+            parts.append((struck, text))
+        return _with_struck(parts)
 
-    def piece(self, element: Element) -> str:
+    def is_struck(self, element: Element, chain: list[Element]) -> bool:
+        styles = self.styles.of_run(element, chain) if name_of(element) == "r" else []
+        return is_set(styles, "rPr/strike") or is_set(styles, "rPr/dstrike")
+
+    def piece(self, element: Element, chain: list[Element]) -> str:
         match name := name_of(element):
             case "t":
-                return (element.text or "").translate(SYMBOL)
+                run = element.getparent()
+                in_symbol = run is not None and font_of(self.styles.of_run(run, chain)) == "symbol"
+                return (element.text or "").translate(TYPED_IN_SYMBOL if in_symbol else SYMBOL)
             case "r" if is_on(element, "rPr/vanish"):
                 return ""
             case "sym":
@@ -119,7 +146,7 @@ class Writer:
                 text = self.embedded(element) if name == "relIds" else self.blocks(element)
                 self.floating.append(text)
                 return ""
-        return _CHARACTERS.get(name) or (self.inline(element) if len(element) else "")
+        return _CHARACTERS.get(name) or (self.inline(element, chain) if len(element) else "")
 
     def table(self, element: Element, nested: bool) -> str:
         found = [row for row in _within(element, "tr") if child(row, "trPr/del") is None]
@@ -148,7 +175,20 @@ class Writer:
         return table_of(rows, is_frame)
 
 
-def _joined(kind: str, texts: list[str]) -> str:
+def _with_struck(parts: list[tuple[bool, str]]) -> str:
+    """A space sets struck words apart, so that 12 and its replacement 15 never read as 1215."""
+    text = ""
+    for at, (struck, words) in enumerate(parts):
+        if struck and words.strip():
+            following = parts[at + 1][1] if parts[at + 1 :] else " "
+            before = " " * (text[-1:].isdigit() and not words[0].isspace())
+            after = " " * (not words[-1].isspace() and following[0].isalnum())
+            words = before + _WITHIN_A_LINE.sub(rf"{_STRUCK}\g<0>{_STRUCK}", words) + after
+        text += words
+    return text
+
+
+def _joined(kind: str, blocks: list[Block]) -> str:
     if kind == "code":
-        return HARD_LINE.join(["```", *texts, "```"])
-    return (LINE if kind == "item" else PARAGRAPH).join(texts)
+        return fenced(blocks)
+    return (LINE if kind == "item" else PARAGRAPH).join(block.text for block in blocks)

@@ -2,7 +2,7 @@
 
 import re
 
-from corpus_assets.readers.office.docx.elements import attribute, child, number, value
+from corpus_assets.readers.office.docx.elements import attribute, child, is_on, number, value
 from corpus_assets.readers.office.package import Element
 
 _HEADING = re.compile(
@@ -20,7 +20,13 @@ class Styles:
 
     def chain(self, paragraph: Element) -> list[Element]:
         """The paragraph, its style, the style that this is based on, and so on."""
-        found, key = [paragraph], value(paragraph, "pPr/pStyle")
+        return self._based([paragraph], value(paragraph, "pPr/pStyle"))
+
+    def of_run(self, run: Element, paragraph_chain: list[Element]) -> list[Element]:
+        """Where a run's type may be set: in itself, in its style, or in its paragraph's style."""
+        return self._based([run], value(run, "rPr/rStyle")) + paragraph_chain[1:]
+
+    def _based(self, found: list[Element], key: str | None) -> list[Element]:
         while key in self.styles and len(found) < 20:
             found.append(self.styles[key])
             key = value(found[-1], "basedOn")
@@ -48,6 +54,21 @@ def is_code(chain: list[Element]) -> bool:
 def _name(each: Element, chain: list[Element]) -> str:
     # Where the file does not define a paragraph's style, its id is all there is.
     return (value(each, "name" if len(chain) > 1 else "pPr/pStyle") or "").lower()
+
+
+def font_of(chain: list[Element]) -> str:
+    """The font of a run's Latin letters, in lower case. Empty if it is the theme's."""
+    for fonts in (child(each, "rPr/rFonts") for each in chain):
+        if attribute(fonts, "asciiTheme"):
+            break
+        if name := attribute(fonts, "ascii"):
+            return name.lower()
+    return ""
+
+
+def is_set(chain: list[Element], path: str) -> bool:
+    """A run can switch off what its style has switched on."""
+    return is_on(next((each for each in chain if child(each, path) is not None), None), path)
 
 
 def inherited(chain: list[Element], path: str) -> str | None:
