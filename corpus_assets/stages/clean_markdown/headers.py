@@ -23,6 +23,12 @@ _DIGITS = re.compile(r"\D+")
 _BEFORE_CAPTION = re.compile(
     r"\s*+(?:#++ ++)?([^\n|#<*]{6,30}? ++)(?=续 ?[表图]|附 ?录|[表图] ?[A-Z]?\.?\d)"
 )
+_HEADING = re.compile(r"^#{1,6} +(.{1,200})$", re.M)
+_CHAPTER_NUMBER = re.compile(
+    r"(?:(?:chapter|part) ?(?:\d+|[ivxlc]+\b)|第.{1,5}?[章节篇]|[\d.]+)", re.I
+)
+# A chapter that is longer than this many pages has enough headers to be known by them alone.
+_SHORT_CHAPTER = 8
 _SUPERSEDES = re.compile(r"[*#\s]*代替")
 
 
@@ -39,10 +45,53 @@ def headers(text: str, pages: list[Page]) -> set[Line]:
         for index, edge in enumerate(edges):
             if index or not top:
                 found.update(_peeled(edge, standards, titles, top, cover=not index))
+    found |= _of_short_chapters(text, pages, found)
     for page in pages[1:] if standards else []:
         if found.isdisjoint(page.top) and (line := _joined_to_caption(text, page, standards)):
             found.add(line)
     return found - set(pages[0].top[:1])
+
+
+def _of_short_chapters(text: str, pages: list[Page], found: set[Line]) -> set[Line]:
+    """Titles that head too few pages to be known by their number. They count only in a document
+    that has headers on half of its pages, and only if several chapters have them."""
+    headings: dict[str, int] = {}
+    echoes: dict[Line, str] = {}
+    runs: defaultdict[str, dict[int, Line]] = defaultdict(dict)
+    for index, page in enumerate(pages):
+        end = pages[index + 1].start if index + 1 < len(pages) else len(text)
+        headings |= {_chapter_key(h[1]): index for h in _HEADING.finditer(text, page.start, end)}
+        line = next((each for each in page.top if not numbers.page_number(each[1])), None)
+        if not line or line in found or line[1].startswith("#"):
+            continue
+        key = _chapter_key(line[1])
+        # It repeats a heading of this page, or of one shortly before.
+        recent = key in headings and index - headings[key] <= _SHORT_CHAPTER
+        if index and recent and len(key) > 1 and line[1][-1] not in ".,;:":
+            echoes[line] = key
+        elif title := _title_key(line[1]):
+            runs[title][index] = line
+    # Without a heading to confirm it, the first of a run may be the heading itself, and stays.
+    close = {
+        title: list(lines.values())
+        for title, lines in runs.items()
+        if len(lines) > 1 and max(lines) - min(lines) <= 2 * (len(lines) - 1)
+    }
+    close = close if len(close) > 2 else {}
+    headed = len(echoes) + sum(map(len, close.values()))
+    headed += sum(not found.isdisjoint(page.top) for page in pages)
+    chapters = len({*echoes.values(), *close}) + bool(found)
+    if chapters < 2 or headed < (len(pages) - 1) / 2:
+        return set()
+    return {*echoes, *(line for lines in close.values() for line in lines[1:])}
+
+
+def _chapter_key(line: str) -> str:
+    """A header may have the chapter's number where its heading has not, and the reverse."""
+    words = numbers.plain(line).strip()
+    number = _CHAPTER_NUMBER.match(words)
+    name = _NOT_WORDS.sub("", words[number.end() :]) if number else ""
+    return (name or _NOT_WORDS.sub("", words)).lower()
 
 
 def _joined_to_caption(text: str, page: Page, standards: list[str]) -> Line | None:

@@ -11,6 +11,9 @@ from corpus_assets.readers.office.pdf.spans import Span, rows_of
 from corpus_assets.readers.office.pdf.words import WIDE
 
 ENDS_SENTENCE = re.compile(r"[.!?:。！？：；؟।][\"'”’)）]*$")
+_STOP_WITHIN = re.compile(r"[。！？।؟]|[^\W\d]{3}[.!?] ")
+# A letter, or a vowel sign of an Indian script or of Thai.
+_ENDS_IN_WORD = re.compile(r"[^\W\d]|[\u0900-\u0963\u0980-\u0eff]")
 _FIRST_WORD = re.compile(rf"[^\s{WIDE}]{{1,20}}")
 _CONTENTS = re.compile(r"(?:[.·…] ?){4}\s*\w{1,4}$")
 
@@ -43,7 +46,7 @@ def blocks_of(column: list[Span], body: Body, from_ocr: bool, shortest: float) -
     lines = lines_of(rows_of(column))
     margin = min(line.left for line in lines)
     rights = sorted(line.right for line in lines)
-    right = max(rights[-1 - len(rights) // 8], margin + shortest)
+    right = max(rights[-1 - len(rights) // 8], _justified_to(lines) or margin + shortest)
     blocks: list[Block] = []
     for at, line in enumerate(lines):
         if blocks and _belongs(blocks[-1], line, body, from_ocr):
@@ -56,6 +59,16 @@ def blocks_of(column: list[Span], body: Body, from_ocr: bool, shortest: float) -
             )
         blocks[-1].is_open = blocks[-1].kind == "text" and _is_full(lines, at, margin, right)
     return blocks
+
+
+def _justified_to(lines: list[Span]) -> float | None:
+    """The right edge of justified prose, however narrow, as where only one of two columns is
+    filled. The lines of a Chinese poem end together too, but not in the midst of sentences."""
+    cut = [line for line in lines if line.ems > 9 and _ENDS_IN_WORD.search(line.text[-1:])]
+    edge = sorted(line.right for line in cut)[len(cut) // 2] if cut else 0
+    even = [line for line in cut if abs(line.right - edge) < 0.15 * line.size]
+    in_sentences = any(_STOP_WITHIN.search(line.text) for line in even)
+    return edge if in_sentences and len(even) >= max(2, len(lines) / 3) else None
 
 
 def _is_full(lines: list[Span], at: int, margin: float, right: float) -> bool:

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from corpus_assets.readers.office.pdf.direction import is_right_to_left
 from corpus_assets.readers.office.pdf.lines import starts_item
 from corpus_assets.readers.office.pdf.spans import Span, rows_of
+from corpus_assets.readers.office.pdf.words import HANGING
 
 # A line of a column is at least this many ems long.
 NARROWEST = 9
@@ -32,6 +33,7 @@ def columns_of(spans: list[Span], depth: int = 0) -> list[list[Span]]:
     weight, first, last, middle = best
     if not weight:
         return [spans]
+    first += _ends_what_is_above(rows, first, -middle)
     above, zone_spans, below = (
         [span for row in part for span in row]
         for part in (rows[:first], rows[first:last], rows[last:])
@@ -44,12 +46,27 @@ def columns_of(spans: list[Span], depth: int = 0) -> list[list[Span]]:
 
 def _crosses(row: list[Span], gutter: float) -> bool:
     """A bullet or a number belongs to the text after it, so no gutter lies between them."""
-    return any(span.left < gutter < span.right for span in row) or any(
+    return any(span.left < gutter < _edge(span) for span in row) or any(
         mark.left < gutter <= text.left < mark.right + 3 * text.size
         and len(mark.text) < 6
         and starts_item(mark.text)
+        and not starts_item(text.text)
         for mark, text in pairwise(row)
     )
+
+
+def _edge(span: Span) -> float:
+    return span.right - span.size * span.text.endswith(HANGING)
+
+
+def _ends_what_is_above(rows: list[list[Span]], at: int, gutter: float) -> bool:
+    """The short last line of a paragraph that runs across the columns lies in one of them."""
+    if not 0 < at < len(rows) - 1 or all(_sides(rows[at], gutter)):
+        return False
+    above, line, below = (rows[each][0] for each in (at - 1, at, at + 1))
+    step = line.baseline - above.baseline
+    alike = abs(line.size - above.size) < 0.08 * line.size
+    return alike and step < 2 * line.size and below.baseline - line.baseline > 1.5 * step
 
 
 def _sides(spans: list[Span], gutter: float) -> tuple[list[Span], list[Span]]:

@@ -42,7 +42,8 @@ class Glyph:
     baseline: float
     size: float
     face: Face
-    order: int
+    code: int
+    order: int = 0
 
 
 @dataclass
@@ -121,7 +122,7 @@ class Recorder(PDFDevice):
                         spaced = abs(state.charspace) < 0.2 * abs(state.fontsize)
                         length = abs((step if spaced else width * state.fontsize) * stretch) * unit
                         left, baseline = px * cos + py * sin, px * sin - py * cos
-                        self._add(Glyph(text, left, left + length, baseline, size, face, 0))
+                        self._add(Glyph(text, left, left + length, baseline, size, face, code))
                         face.used[code] += 1
                         drawing.hidden += state.render == _INVISIBLE
                     step += state.wordspace if code == 32 and not font.is_multibyte() else 0

@@ -3,6 +3,7 @@ column. They stay in the text, where `clean_markdown` decides which are headers 
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpus_assets.readers.office.pdf.spans import Span, rows_of
@@ -14,6 +15,7 @@ _NUMBER = r"(?i:page) \d+(?: ?(?:of|/) ?\d+)?|第 ?\d+ ?页.{0,9}"
 _WITH_NUMBER = re.compile(
     rf"(.+?)[\s|·•–—,-]+({_NUMBER})|(.+?) [|·•–—] (\d+)|({_NUMBER}|\d+) [|·•–—] (.+)"
 )
+_CHAPTER = re.compile(r"^(?:chapter|第.{0,5}?章)")
 
 
 class Framed(NamedTuple):
@@ -30,9 +32,19 @@ def pattern_of(text: str) -> str:
 def framed(pages: list[list[Span]]) -> list[Framed]:
     rows = [rows_of(spans) for spans in pages]
     seen = Counter(key for page in rows for key in {_key(row) for row in page[:2] + page[-2:]})
+    heads = [_peeled(page, seen) for page in rows]
+    places = Counter(_place(head[0]) for head in heads if head)
     found = []
-    for page in rows:
-        head = _peeled(page, seen)
+    # The largest type in which each line has been seen so far.
+    largest: dict[str, float] = {}
+    for page, peeled in zip(rows, heads, strict=True):
+        for row in filter(_is_short, page):
+            pattern = _key(row)[0]
+            largest[pattern] = max(largest.get(pattern, 0), row[0].size)
+        # The header of a short chapter may occur only once. But it stands where the others do, or
+        # it repeats the chapter's heading in smaller type.
+        once = _is_set_off(page) and (places[_place(page[0])] > 1 or _repeats(page, largest))
+        head = peeled or (page[:1] if once else [])
         foot = _peeled(page[len(head) :][::-1], seen)[::-1]
         body = [span for row in page[len(head) : len(page) - len(foot)] for span in row]
         found.append(Framed(_lines(head), body, _lines(foot)))
@@ -43,17 +55,48 @@ def _key(row: list[Span]) -> tuple[str, int]:
     return pattern_of("".join(span.text for span in row)), round(row[0].baseline / 20)
 
 
+def _place(row: list[Span]) -> tuple[int, int]:
+    return round(row[0].baseline), round(row[0].size)
+
+
+def _repeats(rows: list[list[Span]], largest: dict[str, float]) -> bool:
+    size, pattern = rows[0][0].size, _key(rows[0])[0]
+    titles = filter(None, (pattern, _CHAPTER.sub("", pattern)))
+    repeats = any(largest.get(title, 0) > 1.15 * size for title in titles)
+    return repeats and size < 1.05 * rows[1][0].size
+
+
+def _is_set_off(rows: list[list[Span]]) -> bool:
+    if len(rows) < 3 or not _is_short(rows[0]):
+        return False
+    first, second, third = (row[0] for row in rows[:3])
+    step = max(1.2 * first.size, third.baseline - second.baseline)
+    return second.baseline - first.baseline > 1.4 * step
+
+
+def _evenly_spaced(rows: list[list[Span]]) -> bool:
+    """As three lines of the body are, however wide its spacing."""
+    steps = [below[0].baseline - row[0].baseline for row, below in pairwise(rows)]
+    alike = len({row[0].size for row in rows}) == 1
+    return len(steps) == 2 and alike and abs(steps[0] - steps[1]) < 1
+
+
+def _is_short(row: list[Span]) -> bool:
+    return len(row) <= 3 and not any(s.is_table or len(s.text) > LONGEST_LINE for s in row)
+
+
 def _peeled(rows: list[list[Span]], seen: Counter[tuple[str, int]]) -> list[list[Span]]:
     """The first rows, as long as they look like a header and a gap sets them off."""
     count = 0
     for at, row in enumerate(rows[:2]):
-        if len(row) > 3 or any(span.is_table or len(span.text) > LONGEST_LINE for span in row):
+        if not _is_short(row):
             break
         text = " ".join(span.text for span in row)
         gap = abs(rows[at + 1][0].baseline - row[0].baseline) if rows[at + 1 :] else 1e9
         alone = _is_number(text)
         numbered = len(row) > 1 and any(page_number(span.text) for span in (row[0], row[-1]))
-        if not (alone or seen[_key(row)] > 1 or (numbered and gap > 2.2 * row[0].size)):
+        recurs = seen[_key(row)] > 1 and not _evenly_spaced(rows[at : at + 3])
+        if not (alone or recurs or (numbered and gap > 2.2 * row[0].size)):
             break
         if gap > (1 if alone else 1.7) * row[0].size:
             count = at + 1

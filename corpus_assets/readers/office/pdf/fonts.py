@@ -45,6 +45,8 @@ class Face:
         self.used: Counter[int] = Counter()
         # False if only drawings that are set into the pages use it.
         self.on_page = False
+        # The codes without a character that have turned out to stretch Arabic words.
+        self.kashidas: set[int] = set()
         self._known: dict[int, tuple[str, float]] = {}
         # A Type 3 font has units of its own, so its size is judged by the width of its letters.
         widths = [w for w in font.widths.values() if w] if isinstance(font, PDFType3Font) else []

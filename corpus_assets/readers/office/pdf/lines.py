@@ -7,7 +7,7 @@ from itertools import pairwise
 from corpus_assets.readers.office.pdf.direction import is_right_to_left
 from corpus_assets.readers.office.pdf.spans import Span
 from corpus_assets.readers.office.pdf.tables import aligned_table, markdown_table
-from corpus_assets.readers.office.pdf.words import unspread
+from corpus_assets.readers.office.pdf.words import is_wide, unspread
 
 BULLETS = "•●○◦▪■□◆◇►▶➢✓\ufffd"
 _MARKER = (
@@ -28,7 +28,7 @@ def lines_of(rows: list[list[Span]]) -> list[Span]:
     lines, at = [], 0
     while at < len(rows):
         row = rows[at]
-        cells = [] if all(span.fixed for span in row) else aligned_table(rows, at)
+        cells = [] if all(span.fixed for span in row) else _table(rows, at)
         # The numbers of a list stand in a column too.
         if cells and not (len(cells[0]) == 2 and all(_LABEL.fullmatch(c[0]) for c in cells)):
             lines.append(replace(row[0], text=markdown_table(cells), is_table=True))
@@ -39,6 +39,26 @@ def lines_of(rows: list[list[Span]]) -> list[Span]:
             lines.append(_line(spans))
         at += 1
     return lines
+
+
+def _table(rows: list[list[Span]], at: int) -> list[list[str]]:
+    head = _spread_head(rows[at], rows[at + 1]) if at + 1 < len(rows) else []
+    if head and (body := aligned_table(rows, at + 1)) and len(body[0]) == len(head):
+        return [head, *body]
+    return aligned_table(rows, at)
+
+
+def _spread_head(row: list[Span], below: list[Span]) -> list[str]:
+    """The cells of a table's Chinese head whose characters are set far apart, as in `说  明`."""
+    cells = [row[0].text]
+    for before, span in pairwise(row):
+        single = all(len(each.text) == 1 and is_wide(each.text) for each in (before, span))
+        if single and span.left - before.right < 3.5 * span.size:
+            cells[-1] += span.text
+        else:
+            cells.append(span.text)
+    near = below[0].baseline - row[0].baseline < 3.5 * row[0].size
+    return cells if near and len(cells) < len(row) and not any(s.is_table for s in row) else []
 
 
 def _line(spans: list[Span]) -> Span:

@@ -1,9 +1,9 @@
 """Joins the parts of a paragraph that runs over into the next column or onto the next page."""
 
 import re
-from itertools import pairwise
 
 from corpus_assets.readers.office.pdf.blocks import ENDS_SENTENCE, Block, Body
+from corpus_assets.readers.office.pdf.direction import is_right_to_left
 from corpus_assets.readers.office.pdf.lines import starts_item
 from corpus_assets.readers.office.pdf.words import is_wide
 
@@ -12,12 +12,18 @@ CAPTION = re.compile(r"(?im)^(?:fig(?:ure|\.)?|table|plate|map|abb\.|[图表]) ?
 
 def join_columns(columns: list[list[Block]], body: Body) -> None:
     """The paragraph goes where it starts. Footnotes and figures may lie between its parts."""
-    for column, following in pairwise(columns):
-        last = next((block for block in reversed(column) if _is_main(block, body)), None)
-        first = next((block for block in following if _is_main(block, body)), None)
-        if last and first and _continues(last, first, first is following[0]):
-            following.remove(first)
-            last.lines += first.lines
+    last, passed = None, 0
+    for column in columns:
+        main = [block for block in column if _is_main(block, body)]
+        if not main:
+            # A figure or a table across the page is a column of its own.
+            last, passed = last if column and not passed else None, passed + 1
+            continue
+        if last and _continues(last, main[0], main[0] is column[0] and not passed):
+            column.remove(main[0])
+            last.lines += main[0].lines
+            last.is_open, main[0] = main[0].is_open, last
+        last, passed = main[-1], 0
 
 
 def _is_main(block: Block, body: Body) -> bool:
@@ -35,6 +41,11 @@ def _continues(block: Block, following: Block, at_top: bool) -> bool:
     is_prose = len(following.lines) > 1 or ENDS_SENTENCE.search(line.text)
     if ENDS_SENTENCE.search(last.text) or starts_item(line.text) or not is_prose:
         return False
-    margin = following.lines[1].left if following.lines[1:] else following.margin
-    flush = abs(line.left - margin) < line.size
-    return line.text[0].islower() or (at_top and flush and bool(is_wide(line.text)))
+    if is_right_to_left(line.text):
+        indent = max(each.right for each in following.lines[:2]) - line.right
+    else:
+        indent = line.left - (following.lines[1].left if following.lines[1:] else following.margin)
+    # In a script without capitals, only its place shows that a line starts no paragraph.
+    start = line.text[0]
+    caseless = bool(is_wide(start)) or (start.isalpha() and not start.isupper())
+    return start.islower() or (at_top and caseless and abs(indent) < line.size)

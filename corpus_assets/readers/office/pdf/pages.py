@@ -10,6 +10,7 @@ from pdfminer.pdfpage import PDFPage
 from corpus_assets.readers.office.pdf.drawing import Box, Drawing, Glyph, Recorder
 from corpus_assets.readers.office.pdf.fonts import Face, Fonts
 from corpus_assets.readers.office.pdf.joining import Joiner
+from corpus_assets.readers.office.pdf.kashidas import without_kashidas
 from corpus_assets.readers.office.pdf.spans import Span, rows_of, spans_of
 from corpus_assets.readers.office.pdf.tables import ruled_tables
 
@@ -48,7 +49,7 @@ def read_pages(pages: list[PDFPage], fonts: Fonts) -> Iterator[Page]:
 def _page(number: int, drawing: Drawing) -> Page:
     from_ocr = drawing.pictured > 0.5 and drawing.hidden > drawing.count / 2
     main = max((0, 90, 270, 180), key=lambda angle: len(drawing.glyphs[angle]))
-    glyphs = drawing.glyphs.pop(main)
+    glyphs = without_kashidas(drawing.glyphs.pop(main))
 
     def cell_text(cell: list[Glyph]) -> str:
         rows = rows_of(spans_of(cell, from_ocr))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from corpus_assets.readers.office.pdf.drawing import Glyph
 from corpus_assets.readers.office.pdf.fonts import Face
-from corpus_assets.readers.office.pdf.words import text_of
+from corpus_assets.readers.office.pdf.words import HANGING, text_of
 
 
 @dataclass(slots=True)
@@ -90,7 +90,12 @@ def _merged(runs: list[list[Glyph]], from_ocr: bool) -> list[list[Glyph]]:
         for other, line in (each for at in (band, band - 1, band + 1) for each in lines[at][-2:]):
             gap = (run[0].left - line[-1].right) / other.size
             level = abs(main.baseline - other.baseline) < 0.3 * other.size
-            if level and gap < 0.5 and 0.5 < main.size / other.size < 2:
+            if (
+                level
+                and gap < 0.5
+                and not _in_two_columns(line, run)
+                and 0.5 < main.size / other.size < 2
+            ):
                 # The glyphs of OCR overlap by chance, since their widths are made up.
                 apart = from_ocr or gap > -0.5
                 line[:] = line + run if apart else merge(line, run, key=lambda glyph: glyph.left)
@@ -99,6 +104,12 @@ def _merged(runs: list[list[Glyph]], from_ocr: bool) -> list[list[Glyph]]:
             lines[band].append((main, run))
             merged.append(run)
     return merged
+
+
+def _in_two_columns(line: list[Glyph], run: list[Glyph]) -> bool:
+    """A stop that hangs in a narrow gutter nearly touches a line that is drawn much later."""
+    long = min(len(line), len(run)) > 9
+    return long and line[-1].text in HANGING and run[0].order - line[-1].order > len(line)
 
 
 def _span(run: list[Glyph], spaces: set[tuple[int, int]], from_ocr: bool) -> Span:

@@ -2,15 +2,19 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from itertools import groupby
 
 from corpus_assets.readers.office.pdf.direction import in_reading_order
 from corpus_assets.readers.office.pdf.drawing import Glyph
+from corpus_assets.readers.office.pdf.fonts import UNKNOWN
 from corpus_assets.readers.office.symbols import scripted
 
 # Chinese and Japanese characters and their punctuation, which take no spaces.
 WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 is_wide = re.compile(f"[{WIDE}]").match
+# The marks that may hang beyond the edge of a Chinese or Japanese column.
+HANGING = tuple("、。，．")
 # Titles and names are often set with gaps between their characters.
 _SPREAD = re.compile(rf"(?<![^\s\d])[{WIDE}](?: [{WIDE}](?!\S))+")
 _ACCENTS = dict(zip("´`¨ˆ˜ˇ¸˚", "\u0301\u0300\u0308\u0302\u0303\u030c\u0327\u030a", strict=True))
@@ -56,6 +60,9 @@ def _spaced(
             if gap < -0.2 and last.text in _ACCENTS and text.isalpha():
                 text = text.replace("ı", "i") + _ACCENTS[found.pop()[0]]
                 text = unicodedata.normalize("NFC", text)
+            elif gap < -0.5 and (last.text, text) == ("c", UNKNOWN) and not glyph.face.is_text:
+                # TeX draws a circle around the letter.
+                text, glyph = "©", replace(found.pop()[1], right=glyph.right)
             elif _apart(last.text[-1], text[0], gap, typed, from_ocr):
                 found.append((" ", glyph))
         found.append((text, glyph))
