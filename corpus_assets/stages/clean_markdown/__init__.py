@@ -51,7 +51,7 @@ PROVEN = {
 class CleanMarkdown(Stage):
     ignores: ClassVar = WHOLE_CONTEXT
     columns: ClassVar[Columns] = {**MEASURED, **PROVEN}
-    version: ClassVar = 3
+    version: ClassVar = 4
     own_checks: ClassVar = brake.CHECKS | {
         "content_intact": "Markers, table rows, code and the body's numbers are as before."
     }
