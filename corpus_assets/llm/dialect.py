@@ -29,7 +29,9 @@ class Dialect:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         if not self.has_system_role:
             messages = [{"role": "user", "content": f"{system}\n\n{user}"}]
-        body = {"messages": messages, **({self.limit: limit} if limit else {}), "seed": 0, **own}
+        body = {"messages": messages, **({self.limit: limit} if limit else {}), **own}
+        # One seed for all would make sampled replies alike, and it crashes vLLM 0.16 on a CPU.
+        body |= {} if own.get("temperature") else {"seed": 0}
         body["chat_template_kwargs"] = {"enable_thinking": False}
         if self.format and schema:
             described = {"json_schema": {"name": "verdict", "schema": schema}}

@@ -30,7 +30,7 @@ DATA_ONLY = (
 
 
 class Asking(Stage, LlmSettings):
-    ignores: ClassVar = ("seed", "tokenizer")
+    ignores: ClassVar[tuple[str, ...]] = ("seed", "tokenizer")
     traits: ClassVar = Trait.JUDGES | Trait.ASKS_LLM
     own_checks: ClassVar = ANSWERS
 

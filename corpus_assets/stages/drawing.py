@@ -25,7 +25,7 @@ def drawn(
         scopes.setdefault(group := group_of(scope), scope)
         so_far = pl.concat([lowest.get(group, part["draw"].clear()), part["draw"]])
         lowest[group] = so_far.unique().bottom_k(size_of(scope))
-    rows = defaultdict(list)
+    rows: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for scope, part in measurements.scan(["draw", "text"]):
         mine = part.filter(pl.col("draw").is_in(lowest[group := group_of(scope)].implode()))
         mine = mine.unique(["draw", "text"]).select("draw", "text")

@@ -20,7 +20,7 @@ def test_a_rewrite_replaces_the_text_and_says_what_wrote_it(project, vllm, capsy
     row = project.kept.row(0, named=True)
     assert (row["id"], row["text"]) == ("pump", f"In short: {PUMP}")
     assert (row["rewrite_model"], row["rewrite_style"]) == (MODEL, "faq")
-    assert "response_format" not in vllm.requests[0]
+    assert not {"response_format", "seed"} & vllm.requests[0].keys()
     card = (project.export / "README.md").read_text()
     assert "has synthetic text" in card and "- synthetic" in card and "Judge" not in card
     assert json.loads((project.export / "dataset_info.json").read_text())["synthetic"]

@@ -185,8 +185,8 @@ class DistilledAnnotate(Annotate, TwoPassStage):
             rows = rows.filter(asked)
         answered = self.answered(rows, context)
         estimate = rows[self._estimate] if len(mine) else answered[name].cast(pl.Float64)
-        told = rows["index"], estimate.alias(self._estimate)
-        tables.append(answered.with_columns(*told, answered_by=pl.lit("LLM")))
+        known = rows["index"], estimate.alias(self._estimate)
+        tables.append(answered.with_columns(*known, answered_by=pl.lit("LLM")))
         return pl.concat(tables, how="diagonal").sort("index").select(*self.second_columns)
 
     def apply(self, measured: pl.DataFrame, fitted: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -88,7 +88,7 @@ class AskedField(Settings):
     def adapter(self) -> TypeAdapter:
         """Checks a value. A server that ignores schemas may send "4" for 4, which passes."""
         if self.one_of:
-            return TypeAdapter(Literal[tuple(self.one_of)])
+            return TypeAdapter(Literal[tuple(self.one_of)])  # type: ignore[arg-type]
         if not self.is_number:
             return TypeAdapter(TYPES[self.type][2])
         low, high = (
@@ -96,4 +96,4 @@ class AskedField(Settings):
             (LARGEST if self.max is None else self.max),
         )
         kind = TYPES[self.type][2]
-        return TypeAdapter(Annotated[kind, Field(ge=kind(low), le=kind(high))])
+        return TypeAdapter(Annotated[kind, Field(ge=kind(low), le=kind(high))])  # type: ignore[arg-type]

@@ -54,6 +54,8 @@ NUMBERING = re.compile(
     r"|\(\d\)|第 ?\d{1,2} ?[步点问]|(?<=\d):00",
     re.IGNORECASE | re.MULTILINE,
 )
+# These may be several numbers: a date, a version, a time, or two figures with a space between.
+SEVERAL = re.compile(r"\d+(?:\.\d+){2,}|\d+(?: \d+)+|\d\d?\.\d\d(?= ?[ap]\.?m\b|日)", re.I)
 # Up to this, a number in words may be the rewrite's own count: "three reasons".
 OWN_COUNT = 12
 
@@ -141,7 +143,7 @@ def _states(words: str, values: set[Decimal], units: tuple[str, ...]) -> bool:
 
 def _other_readings(source: str) -> Iterator[Decimal]:
     """What else the source's numbers can rightly be written as."""
-    yield from map(Decimal, re.findall(r"\d+", source))
+    yield from map(Decimal, re.findall(r"\d+", " ".join(SEVERAL.findall(source))))
     yield from (Decimal(each.replace(",", ".")) for each in re.findall(r"\d+[.,]\d+", source))
     yield from (Decimal(each.replace(".", "")) for each in re.findall(r"\d+(?:\.\d{3})+", source))
     for pattern, values in IMPLIED.items():
@@ -185,7 +187,8 @@ def _new_unit(quantity: Quantity, given: list[Quantity], source: str) -> str | N
         return f"“{quantity.written}” is “{stated[0].written}” in its source"
     # The number stands bare in the source, as in a range or a table, so its unit may be anywhere.
     anywhere = _meanings(spelling_of(each) for each in ANY_UNIT.findall(source))
-    if meant & (anywhere | OFTEN_UNSAID):
+    is_fraction = meant == MEANINGS["%"] and not same  # "a quarter" has become 25%
+    if is_fraction or meant & (anywhere | OFTEN_UNSAID):
         return None
     return f"its source lacks the unit of “{quantity.written}”"
 

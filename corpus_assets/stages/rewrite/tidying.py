@@ -4,12 +4,12 @@ import re
 
 # A remark names the task. Without that, "Here are the steps:" may be the text's own.
 TASK = (
-    r"(?:re-?writ|rewrote|rephras|paraphras|restat|reformat|revised|translat|version\b|FAQ"
+    r"(?:re-?writ|rewrote|rephras|paraphras|restat|reformat|revised|translat|FAQ"
     r"|Q ?(?:&|and) ?A|questions?[- ]and[- ]answers?|textbook|as (?:you )?requested|you asked"
     r"|(?:the|your|this|provided|given) (?:text|document|passage|article)\b)"
 )
 TASK_ZH = (
-    r"(?:改写|改寫|重写|重寫|翻译|翻譯|译文|譯文|问答|問答|教材|教科书|课文|版本|整理|原文|文档"
+    r"(?:改写|改寫|重写|重寫|翻译|翻譯|译文|譯文|问答|問答|教材|教科书|课文|整理|原文"
     r"|您的要求)"
 )
 ASSENT = r"(?:(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|no problem)[,.!] *)"

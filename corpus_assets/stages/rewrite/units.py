@@ -40,7 +40,7 @@ t ton tonne metric·ton 吨
 oz ounce 盎司
 lb pound 磅
 ms millisecond 毫秒
-s sec second 秒
+s sec second seconds 秒
 min minute 分钟 分
 h hr hour 小时 个小时 钟头
 day 天 日
@@ -61,7 +61,8 @@ A amp ampere 安培 安
 mah milliamp·hour milliampere·hour 毫安时
 w watt 瓦
 kw kilowatt 千瓦
-mw megawatt 兆瓦
+mW mw milliwatt 毫瓦
+MW mw megawatt 兆瓦
 gw gigawatt 吉瓦
 wh watt·hour 瓦时
 kwh kilowatt·hour 千瓦时 度
@@ -104,8 +105,8 @@ DOUBTFUL = {*"成折分码转安赫帕巴兆周日月", "s", "t", "bar", "um", "
 
 
 def _pattern(spelling: str) -> str:
-    if spelling == "A":
-        return "(?-i:A)(?![a-z:])"
+    if spelling != spelling.lower():
+        return f"(?-i:{spelling})(?![a-z:])"
     plural = "s?" * (len(spelling) > 1 and spelling.isascii())
     is_word = re.search("[a-z]$", spelling)
     return re.escape(spelling).replace(r"\ ", "[ -]") + (f"{plural}(?![a-z²³])" if is_word else "")
@@ -116,5 +117,5 @@ UNIT = "|".join(map(_pattern, sorted(MEANINGS, key=len, reverse=True)))
 
 def spelling_of(written: str) -> str:
     """What `UNIT` has matched, as it is listed."""
-    plain = written if written == "A" else written.lower().replace("-", " ")
+    plain = written if written in MEANINGS else written.lower().replace("-", " ")
     return plain if plain in MEANINGS else plain.removesuffix("s")

@@ -24,8 +24,8 @@ class Score(Stage):
         from corpus_assets.stages.score.like import LikeScore
         from corpus_assets.stages.score.model import ModelScore
 
-        kinds = zip(WAYS, (LikeScore, ModelScore, FunctionScore), strict=True)
-        return next((kind for way, kind in kinds if way in settings), cls)
+        kinds: list[type[Stage]] = [LikeScore, ModelScore, FunctionScore]
+        return next((kind for way, kind in zip(WAYS, kinds, strict=True) if way in settings), cls)
 
     @model_validator(mode="before")
     @classmethod
