@@ -1,5 +1,5 @@
 """The labels that a reader gives, in a file that `corpus judge eval` and `train` read. A label
-names its document by a fingerprint, since a key is only a place in a source, which may change."""
+names its document by its id and its text, since a key is only a place in a source."""
 
 import json
 import threading
@@ -18,8 +18,12 @@ from corpus_assets.store.paths import write_whole
 
 class Name(NamedTuple):
     corpus: str
-    chars: int  # as read, so that only the documents of that length need a look
+    id: str  # empty if the source gives none
+    chars: int  # as read, so that only the texts of that length need a look
     fingerprint: str
+
+
+KNOWN = pl.Schema({**Name.__annotations__, "keep": bool})
 
 
 class Labels:
@@ -43,15 +47,16 @@ class Labels:
     def of(self, library: Library, rows: pl.DataFrame) -> pl.Series:
         """Whether each of these rows of the index is good. Null if it has no label."""
         known = pl.DataFrame(
-            [(*name, keep) for name, keep in self.all().items()],
-            {"corpus": pl.String, "chars": pl.Int64, "fingerprint": pl.String, "keep": pl.Boolean},
-            orient="row",
+            [(*name, keep) for name, keep in self.all().items()], KNOWN, orient="row"
         )
         rows = rows.select("part", "key", pl.col("corpus").cast(str), pl.col("chars").cast(int))
         possible = rows.join(known, on=["corpus", "chars"], how="semi")
 
         def with_fingerprints(mine: pl.DataFrame) -> pl.DataFrame:
-            return mine.join(library.parts[mine["part"][0]].fingerprints(mine["key"]), on="key")
+            part = library.parts[mine["part"][0]]
+            mine = mine.join(part.own_ids(mine["key"]), on="key")
+            mine = mine.join(known, on=["id", "chars"], how="semi")
+            return mine.join(part.fingerprints(mine["key"]), on="key")
 
         if not (found := each_of(with_fingerprints, possible.partition_by("part"))):
             return pl.repeat(None, len(rows), dtype=pl.Boolean, eager=True)
@@ -63,8 +68,9 @@ class Labels:
         story = library.story(row["part"], row["key"])
         if not story.revisions:
             raise CorpusError("This record's text is not stored, so it cannot be labelled.")
-        found = library.parts[row["part"]].fingerprints(pl.Series([row["key"]], dtype=pl.UInt64))
-        name = Name(row["corpus"], row["chars"], found["fingerprint"][0])
+        part, keys = library.parts[row["part"]], pl.Series([row["key"]], dtype=pl.UInt64)
+        id, fingerprint = part.own_ids(keys)["id"][0], part.fingerprints(keys)["fingerprint"][0]
+        name = Name(row["corpus"], id, row["chars"], fingerprint)
         new = [] if keep is None else [json.dumps(_row(name, story, keep), ensure_ascii=False)]
         with self._lock:
             lines = [line for line in self._lines() if (_label_in(line) or [None])[0] != name]
@@ -77,7 +83,8 @@ def _label_in(line: bytes) -> tuple[Name, bool] | None:
     with suppress(ValueError, LookupError, TypeError):
         row = json.loads(line)
         if isinstance(chars := row["chars"], int) and 0 <= chars < 2**32:
-            return Name(str(row["corpus"]), chars, str(row["fingerprint"])), row["keep"] is True
+            id = "" if row["id"] == row["key"] else str(row["id"])
+            return Name(str(row["corpus"]), id, chars, str(row["fingerprint"])), row["keep"] is True
     return None
 
 
@@ -92,6 +99,9 @@ def _row(name: Name, story: Story, keep: bool) -> dict[str, Any]:
         "language": story.place["language"],
         "category": story.place["category"],
         "source": story.dataset,
-        **name._asdict(),
+        "corpus": name.corpus,
+        "key": f"{story.key:016x}",
+        "chars": name.chars,
+        "fingerprint": name.fingerprint,
         "text": "".join(mark.text for mark in seen.marked(0, len(seen.all[0].text))),
     }

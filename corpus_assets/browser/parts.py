@@ -16,7 +16,7 @@ from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
 from corpus_assets.text.hashes import hashes_of, hexadecimal
-from corpus_assets.text.masking import MAY_BE_PERSONAL, masked_values
+from corpus_assets.text.masking import MAY_BE_PERSONAL, masked_names, masked_values
 
 FACETS = ("corpus", "dataset", "category", "language", "stage", "reason")
 INDEX = pl.Schema(
@@ -130,18 +130,21 @@ class Part:
             )
         return found
 
+    def own_ids(self, keys: pl.Series) -> pl.DataFrame:
+        """These documents' ids as they are shown. Empty where the source gave none."""
+        table = self.store.read_table(self.shard.documents, ["key", "id"])
+        table = table.filter(pl.col("key").is_in(keys.implode()))
+        ids = masked_names(table["id"]) if self.store.masks else table["id"]
+        is_own = pl.col("id") != hexadecimal(table["key"])
+        return table.with_columns(id=pl.when(is_own).then(ids).otherwise(pl.lit("")))
+
     def fingerprints(self, keys: pl.Series) -> pl.DataFrame:
-        """For these documents, a hash of the text as read, and of the id if the source gave one.
-        What may be personal is left out, so that the hash cannot confirm a guess at it."""
+        """A hash of each of these documents' text as read. What may be personal is left out, so
+        that the hash cannot confirm a guess at it."""
         known = pl.concat([FINGERPRINTS.to_frame(), *self._fingerprints])
         if len(new := keys.filter(~keys.is_in(known["key"].implode()))):
             table = self.store.read_cells(self.shard.texts, "text", new.to_list())
-            table = table.join(self.store.read_table(self.shard.documents, ["key", "id"]), on="key")
-            own_id = pl.when(pl.col("id") != hexadecimal(table["key"])).then("id")
-            both = pl.concat_str(
-                own_id.fill_null(""), pl.lit("\n"), pl.col("text").str.head(FINGERPRINTED)
-            )
-            words = table.select(both.str.replace_all(MAY_BE_PERSONAL, "")).to_series()
+            words = table["text"].str.head(FINGERPRINTED).str.replace_all(MAY_BE_PERSONAL, "")
             self._fingerprints.append(
                 table.select("key", fingerprint=hexadecimal(hashes_of(words)))
             )

@@ -48,6 +48,8 @@ def text_of(
         part = _first_with(chosen, phrase)
     part = min(part or 1, len(chosen.parts))
     marks = chosen.marked(*chosen.parts[part - 1])
+    if show == BESIDE:  # two copies' differences are no stage's edits, so they have no kind
+        marks = [mark._replace(kind="other") for mark in marks]
     text = Text(choices, show, part, len(chosen.parts), _with_hits(marks, phrase))
     for mark in marks:
         if mark.state == "removed" and mark.kind != PERSONAL and show != BESIDE:

@@ -164,7 +164,7 @@ def _edited(
         take(min(max(change.start, start), end), False)
         is_cut = change.end == len(alignment.before) and change.new_start == change.new_end
         is_cut = is_cut and revision.audit is None and alignment.before.startswith(alignment.after)
-        take(min(change.end, end), True, is_cut)
+        take(min(change.end, end), True, is_cut and not alignment.before[change.start :].isspace())
         if start <= change.start and (change.start < end or is_last):
             new = alignment.after[change.new_start : change.new_end]
             kind = "masked" if revision.masks else "new text" if new.strip() else "white space"
