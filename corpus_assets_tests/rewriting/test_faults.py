@@ -2,8 +2,8 @@ from collections import defaultdict
 
 import pytest
 
+from corpus_assets.stages.rewrite.figures import new_quantities
 from corpus_assets.stages.rewrite.number_words import value_of
-from corpus_assets.stages.rewrite.quantities import new_quantities
 from corpus_assets.stages.rewrite.tidying import tidied
 from corpus_assets_tests.rewriting.planted import pairs, spoilt, verdict
 
@@ -57,6 +57,17 @@ def test_number_words(words, value):
         ("要小心。", "问题1：千万要小心，万一出错十分危险，一度有两三天不能用。"),
         ("Die Höhe ist 1.250,5 m, etwa 3,5 mal mehr.", "Sie ist 3,5 mal mehr: 1.250,5 m."),
         ("A quarter agreed, or 0.25 of them.", "25% agreed."),
+        (
+            "新冠疫情期间，96年成立的公司有三四个人。",
+            "In COVID-19, the 1996 firm had 3-4 P2P staff.",
+        ),
+        ("A teenager added 1½ cups.", "一个十几岁的孩子加了1.5杯。"),
+        ("总价壹佰贰拾万元，耗银三万六千两。", "总价120万元，耗银3.6万两。"),
+        (
+            "It took half a million tons in three 8-hour days.",
+            "500,000 tons, three eight-hour days.",
+        ),
+        ("| People (millions) |\n| 3.1 |", "There are 3.1 million."),
         ("Between 2 and 3 million came.", "Between 2 million and 3 million came."),
     ],
 )
@@ -67,6 +78,7 @@ def test_the_same_quantity_in_other_words_is_not_new(source, rewrite):
 @pytest.mark.parametrize(
     ("source", "rewrite", "kind"),
     [
+        ("Use A4 paper.", "Use A5 paper.", 0),
         ("It took 3 days.", "It took 4 days.", 0),
         ("It took three years.", "It took five years.", 0),
         ("It has 2.5 kg.", "It has 25 kg.", 0),

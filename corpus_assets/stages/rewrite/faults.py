@@ -7,7 +7,7 @@ from typing import Any, Literal
 import polars as pl
 
 from corpus_assets.core.languages import LANGUAGES
-from corpus_assets.stages.rewrite.quantities import new_quantities
+from corpus_assets.stages.rewrite.figures import new_quantities
 from corpus_assets.text.language import detect
 from corpus_assets.text.protected import prose_of
 

@@ -8,35 +8,23 @@ SMALL = (
     "sixteen seventeen eighteen nineteen"
 )
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-ORDINALS = (
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
-)
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 ENGLISH = {word: value for value, word in enumerate(SMALL.split())}
 ENGLISH |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)}
 HAN_DIGITS = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2}
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
-# Words that stand for a number, which a rewrite may put in digits.
-IMPLIED: dict[str, tuple[float, ...]] = {
-    **{rf"\b{word}": (value,) for value, word in enumerate(ORDINALS.split(), 1)},
-    **{rf"\b{word}": (value,) for value, word in enumerate(MONTHS.split(), 1)},
-    r"\bhal[fv]|半": (0.5, 50, 30, 6, 2),
-    r"\bquarter|一刻": (0.25, 25, 15, 4),
-    r"\b(?:twice|double|both|pair|couple)|双|倍|翻番|俩": (2,),
-    r"\b(?:triple|thrice|treble)": (3,),
-    r"\b(?:dozen|noon|midnight|midday)|中午|正午|午夜": (12,),
-    r"\bfortnight": (14, 2),
-    r"\bweek|周|星期": (7,),
-    r"\bdecade": (10,),
-    r"\bcentur|世纪": (100,),
-    r"\bthirtieth": (30,),
-}
 
-_WORD = "|".join(sorted([*ENGLISH, *filter(str.isascii, SCALES)], key=len, reverse=True))
-ENGLISH_NUMBER = rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD}))*\b"
-HAN_NUMBER = "[零〇一二两三四五六七八九十百千万亿]+(?:点[零一二三四五六七八九]+[万亿]?)?"
+_DIGIT, _SMALL, _TENS = (
+    "|".join(each) for each in (SMALL.split()[1:10], SMALL.split(), TENS.split())
+)
+_SCALE = rf"(?:{'|'.join(filter(str.isascii, SCALES))})\b"
+_UNDER_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_DIGIT})\b)?|{_SMALL})\b"
+ENGLISH_NUMBER = rf"\b(?:{_UNDER_100}|{_SCALE})(?:[ -]{_SCALE}(?:(?: and)?[ -]{_UNDER_100})?)*"
+# 两 at a number's end is a weight, and 八点一刻 is a time.
+_HAN = "[零〇一二三四五六七八九十百千万亿]"
+HAN_NUMBER = (
+    rf"(?:两|{_HAN})(?:{_HAN}|两(?=[百千万亿]))*(?:点[零一二三四五六七八九]+(?![刻十分])[万亿]?)?"
+)
 
 
 def value_of(words: str) -> Decimal:

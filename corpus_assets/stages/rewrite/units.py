@@ -44,8 +44,8 @@ s sec second seconds 秒
 min minute 分钟 分
 h hr hour 小时 个小时 钟头
 day 天 日
-week 周 星期 个星期
-month 个月 月
+week wk 周 星期 个星期
+month mo 个月 月
 yr year 年 岁 周年
 °c degree celsius centigrade degree·celsius degrees·celsius 摄氏度 度
 °f degree fahrenheit degree·fahrenheit degrees·fahrenheit 华氏度
@@ -100,6 +100,7 @@ for _number, _line in enumerate(LINES):
         MEANINGS[_spelling].add(_number)
 # A source often leaves these unsaid, as in "aged 45" or "in 2020".
 OFTEN_UNSAID = MEANINGS["年"] | MEANINGS["月"] | MEANINGS["日"] | MEANINGS["分"] | MEANINGS["度"]
+TIMES = {line for each in ("ms", "s", "min", "h", "day", "week") for line in MEANINGS[each]}
 # These are as often a part of another word or phrase. They count in a source, but not in a rewrite.
 DOUBTFUL = {*"成折分码转安赫帕巴兆周日月", "s", "t", "bar", "um", "mu", "revolution", "second"}
 
