@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 
 from corpus_assets.browser.parts import Part
-from corpus_assets.build.shard_tasks import Task, to_decide_on
+from corpus_assets.build.shard_tasks import Task, to_decide_on, with_named
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 from corpus_assets.core.stage import Stage, measuring_key
+from corpus_assets.recipe.model import columns_given_by
 
 FAR = 1e300
 
@@ -41,11 +42,14 @@ def extremes(part: Part, name: str, column: str, side: str) -> pl.DataFrame:
     task = Task(part.store, view.before, name, stage, context, measuring_key(stage, context), "")
     is_measured = task.measuring == view.layers[-1].measuring
     table = to_decide_on(part.store, shard, stage) if is_measured else None
-    if table is None or any(carried(each) not in table for each in stage.source_columns()):
+    added = columns_given_by(workspace.recipe.stages)
+    read = (each for each in stage.source_columns() if each not in added)
+    if table is None or any(carried(each) not in table for each in read):
         raise CorpusError(
             f"`{name}` has changed since this build, and has to measure again. "
             f"Run: corpus build {shown(workspace.recipe.path)}"
         )
+    table = with_named(table, stage)
     loosest = -FAR if side == "min" else FAR
     stages = {
         "as_written": stage,

@@ -12,6 +12,7 @@ from typing import TypeVar
 import polars as pl
 
 from corpus_assets.browser.parts import INDEX, Part
+from corpus_assets.build.history import is_legible
 from corpus_assets.build.standing import Built, built_of
 from corpus_assets.build.story import NOT_MEASUREMENTS
 from corpus_assets.core.errors import CorpusError
@@ -106,7 +107,11 @@ class Library:
                         table = part.store.read_table(
                             layer.measurements, ["key", *layer.columns], 0
                         )
-                        numeric = (n for n, dtype in table.schema.items() if dtype.is_numeric())
+                        numeric = (
+                            n
+                            for n, dtype in table.schema.items()
+                            if dtype.is_numeric() and is_legible(dtype)
+                        )
                         mine |= {n: None for n in numeric if n not in (*NOT_MEASUREMENTS, "chars")}
         found[SOURCE] = {name: None for part in self.parts for name in part.shard.carried}
         return {stage: list(columns) for stage, columns in found.items() if columns}

@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from corpus_assets.build.shard_tasks import counts_of
-from corpus_assets.core.columns import DOCUMENTS, carried_columns
+from corpus_assets.core.columns import DOCUMENTS, REWRITTEN, carried, carried_columns
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.languages import LANGUAGES
@@ -24,7 +24,7 @@ from corpus_assets.store.manifest import File, Shard
 from corpus_assets.store.validation import pandera, validated
 from corpus_assets.text.hashes import ranks
 
-VERSION = 5
+VERSION = 6
 SHARD_BYTES = 32 * 2**20
 # Whole files and pages get smaller shards, since cleaning them takes many times a shard's memory.
 LONG_SHARD_BYTES = 16 * 2**20
@@ -132,6 +132,8 @@ def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
     home, table = rows
     typed = task.reading.wanted.typed
     types = {name: common_type(table[type_column(name)].unique()) for name in typed}
+    if table[carried("rewrite_model")].count():  # synthetic text says so, though nobody asked
+        types |= dict.fromkeys(REWRITTEN, "string")
     table = table.drop(map(type_column, typed))
     table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
     came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))

@@ -151,15 +151,18 @@ def to_decide_on(store: Store, shard: Shard, stage: Stage) -> pl.DataFrame:
     """What the stage of the shard's last layer is given to decide on."""
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
-    named = [*map(carried, stage.source_columns())]
-    table = survivors(store, before, ["chars", *named])
-    # An added column is missing where `only` has left out the stage that adds it.
-    table = table.with_columns(pl.lit(None, pl.String).alias(n) for n in named if n not in table)
+    table = survivors(store, before, ["chars", *map(carried, stage.source_columns())])
     bulky = [name for name, column in stage.all_columns.items() if column.bulky]
     own = store.read_table(
         layer.measurements, ["key", *(c for c in layer.columns if c not in bulky)]
     )
     return table.join(own, on="key", how="left", suffix="_after", maintain_order="left")
+
+
+def with_named(table: pl.DataFrame, stage: Stage) -> pl.DataFrame:
+    """An added column is missing where `only` has left out the stage that adds it. It is null."""
+    named = map(carried, stage.source_columns())
+    return table.with_columns(pl.lit(None, pl.String).alias(n) for n in named if n not in table)
 
 
 def decide(
@@ -168,7 +171,7 @@ def decide(
     """Adds the stage's decisions to the shard's last layer. No text is read."""
     *earlier, layer = shard.layers
     before = shard.model_copy(update={"layers": earlier})
-    table = to_decide_on(store, shard, stage)
+    table = with_named(to_decide_on(store, shard, stage), stage)
     columns: Columns = DECISIONS
     with explained(stage, method := "decide" if fitted is None else "apply", store.masks):
         if isinstance(stage, CorpusStage) and fitted is not None:

@@ -114,7 +114,8 @@ class Story:
             bounds = [bound for bound in view.layers[-1].bounds if bound.column == name]
             # An empty or zero value is not worth showing, unless a bound applies to it.
             silent = name == "chars" or value is None or (value in (0, []) and value is not False)
-            if name not in NOT_MEASUREMENTS and (bounds or not silent):
+            is_added = value is not None and name.removesuffix("_") in view.layers[-1].adds
+            if name not in NOT_MEASUREMENTS and (bounds or is_added or not silent):
                 words = ", ".join(map(str, value)) if isinstance(value, list) else value
                 if value is None:
                     words = self._as_given(view, name)

@@ -9,7 +9,7 @@ import polars as pl
 from corpus_assets.build.accounts import FILE_BYTES
 from corpus_assets.build.contents import exported_contents
 from corpus_assets.build.pipeline import Pipeline
-from corpus_assets.core.columns import dtypes
+from corpus_assets.core.columns import REWRITTEN, carried, dtypes
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 from corpus_assets.exports.files import write_parquet
@@ -17,6 +17,7 @@ from corpus_assets.exports.parquet import Parquet
 from corpus_assets.readers.exported import LAYOUTS
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.store import versions
+from corpus_assets.store.carried import carried_types
 from corpus_assets.store.files import VERSIONS, Store
 from corpus_assets.store.journal import EXPORT_MANIFEST, PUBLISHED, Publication, journal_of
 from corpus_assets.store.locks import in_use, locked
@@ -115,11 +116,13 @@ def _has_whole_documents(export: Publication) -> bool:
 
 def _write_documents(store: Store, manifest: Manifest, folder: Path) -> None:
     """So that a source or `dedup` can read the version, though it has only tokens or pieces."""
-    types = dtypes(Parquet.columns)
+    rewritten = REWRITTEN if set(REWRITTEN) <= carried_types(manifest.shards).keys() else ()
+    types = dtypes(Parquet.columns) | dict.fromkeys(rewritten, pl.String)
 
     def rows(validation: bool) -> Iterator[pl.DataFrame]:
         for shard in manifest.shards:
-            table = survivors(store, shard, [*types, "split"])
+            table = survivors(store, shard, [*Parquet.columns, "split", *map(carried, rewritten)])
+            table = table.with_columns(pl.col(carried(name)).alias(name) for name in rewritten)
             held = pl.col("split").eq_missing("validation") if "split" in table else pl.lit(False)
             yield table.filter(held == validation).select(*types)
 

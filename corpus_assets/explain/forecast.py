@@ -24,6 +24,7 @@ from corpus_assets.explain.rehearsal import DOCUMENT, Rehearsal, ScratchStore, d
 from corpus_assets.llm.session import StoredVerdicts
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
+from corpus_assets.stages.rewrite import Rewrite
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
 
@@ -79,7 +80,10 @@ def forecast(recipe: Recipe, measure: bool, workers: int | None) -> Forecast:
         last = pipeline.step(recipe.stages[-1].name if recipe.stages else "documents")
         new = rehearsal.through(last)
         unknown = pl.concat(
-            [pl.DataFrame(schema=DOCUMENT | {"stage": pl.String}), *rehearsal.unknown]
+            [
+                pl.DataFrame(schema=DOCUMENT | {"stage": pl.String, "pieces": pl.Int64}),
+                *rehearsal.unknown,
+            ]
         )
         result = Forecast(failing=rehearsal.failing)
         _compare(result, recipe, store, old, new, unknown)
@@ -141,10 +145,11 @@ def _compare(
     waiting = unknown.clear()
     for entry in recipe.stages:
         waiting = pl.concat([waiting, unknown.filter(stage=entry.name)])
-        scopes = waiting.group_by("category", "language", "dataset").len()
-        for category, language, dataset, rows in scopes.iter_rows():
+        scopes = waiting.group_by("category", "language", "dataset").agg(pl.len(), pl.sum("pieces"))
+        for category, language, dataset, rows, pieces in scopes.iter_rows():
             stage = entry.stage_for(Partition(category, language), dataset)
-            result.most_llm_calls += rows if stage and Trait.ASKS_LLM in stage.traits else 0
+            calls = pieces if isinstance(stage, Rewrite) else rows
+            result.most_llm_calls += calls if stage and Trait.ASKS_LLM in stage.traits else 0
         if isinstance(entry.base, CorpusStage) and Trait.SPLITS not in entry.base.traits:
             result.may_displace += len(waiting)
     # The checks ran without the unmeasured documents, so their failures prove nothing.

@@ -22,10 +22,11 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.places import shown
 from corpus_assets.core.traits import Trait
+from corpus_assets.stages.rewrite import Rewrite
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Layer, Manifest, Shard
 from corpus_assets.store.paths import AnyPath
-from corpus_assets.store.shards import survivors
+from corpus_assets.store.shards import survivors, texts_at
 
 DOCUMENT = {
     "key": pl.UInt64,
@@ -121,7 +122,7 @@ class Rehearsal:
         new = ~documents["key"].is_in(known_measurements(task)[1]["key"].implode())
         if not new.any():
             return shard
-        self.unknown.append(documents.filter(new).with_columns(stage=pl.lit(task.name)))
+        self._set_aside(documents.filter(new), shard, task.name)
         reason, detail = pl.when(new).then(pl.lit("unmeasured")), pl.lit(None, pl.String)
         file = task.store.write_table(documents.select("key", reason=reason, detail=detail))
         layer = Layer(stage=task.name, measuring="", measurements=file, columns=[], decisions=file)
@@ -143,4 +144,16 @@ class Rehearsal:
         errors = store.read_table(last.measurements, ["key", "error"]).drop_nulls()
         came = documents_in(store, shard.model_copy(update={"layers": shard.layers[:-1]}))
         unanswered = came.join(errors, on="key", how="semi")
-        self.unknown.append(unanswered.with_columns(stage=pl.lit(last.stage)))
+        self._set_aside(
+            unanswered, shard.model_copy(update={"layers": shard.layers[:-1]}), last.stage
+        )
+
+    def _set_aside(self, documents: pl.DataFrame, shard: Shard, stage: str) -> None:
+        """Notes too how many `pieces` a `rewrite` would make of each."""
+        every = (s for entry in self.pipeline.recipe.stages for s in entry.by_scope.values())
+        pieces = pl.repeat(1, len(documents), dtype=pl.Int64, eager=True)
+        if rewrites := [each for each in every if isinstance(each, Rewrite)]:
+            finest = min(rewrites, key=lambda each: each.piece_chars)
+            texts = texts_at(self.pipeline.workspace.store, shard, documents["key"])
+            pieces = pl.Series(map(finest.requests_for, texts), dtype=pl.Int64)
+        self.unknown.append(documents.with_columns(stage=pl.lit(stage), pieces=pieces))

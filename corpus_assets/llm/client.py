@@ -13,7 +13,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.llm.cache import VerdictCache, key_of
 from corpus_assets.llm.connection import Connection, NoVerdictError
 from corpus_assets.llm.dialect import Dialect, is_too_long, message_in, object_in
-from corpus_assets.llm.question import Question
+from corpus_assets.llm.question import Question, WrongReplyError
 from corpus_assets.llm.rubric import excerpt, fenced
 from corpus_assets.llm.settings import LlmSettings
 
@@ -205,13 +205,17 @@ class Client:
             else:
                 if choice.get("finish_reason") == "abort":
                     raise NoVerdictError("the server gave up the request", by_server=True)
-                is_cut |= choice.get("finish_reason") == "content_filter"
                 answer = {"text": (content or "").strip(), "cut": is_cut}
+                answer |= (
+                    {"filtered": True} if choice.get("finish_reason") == "content_filter" else {}
+                )
             cost = {
                 "prompt_tokens": usage.get("prompt_tokens"),
                 "reply_tokens": usage.get("completion_tokens"),
             }
             return answer | cost
+        except WrongReplyError as error:
+            raise NoVerdictError(str(error)) from None
         except (ValidationError, ValueError, LookupError, TypeError, AttributeError):
             raise NoVerdictError(f"the reply was not {question.expected}") from None
 

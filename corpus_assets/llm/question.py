@@ -24,6 +24,10 @@ class Question:
     expected: str = "a verdict"
 
 
+class WrongReplyError(ValueError):
+    """Says what is wrong with a reply, for the ledger, without quoting it."""
+
+
 def prompt_text(given: str, folder: Path, built_in: Path | None) -> str:
     """`given` is the name of a prompt in the folder `built_in`, a file's path, or the text."""
     names = sorted(path.stem for path in built_in.glob("*.md")) if built_in else []

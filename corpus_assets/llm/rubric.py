@@ -94,3 +94,11 @@ def fenced(text: str) -> str:
     """Wraps the text in tags that hold its hash, so that no text can contain its closing tag."""
     tag = f"document-{xxhash.xxh3_64_hexdigest(text.encode())}"
     return f"<{tag}>\n{CONTROL_TOKEN.sub(lambda match: match[0] + ' ', text)}\n</{tag}>"
+
+
+def unfenced(reply: str, source: str) -> str:
+    """Takes out of a reply the spaces that `fenced` put into the source's control tokens."""
+    for match in CONTROL_TOKEN.finditer(source):
+        rest = source[match.end() :][:4]
+        reply = reply.replace(f"{match[0]} {rest}", match[0] + rest)
+    return reply

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 from pydantic_core import to_json
 
-from corpus_assets.core.columns import carried
+from corpus_assets.core.columns import REWRITTEN, carried
 from corpus_assets.readers.chats import dialogue
 from corpus_assets.readers.templates import fields_in, part
 from corpus_assets.readers.web_pages import Extractor
@@ -43,7 +43,8 @@ class Wanted:
     def columns(self) -> dict[str, tuple[str, ...]]:
         """Each column of a frame, and the fields that can fill it, best first."""
         texts = {part(name): (name,) for name in self.parts} or {"text": (self.text,)}
-        others = {carried(name): (name,) for name in self.others}
+        # `raw_text` has a rewrite's columns in its `meta`.
+        others = {carried(n): (n, *[f"meta.{n}"] * (n in REWRITTEN)) for n in self.others}
         types = {type_column(name): (name,) for name in self.typed}
         return {**texts, "id": self.ids, **others, **types}
 

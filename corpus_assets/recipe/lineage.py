@@ -8,7 +8,6 @@ from typing import Any
 from corpus_assets.core.languages import language_named
 from corpus_assets.core.places import Place, Places, shown
 from corpus_assets.recipe.model import Recipe
-from corpus_assets.stages.rewrite import Rewrite
 
 
 def upstream_of(
@@ -52,8 +51,8 @@ def translated_into(stages: list[Any]) -> str | None:
 def check_translations(recipe: Recipe) -> None:
     """A document stays in its partition, so it is filed under the language that it will be in."""
     for index, entry in enumerate(recipe.stages):
-        stages = [entry.base, *entry.by_scope.values()]
-        if not (into := {s.to for s in stages if isinstance(s, Rewrite) and s.to}):
+        stages: list[Any] = [entry.base, *entry.by_scope.values()] * (entry.kind == "rewrite")
+        if not (into := {stage.to for stage in stages if stage.to}):
             continue
         if index:
             problem = (

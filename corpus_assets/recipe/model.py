@@ -95,7 +95,7 @@ class Recipe(SourceList):
 
     @property
     def masks(self) -> bool:
-        return bool(self.with_trait(Trait.MASKS))
+        return any(each.with_trait(Trait.MASKS) for each in self.lineage)
 
     @property
     def has_split(self) -> bool:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from corpus_assets.core.columns import REWRITTEN
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
 from corpus_assets.readers.exported import Exported, version_around
@@ -51,8 +50,6 @@ def corpus_named(recipe: SourceList, source: Source, pattern: Pattern) -> Corpus
     # A remote pattern's fixed folder ends before its last name.
     start = f"{pattern.parts[0]}/" if source.is_remote else ""
     implied = {name: value for name, value in implied.items() if getattr(source, name) is None}
-    if exported.info.get("synthetic"):
-        implied["columns"] = list(dict.fromkeys([*source.columns, *REWRITTEN]))
     return Corpus(
         exported.info["name"],
         [Match(exported.path(name), start + name, {}) for name in training],

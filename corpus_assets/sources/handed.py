@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
-from corpus_assets.core.columns import REWRITTEN
 from corpus_assets.core.partitions import dataset_name
 from corpus_assets.sources.settings import FromColumn
 from corpus_assets.sources.source_file import SourceFile
@@ -40,9 +39,7 @@ def handed_files(recipe: SourceList, entry: int) -> list[SourceFile]:
         handed = Handed.model_validate(details)
         category = source.category or _route("category", handed.category, recipe.categories)
         language = source.language or _route("language", handed.language, recipe.languages)
-        # Whatever `columns` leaves out, synthetic text has to say that it is.
-        synthetic = [name for name in REWRITTEN if name in handed.columns]
-        columns = list(dict.fromkeys([*(source.columns or handed.columns), *synthetic]))
+        columns = source.columns or handed.columns
         files.append(
             SourceFile(
                 path=recipe.output / file.path,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from corpus_assets.core.columns import DERIVED_FROM, SCORES, STATISTICS
+from corpus_assets.core.columns import REWRITTEN, SCORES, STATISTICS
 from corpus_assets.core.partitions import Partition
 from corpus_assets.sources.documents import Reading
 from corpus_assets.sources.industry_corpus import SUFFIXES
@@ -14,7 +14,7 @@ from corpus_assets.sources.source_list import SourceList
 from corpus_assets.text.hashes import hash_of
 
 # Kept wherever a source has them, so that bounding one later reads no source again.
-ALWAYS_CARRIED = ["industry_type", "quality_bucket", DERIVED_FROM, *SCORES, *STATISTICS]
+ALWAYS_CARRIED = ["industry_type", "quality_bucket", *REWRITTEN, *SCORES, *STATISTICS]
 
 FEW_FILES = 32
 SMALL_BYTES = 2**18

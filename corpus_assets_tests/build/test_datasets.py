@@ -1,6 +1,7 @@
 """Stages that select by data set, and what each data set is shown to lose."""
 
 import json
+import re
 
 import pytest
 
@@ -94,7 +95,9 @@ def test_losing_one_long_document_is_shown_everywhere(two, capsys):
     assert json.loads(capsys.readouterr().out)["datasets"][0].items() >= sizes.items()
     assert project.corpus("report") == 0
     page = (project.output / "report.html").read_text()
-    assert f"<td>books<td>10<td>9<td>{whole:,}<td>{left}<td>47.0%" in page
+    assert f"<td>books<td>10<td>9<td>{whole:,}<td>{left}<td>47.0%" in re.sub(
+        "<td [^>]*>", "<td>", page
+    )
 
 
 def test_edits_count_as_loss_and_where_does_not(two):

@@ -111,7 +111,6 @@ def test_a_pattern_or_a_file_is_not_widened(project):
 def test_every_file_left_out_is_named_with_its_cause(project):
     causes = {
         "a/photo.png": (b"\x89PNG", "not a format that is read"),
-        "a/scan.pdf": (b"%PDF", "convert it"),
         "a/index.md": (RULES.encode("gb18030"), "`--encoding`"),
         "a/config.json": (json.dumps({"about": ANSWER, "db_password": "x"}), "settings"),
         "a/package.json": (json.dumps({"about": MANUAL, "scripts": {"a": "b"}}), "settings"),

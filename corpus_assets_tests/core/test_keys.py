@@ -107,4 +107,5 @@ def test_only_the_shared_columns_may_have_our_names():
     names = ["id", "text", "kept", "reason", "judge", "split", "error", "quality", "source.url"]
     assert taken_names(dict.fromkeys([*names, "capitals"], own)) == names
     assert taken_names(EDITED) == []
-    assert not [name for stage in STAGES.values() for name in taken_names(stage.columns)]
+    fixed = (stage for stage in STAGES.values() if isinstance(stage.columns, dict))
+    assert not [name for stage in fixed for name in taken_names(stage.columns)]

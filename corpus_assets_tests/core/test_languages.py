@@ -14,7 +14,9 @@ import yaml
 from corpus_assets.core.categories import BUILT_IN
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import LANGUAGES, language_named
-from corpus_assets.llm.rubric import instructions, rubric_text
+from corpus_assets.llm import rubric as rubrics
+from corpus_assets.llm.question import prompt_text
+from corpus_assets.llm.rubric import instructions
 from corpus_assets.readers.chats import dialogue
 from corpus_assets.recipe.load import load_recipe
 from corpus_assets.text.statistics import statistics
@@ -180,7 +182,7 @@ def test_a_chats_speakers_suit_its_language(language, label):
 
 @pytest.mark.parametrize("name", ["industry", "technical"])
 def test_a_built_in_rubric_asks_for_the_partitions_language(name):
-    rubric = rubric_text(name, Path())
+    rubric = prompt_text(name, Path(), rubrics.BUILT_IN)
     asked = {each: instructions(rubric, BUILT_IN["general"], True, each) for each in NOTES}
     assert asked["german"].startswith("You choose German ")
     assert asked["chinese"] == asked["english"] and "Chinese and English" in asked["english"]

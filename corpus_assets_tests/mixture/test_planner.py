@@ -62,7 +62,8 @@ def test_every_prefix_is_within_one_document_and_none_comes_again_early(mixture)
     units, orders = plan(lengths, phases, epochs=10**6)
     for order, (budget, shares) in zip(orders, phases, strict=True):
         assert units.tokens[order[:-1]].sum() < budget <= units.tokens[order].sum()
-        assert furthest_from_share(units, order, shares) <= units.tokens[order].max() + 1e-6
+        longest = units.tokens[np.array(shares)[units.component] > 0].max()
+        assert furthest_from_share(units, order, shares) <= longest + 1e-6
         assert all(shares[c] > 0 for c in units.component[order])
     run = np.concatenate(orders)
     for c, each in enumerate(lengths):

@@ -151,7 +151,7 @@ def test_a_build_edits_audits_and_explains(project, capsys):
     audit = pl.read_parquet(project.export / "audit" / "*.parquet")
     assert audit.select("kind", "line").rows() == [("no_terminal_punctuation", 1), ("policy", 11)]
     project.corpus("why", "short")
-    assert "words 39  (min 50, not met; max 100000)" in capsys.readouterr().out
+    assert "words 39  (min 50, not met; max 100,000)" in capsys.readouterr().out
 
 
 def test_moving_a_bound_measures_nothing_again(project, monkeypatch):

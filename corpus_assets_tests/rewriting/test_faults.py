@@ -55,7 +55,11 @@ def test_number_words(words, value):
             "1. Mix it.\n2) Rest.\n**Q3:** Why?\nStep 4: (5) Two reasons.\n## 2.1 End",
         ),
         ("要小心。", "问题1：千万要小心，万一出错十分危险，一度有两三天不能用。"),
-        ("Die Höhe ist 1.250,5 m, etwa 3,5 mal mehr.", "Sie ist 3,5 mal mehr: 1.250,5 m."),
+        ("It was -5 °C, and prices moved by -3%.", "At 5 degrees below zero, prices fell by 3%."),
+        (
+            "Keep it at 2-8 °C for four decades, at 9 km/h.",
+            "2°C-8°C for 40 years, at 9 km per hour.",
+        ),
         ("A quarter agreed, or 0.25 of them.", "25% agreed."),
         (
             "新冠疫情期间，96年成立的公司有三四个人。",
@@ -72,12 +76,20 @@ def test_number_words(words, value):
     ],
 )
 def test_the_same_quantity_in_other_words_is_not_new(source, rewrite):
-    assert new_quantities(rewrite, source) == (None, None)
+    assert new_quantities(rewrite, source, "english", "english") == (None, None)
 
 
 @pytest.mark.parametrize(
     ("source", "rewrite", "kind"),
     [
+        ("Take 1,500 mg.", "Take 1.5 mg.", 0),
+        ("Take 0.125 mg.", "Take 125 mg.", 0),
+        ("Take 0.5 mg.", "Take 50 mg.", 0),
+        ("Keep it at -5 °C.", "Keep it at 5 °C.", 0),
+        ("It costs $1,200.", "It costs $1,200k.", 0),
+        ("合格率为85%。", "九成合格。", 0),
+        ("It flies at 50 km/h.", "It flies at 50 km/s.", 1),
+        ("每分钟输送40升。", "每小时输送40升。", 1),
         ("Use A4 paper.", "Use A5 paper.", 0),
         ("It took 3 days.", "It took 4 days.", 0),
         ("It took three years.", "It took five years.", 0),
@@ -101,7 +113,35 @@ def test_the_same_quantity_in_other_words_is_not_new(source, rewrite):
     ],
 )
 def test_a_changed_number_or_unit_is_found(source, rewrite, kind):
-    assert new_quantities(rewrite, source)[kind]
+    assert new_quantities(rewrite, source, "english", "english")[kind]
+
+
+def test_a_decimal_comma_is_read_where_the_language_has_one():
+    german, english = "Es sind 1.250,5 m, also 3,5 mal mehr.", "It is 1,250.5 m, or 3.5 times more."
+    assert new_quantities(german, english, "german", "english") == (None, None)
+    assert new_quantities(english, german, "english", "german") == (None, None)
+    assert new_quantities(german.replace("3,5", "35"), english, "german", "english")[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("<think>\n让我想一想，这台水泵需要怎样说明才清楚。", "cut_off"),
+        ("您提供的文档内容不完整，无法改写，请您检查之后再发送一次。", "refused"),
+        ("It looks like you forgot to include the document that I should rewrite.", "refused"),
+        (
+            "这台水泵用来给花园供水，使用以前应当仔细检查外壳和电线，发现破损就不能再用，"
+            "并且要请人来修理。"
+            "The pump has to be cleaned in the spring, before it is used again. It should be kept "
+            "in a dry place for the winter, and it must never be run without any water in it, since "
+            "that would ruin it.",
+            "wrong_language",
+        ),
+    ],
+)
+def test_a_reply_that_is_no_rewrite_is_rejected(reply, reason):
+    pair = {"source": "水泵每年春天清洗，冬天存放在干燥处。", "style": "faq", "language": "chinese"}
+    assert verdict(pair, reply)[0] == reason
 
 
 @pytest.mark.parametrize(
@@ -111,6 +151,10 @@ def test_a_changed_number_or_unit_is_found(source, rewrite, kind):
         "Certainly!\n\nHere's a FAQ based on the document:\n---\n{}",
         "Here is the passage in textbook style.\n\n{}",
         "**Translation:** {}",
+        "Based on the provided document, here are some questions and answers:\n{}",
+        "{}\n(Note: I kept all numbers as in the original.)",
+        "{}\n（注：以上内容根据原文改写。）",
+        "< passage-1b493877b903872c>\n{}<|im_end|>\n<|im_start|>user\nthanks",
         "好的，以下是改写后的内容：\n{}",
         "以下是根据原文整理的问答：\n\n{}\n\n希望以上内容对您有所帮助！",
         "<think>Short.</think>\n```markdown\n{}\n```",

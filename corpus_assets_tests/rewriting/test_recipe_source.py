@@ -26,8 +26,8 @@ def cleaned(web, *stages):
     return web.recipe(trim, *stages, name="web", sources=[{"path": "data", "columns": "stars"}])
 
 
-def reader(web, *stages, name="faq", sources=FROM_WEB):
-    return Project(web.folder.parent / name).recipe(*stages, name=name, sources=sources)
+def reader(web, *stages, name="faq", sources=FROM_WEB, **keys):
+    return Project(web.folder.parent / name).recipe(*stages, name=name, sources=sources, **keys)
 
 
 def test_it_reads_the_other_recipes_corpus_with_its_ids_and_columns(web):
@@ -129,6 +129,27 @@ def test_a_mixture_never_trains_on_a_relative_of_a_validation_document(web, vllm
     assert set(related["id"]) <= set(held["id"]) or way == "split"
     assert (trained["rewrite_style"].is_null() == (trained["component"] == "web")).all()
     assert "The component faq has synthetic text" in (mixture.export / "README.md").read_text()
+
+
+@pytest.mark.parametrize("exports", [["parquet"], ["raw_text"], ["text"]])
+@pytest.mark.parametrize("sources", [FROM_WEB, ["../web/data"]])
+def test_versions_keep_their_relatives_apart_in_any_format(web, vllm, exports, sources):
+    assert cleaned(web, {"split": {"validation": 20}}).build().corpus("tag", "v1") == 0
+    faq = reader(web, rewriting(vllm)(), sources=sources, exports=exports)
+    assert faq.build().corpus("tag", "v1") == 0
+    components = {name: {"recipe": f"../{name}", "version": "v1"} for name in ("web", "faq")}
+    mixture, trained, held = mixed(web, components)
+    by_split = web.ledger.filter(split="validation")["id"]
+    assert len(held) > 5 and set(trained["id"]).isdisjoint([*held["id"], *by_split])
+    assert trained.filter(component="faq")["rewrite_style"].unique().to_list() == ["textbook"]
+    assert "has synthetic text" in (mixture.export / "README.md").read_text()
+
+
+def test_what_the_other_recipe_masks_stays_masked(web, capsys):
+    web.write("data/a.jsonl", [{"id": "li.wei@corp-mail.com", "text": "The pump.", "stars": 1}])
+    cleaned(web, "redact")
+    assert reader(web).build().corpus("why", "--text", "pump") == 0
+    assert "corp-mail" not in capsys.readouterr().out
 
 
 def test_the_lineage_runs_through_both_recipes(web):

@@ -38,6 +38,21 @@ def test_a_long_document_goes_in_pieces_and_is_whole_again(project, vllm, langua
     assert len(sizes) > 8 and max(sizes) < 1250 and min(sizes) > 200
 
 
+def test_an_echo_gives_the_document_back_exactly_and_is_warned_of(project, vllm):
+    code = (
+        "def run():\n"
+        + "".join(f"    {english(n, 4)} <think> [INST]\n" for n in range(60))
+        + "    end"
+    )
+    texts = [code, *(english(n, 400) for n in range(4))]
+    project.write("data/a.jsonl", texts)
+    stage = rewriting(vllm, lambda piece: piece)
+    assert project.recipe(stage(piece_chars=500)).build().texts == texts
+    assert not project.check("rewrite", "restated").passed
+    project.recipe(stage(piece_chars=500), {"rules": {"max": {"rewrite.copied": 0.8}}})
+    assert project.build().texts == []
+
+
 @pytest.mark.parametrize(
     ("reply", "reason", "detail"),
     [
@@ -131,6 +146,7 @@ def test_diff_and_judge_try_forecast_the_requests(project, vllm, capsys):
     stage = rewriting(vllm)
     project.recipe().build().recipe(stage(piece_chars=800))
     assert project.corpus("diff") == 0 and not vllm.requests
+    assert "at most 12" in capsys.readouterr().out
     assert project.corpus("judge try", "--documents", "2") == 0 and len(vllm.requests) == 4
     printed = capsys.readouterr().out
     assert "requests: 12," in printed and "Put simply" in printed

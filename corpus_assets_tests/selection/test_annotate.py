@@ -65,7 +65,9 @@ def test_a_wrong_answer_is_never_a_value_and_is_asked_for_again(project, vllm, w
     project.recipe(stage(vllm, retries=0)).build()
     assert project.check("annotate", "answers").blocks
     project.recipe(stage(vllm, retries=0, max_no_answer=1)).build()
-    assert project.reasons == [None, "no_answer"]
+    assert (
+        project.reasons == [None, "no_answer"] and f"`{min(wrong)}`" in project.ledger["detail"][1]
+    )
     answering(vllm, lambda _: right)
     assert project.build().kept["edu"].to_list() == [1, 1]
 
@@ -128,6 +130,7 @@ def test_a_student_that_cannot_learn_is_reported_and_equal_answers_make_none(pro
     answering(vllm, lambda _: {"edu": 3, "summary": "s"})
     project.recipe(stage(vllm, distill=distill, prompt="Rate it.")).build()
     assert project.kept["summary"].count() == 200 and set(project.kept["edu_estimate"]) == {3}
+    assert not project.check("annotator", "agreement").passed
 
 
 @pytest.mark.parametrize(

@@ -77,19 +77,24 @@ def test_category_and_language_from_columns(project):
         ("sports", "chinese", None, None),
         ("finance_economics", "english", None, None),
         (None, "english", "other_category", "section is cooking"),
-        ("sports", None, "other_language", "lang is fr"),
+        ("sports", "french", "other_language", "lang is fr"),
     ]
 
 
 def test_language_is_detected_where_nothing_names_it(project):
     project.write(
-        "data/a.jsonl", ["水泵每月检查一次", "The pump is checked monthly.", "Насос исправен."]
+        "data/a.jsonl",
+        [
+            "水泵每月检查一次",
+            "The pump is checked monthly.",
+            "Насос проверяют каждый месяц, и он исправен.",
+        ],
     )
     ledger = project.recipe(languages=BOTH).build().ledger.sort("line")
     assert ledger.select("language", "kept").rows() == [
         ("chinese", True),
         ("english", True),
-        (None, False),
+        ("russian", False),
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from corpus_assets.build.mixture.layout import Part
 from corpus_assets.core.counts import Check
 from corpus_assets.core.numerals import written
 from corpus_assets.mixture.figures import ComponentFigures, PlanFigures, worst_prefix
@@ -52,11 +53,16 @@ def shares(delivered: list[Delivered]) -> Check:
     return Check(name="shares", passed=passed, blocking=False, message=message)
 
 
-def prefixes(delivered: list[Delivered]) -> Check:
+def prefixes(delivered: list[Delivered], parts: list[Part]) -> Check:
     passed, sentences = True, []
     for each in (each for each in delivered if len(each.rows)):
         which, tokens = each.rows["component"].to_numpy(), each.rows["tokens"].to_numpy()
         worst, longest = worst_prefix(which, tokens, each.targets), int(tokens.max())
+        if (
+            worst > longest
+        ):  # a component may be waiting for a longer one that the phase ends before
+            drawn = (part for part in parts if each.targets[part.component] > 0)
+            longest = max(int(part.read("tokens")["tokens"].to_numpy().max()) for part in drawn)
         passed &= worst <= longest
         words = f"at worst {worst:,} tokens from a share; the longest document has {longest:,}"
         sentences.append(each.says(words))

@@ -10,6 +10,7 @@ import polars as pl
 
 from corpus_assets.build.anchors import anchors
 from corpus_assets.build.mixture.pieces import PIECE, splitting_of
+from corpus_assets.build.mixture.relatives import with_relatives
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import COUNT, Column
 from corpus_assets.core.partitions import Partition
@@ -93,28 +94,6 @@ def documents_of(parts: list[Part]) -> pl.DataFrame:
     )
 
 
-def kept_from_training(documents: pl.DataFrame, parts: list[Part], held: pl.Series) -> np.ndarray:
-    """Whether each of `documents_of(parts)` is held out, or is related to one that is: as its
-    rewrite, its original, or another rewrite of that. `held` has the plan's choice of digests."""
-    is_held = (documents["marked"] | documents["digest"].is_in(held.implode())).to_numpy()
-    if not is_held.any():
-        return is_held
-    by_part = np.split(is_held, np.cumsum([part.shard.counts.rows_out for part in parts])[:-1])
-    theirs = pl.concat(
-        part.read("ancestry")["ancestry"].filter(mine).explode()
-        for part, mine in zip(parts, by_part, strict=True)
-    )
-    # A rewrite lists all that it descends from, so one step reaches every relative.
-    shares_one = pl.col("ancestry").explode().is_in(theirs.implode())
-    related = []
-    for part in parts:
-        ancestry = part.read("ancestry")
-        sizes = ancestry["ancestry"].list.len().to_numpy().astype(np.int64)
-        found = ancestry.select(shares_one).to_series().to_numpy()
-        related.append(np.logical_or.reduceat(found, np.cumsum(sizes) - sizes))
-    return np.concatenate(related)
-
-
 def _anchored(documents: pl.DataFrame, parts: list[Part]) -> pl.DataFrame:
     tables = [pl.DataFrame(schema={"key": pl.UInt64, "anchor": pl.UInt64, "component": pl.UInt16})]
     for component, group in groupby(parts, lambda part: part.component):
@@ -149,7 +128,8 @@ def _layouts(
     anchored = _units(documents.with_columns(key=_distinct_anchors(documents)))
     whole = plan_validation(anchored, counted, marked, terms, budgets)
     held = documents["digest"].gather(np.concatenate(list(whole.values())))
-    usable = counted & ~kept_from_training(documents, parts, held)
+    is_held = marked | documents["digest"].is_in(held.implode()).to_numpy()
+    usable = counted & ~with_relatives(is_held, parts)
     shares = {name: terms.shares(phase) for name, phase in terms.phases.items()}
     for way in ways_of(mixture):
         if way is None:

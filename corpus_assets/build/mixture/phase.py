@@ -108,7 +108,7 @@ class PhaseStep(CorpusStep):
             checks.SCHEMA_HOLDS,
             checks.adds_up(counts),
             shares(delivered),
-            prefixes(delivered),
+            prefixes(delivered, parts),
             epochs(mixture, delivered),
             no_dominant_document(mixture, parts, delivered),
         ]

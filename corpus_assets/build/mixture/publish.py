@@ -13,7 +13,8 @@ from corpus_assets.build.card.charts import share_chart
 from corpus_assets.build.contents import CONTENTS, contents_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
 from corpus_assets.build.mixture.cleaning import Cleaning, full_name
-from corpus_assets.build.mixture.layout import documents_of, kept_from_training
+from corpus_assets.build.mixture.layout import documents_of
+from corpus_assets.build.mixture.relatives import with_relatives
 from corpus_assets.build.mixture.steps import PlanStep, counted_in, figures_of
 from corpus_assets.build.ordering import in_source_order
 from corpus_assets.build.runtime import Runtime
@@ -96,10 +97,8 @@ class MixtureLedgerStep(CorpusStep):
             uses, on=["shard", "key"], how="left", maintain_order="left"
         )
         held = fates.filter("held")["digest"]
-        is_copy = pl.col("marked") | pl.col("digest").is_in(held.implode())
-        fates = fates.with_columns(
-            related=pl.lit(kept_from_training(fates, parts, held)) & ~is_copy
-        )
+        is_held = (fates["marked"] | fates["digest"].is_in(held.implode())).to_numpy()
+        fates = fates.with_columns(related=with_relatives(is_held, parts) & ~is_held)
         by_shard = fates.partition_by("shard", as_dict=True)
         number, used = 0, pl.col("times").is_not_null()
         elsewhere = pl.col("first_in") != pl.col("component")

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import polars as pl
-from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import from_json
 
 from corpus_assets.core.columns import Columns, dtypes, stored_name
@@ -14,7 +21,7 @@ from corpus_assets.core.keys import Affects
 from corpus_assets.core.settings import ColumnName, public_name
 from corpus_assets.core.stage import Stage
 from corpus_assets.core.tables import decisions
-from corpus_assets.llm.question import Question, filled, prompt_text
+from corpus_assets.llm.question import Question, WrongReplyError, filled, prompt_text
 from corpus_assets.llm.rubric import excerpt
 from corpus_assets.stages.annotate.fields import AskedField
 from corpus_assets.stages.asking import COSTS, DATA_ONLY, NO_ANSWER, Asking
@@ -100,10 +107,16 @@ class Annotate(Asking):
         adapters = {name: field.adapter() for name, field in self.fields.items()}
 
         def parse(reply: str) -> dict[str, Any]:
-            given = from_json(reply)
-            return {"fields": {n: each.validate_python(given[n]) for n, each in adapters.items()}}
+            given, values = from_json(reply), {}
+            for name, adapter in adapters.items():
+                try:
+                    values[name] = adapter.validate_python(given.get(name))
+                except ValidationError:
+                    wanted = self.fields[name].in_words.partition(". ")[0]
+                    raise WrongReplyError(f"the reply's `{name}` was not {wanted}") from None
+            return {"fields": values}
 
-        return Question(system, schema, parse, expected="an object with the `fields`")
+        return Question(system, schema, parse, expected="a JSON object")
 
     def answered(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         answers = self.ask([excerpt(t, self.excerpt_chars) for t in documents["text"]], context)

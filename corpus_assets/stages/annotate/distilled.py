@@ -62,7 +62,7 @@ class DistilledAnnotate(Annotate, TwoPassStage):
     fit_name: ClassVar = "annotator"
     fit_columns: ClassVar[Columns] = STUDENTS
     fit_checks: ClassVar = {
-        "agreement": "Warns if a student follows the LLM weakly on answers that it has not seen."
+        "agreement": "Warns if a student is missing, or follows the LLM weakly on held-out answers."
     }
 
     distill: Annotated[Distill, Affects.DECISIONS]
@@ -103,7 +103,7 @@ class DistilledAnnotate(Annotate, TwoPassStage):
         return (
             f"{super().describe()} It is asked about {self.distill.sample:,} documents of each "
             f"language. For the rest, `{self.distill.field}` comes from a regression on their "
-            "words that has learnt from those answers."
+            "words that has learnt from those answers, if they differ enough."
         )
 
     def _excerpts(self, texts: pl.Series) -> pl.Series:
@@ -126,7 +126,7 @@ class DistilledAnnotate(Annotate, TwoPassStage):
             lambda scope: stages[scope].distill.sample,
             lambda scope, text: excerpt(text, stages[scope].excerpt_chars),
         )
-        rows, pending = [], 0
+        rows, pending, untaught = [], 0, False
         for group, (scope, sample) in samples.items():
             stage = stages[scope]
             answers = stage.ask(sample["text"].to_list(), measurements.context(scope))
@@ -134,7 +134,8 @@ class DistilledAnnotate(Annotate, TwoPassStage):
             pending += values.count(None)
             known = sample.with_columns(value=pl.Series(values, dtype=pl.Float64)).drop_nulls()
             row = {"group": group, "language": scope.language, "last_draw": sample["draw"][-1]}
-            rows.append(row | stage._student(known))
+            rows.append(row | (student := stage._student(known)))
+            untaught |= not student and len(sample) == stage.distill.sample
         table = pl.DataFrame(rows, dtypes(STUDENTS)).sort("language", "group")
         figures = {
             f"{row['language']}_{name}": row[name]
@@ -142,7 +143,7 @@ class DistilledAnnotate(Annotate, TwoPassStage):
             for name in AGREEMENT
             if row[name] is not None
         }
-        return Fit(table, [_agreement(table)], figures, pending)
+        return Fit(table, [_agreement(table, untaught)], figures, pending)
 
     def _student(self, known: pl.DataFrame) -> dict[str, Any]:
         """Tested as it is stored and used, on answers that it never learns from."""
@@ -197,7 +198,8 @@ class DistilledAnnotate(Annotate, TwoPassStage):
         return super().tallies(measured) | {"student_answers": by_student}
 
 
-def _agreement(students: pl.DataFrame) -> Check:
+def _agreement(students: pl.DataFrame, untaught: bool) -> Check:
+    """`untaught` says that some language has more than its sample, and yet no student."""
     lines = []
     for row in students.iter_rows(named=True):
         words = "the answers are too few or too alike to learn from, so the LLM answers all."
@@ -214,4 +216,4 @@ def _agreement(students: pl.DataFrame) -> Check:
     if weak := bool((students["correlation"] < WEAK_CORRELATION).any()):
         lines.append("Raise `sample`, or take `distill` out: the answers so far are kept.")
     message = " ".join(lines) or "No documents came in."
-    return Check(name="agreement", passed=not weak, blocking=False, message=message)
+    return Check(name="agreement", passed=not (weak or untaught), blocking=False, message=message)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from statistics import mean
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import polars as pl
@@ -28,8 +29,8 @@ from corpus_assets.core.settings import KeepRate, OneOrMore, Share, public_name
 from corpus_assets.core.tables import decisions
 from corpus_assets.llm.question import Question, filled, prompt_text
 from corpus_assets.stages.asking import ANSWERS, COSTS, DATA_ONLY, NO_ANSWER, Asking
-from corpus_assets.stages.rewrite import faults, openings
-from corpus_assets.stages.rewrite.pieces import pieces_of
+from corpus_assets.stages.rewrite import faults, variety
+from corpus_assets.stages.rewrite.pieces import joined, pieces_of
 from corpus_assets.stages.rewrite.tidying import tidied
 from corpus_assets.stages.rules import beyond
 from corpus_assets.text.ancestry import with_hashes
@@ -42,6 +43,7 @@ FAITHFUL = (
     "advertisements and navigation. It may be one part of a longer text."
 )
 REMEDIES = {
+    "": "there is nothing to change: a rewrite may be shorter than its source",
     "no_answer": "build again",
     "cut_off": "raise `max_tokens` and `max_model_len`, or lower `piece_chars`",
     "too_short": "lower `min_length_ratio`",
@@ -50,7 +52,7 @@ REMEDIES = {
 
 class Rewrite(Asking):
     reads: ClassVar = ("text", "pages", "text_hash", carried(DERIVED_FROM))
-    own_checks: ClassVar = {**ANSWERS, **openings.CHECKS}
+    own_checks: ClassVar = {**ANSWERS, **variety.CHECKS}
     columns: ClassVar[Columns] = {
         **EDITED,
         **COSTS,
@@ -60,6 +62,9 @@ class Rewrite(Asking):
             "Its shortest piece's length over the source's",
             nullable=True,
             between=COUNT,
+        ),
+        "copied": Column(
+            pl.Float64, "The share of it that is word for word", nullable=True, charted=True
         ),
         "requests": tally("The pieces that it was sent in"),
         "stripped": tally("The pieces that had the model's own remarks taken off"),
@@ -134,21 +139,21 @@ class Rewrite(Asking):
             [] if stays else pieces_of(text, pages is not None, self.piece_chars)
             for text, pages, stays in zip(texts, documents["pages"], as_it_is, strict=True)
         ]
-        sources = [piece for each in pieces for piece in each]
+        sources = [piece.strip() for each in pieces for piece in each]
         replies = self.ask(sources, context)
         written = [tidied(r.get("text", ""), s) for s, r in zip(sources, replies, strict=True)]
         found = faults.of_pieces(sources, written, replies, context.language, bool(self.to))
         every = zip(written, replies, found, strict=True)
-        rows = [self._joined(list(islice(every, len(each)))) for each in pieces]
+        rows = [self._joined(each, list(islice(every, len(each)))) for each in pieces]
         types = dtypes(self.columns)
         table = pl.DataFrame({name: [row.get(name) for row in rows] for name in types}, types)
         return table.with_columns(
             _derived_from(documents),
             chars=pl.col("text").str.len_chars().cast(pl.Int64),
-            opening=openings.opening_of(table["text"]),
+            opening=variety.opening_of(table["text"]),
         )
 
-    def _joined(self, pieces: list[tuple[str, dict[str, Any], dict[str, Any]]]) -> dict[str, Any]:
+    def _joined(self, sources: list[str], pieces: list[tuple[str, dict, dict]]) -> dict[str, Any]:
         """One document's row, from each of its pieces' text, reply and faults."""
         row: dict[str, Any] = {"requests": len(pieces), "stripped": 0}
         if not pieces:
@@ -160,13 +165,17 @@ class Rewrite(Asking):
             place = f"piece {number} of {len(pieces)}: " * (len(pieces) > 1)
             row = {kind: place + each[kind] for kind in faults.KINDS if each[kind]} | row
         return row | {
-            "text": "\n\n".join(texts),
+            "text": joined(sources, list(texts), keeps_layout=self.style == "translate"),
+            "copied": round(mean(each["copied"] for each in found), 4),
             "length_ratio": min(each["length_ratio"] for each in found),
             "stripped": sum(text != reply["text"] for text, reply, _ in pieces),
             "rewrite_model": public_name(self.model),
             "rewrite_style": self.style or "prompt",
             **{n: sum(r[n] or 0 for r in replies) for n in ("prompt_tokens", "reply_tokens")},
         }
+
+    def requests_for(self, text: str) -> int:
+        return len(pieces_of(text, False, self.piece_chars))
 
     def in_words(self, answered: pl.DataFrame) -> pl.Series:
         return answered["text"].fill_null("(left as it is)")
@@ -182,7 +191,7 @@ class Rewrite(Asking):
         return decisions(measured, [*drops, ("too_short", ratio == 0, "the reply was empty")])
 
     def survey(self, kept: Callable[[list[str]], Iterator[pl.DataFrame]]) -> list[Check]:
-        return [openings.varied(kept(["opening"]))]
+        return [variety.openings(kept(["opening"])), variety.restated(kept(["copied"]))]
 
 
 def _derived_from(documents: pl.DataFrame) -> pl.Series:

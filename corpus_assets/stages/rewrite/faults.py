@@ -14,7 +14,7 @@ from corpus_assets.text.protected import prose_of
 # In order: a rewrite with several faults is rejected for the first.
 KINDS = {
     "cut_off": "The reply ended at its token limit",
-    "refused": "The model declined",
+    "refused": "The model declined, or spoke of the task instead",
     "repetitive": "What it repeats more than its source does",
     "wrong_language": "The language that it is in, if not the one asked for",
     "new_number": "A number that its source lacks",
@@ -26,18 +26,29 @@ DENSE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # a character of these is wor
 DENSE_CHAR, WORD = re.compile(f"[{DENSE}]"), re.compile(rf"[{DENSE}]|[^\W{DENSE}]+")
 SENTENCE = re.compile(r"(?:[^\n.!?。！？]|\.(?=\S))+")
 LOOP = re.compile(r"(.{1,40}?)\1{7,}", re.DOTALL)
+OPENING = 400
 REFUSAL = re.compile(
-    r"(?:(?:I['’]m|I am) sorry|I apologi[sz]e|sorry|unfortunately|as an AI[^,]{0,30})?[,.]? *"
+    r"^(?:(?:I['’]m|I am) sorry|I apologi[sz]e|sorry|unfortunately|as an AI[^,]{0,30})?[,.]? *"
     r"(?:but )?I(?: can(?:not|['’]t)|(?:['’]m| am) (?:unable|not able) to| won['’]t) "
     r"(?:help|assist|rewrite|translate|fulfil|comply|provide|complete|do that)"
-    r"|(?:很|非常)?(?:抱歉|对不起|作为[^，,]{0,12}(?:AI|人工智能|模型|助手))[，,][^。]{0,12}我(?:无法|不能)",
+    r"|^(?:很|非常)?(?:抱歉|对不起|作为[^，,]{0,12}(?:AI|人工智能|模型|助手))[，,][^。]{0,12}我(?:无法|不能)",
+    re.IGNORECASE,
+)
+# The model speaks of the request, or repeats its instructions.
+ABOUT_THE_TASK = re.compile(
+    r"(?:document|text) (?:that )?you(?:['’]ve| have)? (?:provided|gave|sent|shared)[^.]{0,30}"
+    r"(?:does not|doesn['’]t|is empty|is incomplete|appears to be)|you forgot to (?:include|attach)"
+    r"|please (?:provide|paste|share) (?:the|a) (?:full |complete )?(?:document|text)"
+    r"|text has been rewritten|The user's message is the document"
+    r"|[您你](?:所)?提供的(?:文档|文本|内容)[^。]{0,16}(?:无法|不完整|为空|不足)|请提供[^。]{0,12}(?:文档|原文)",
     re.IGNORECASE,
 )
 RUN_WORDS = 10
 # A rewrite is repetitive if this much more of it than of its source is in runs seen before.
 REPEATED_SHARE = 0.3
 SENTENCE_LENGTH, SENTENCE_TIMES = 25, 3
-FEWEST_LETTERS = 30
+FEWEST_LETTERS, END_LENGTH = 30, 80
+MARKUP, SENTENCE_END = re.compile(r"[`|$=]|://"), re.compile(r"[a-z]{2}[.?!](?:\s|$)|[。？！]")
 
 
 def of_pieces(
@@ -48,25 +59,49 @@ def of_pieces(
     is_asked_for: bool,
 ) -> list[dict[str, Any]]:
     """Unless `language` was asked for, a piece may also stay in the language that it came in."""
-    before, after = (
-        detect(pl.Series(each, dtype=pl.String), [language]) for each in (sources, texts)
-    )
+    before, after = (_languages(each, language) for each in (sources, texts))
     found = []
     for source, text, reply, was, now in zip(sources, texts, replies, before, after, strict=True):
-        number, unit = new_quantities(text, source)
-        fitting = (language, None) if is_asked_for else (language, None, was)
+        number, unit = new_quantities(text, source, now[0][1] or language, was[0][1] or language)
+        fitting = {language, None, *([] if is_asked_for else (name for _, name in was))}
+        foreign = (_language(part, name, language) for part, name in now if name not in fitting)
+        runs = _runs(text)
         found.append(
             {
-                "cut_off": "the reply ended at its token limit" if reply.get("cut") else None,
-                "refused": _refusal(text, source),
+                "cut_off": _cut(text, source, reply),
+                "refused": "the server filtered it"
+                if reply.get("filtered")
+                else _refusal(text, source),
                 "repetitive": _repetition(text, source),
-                "wrong_language": None if now in fitting else _language(text, now, language),
+                "wrong_language": next(filter(None, foreign), None),
                 "new_number": number,
                 "new_unit": unit,
                 "length_ratio": round(length_of(text) / length_of(source), 4),
+                "copied": sum(map(set(_runs(source)).__contains__, runs)) / max(1, len(runs)),
             }
         )
     return found
+
+
+def _languages(texts: list[str], language: str) -> list[list[tuple[str, Any]]]:
+    """For each text: itself and its end, since a model may slip into another language on its way.
+    Each comes with its language. The whole stands in for an end that is short or is no prose."""
+    ends = [text[-len(text) // 3 :] for text in texts]
+    ends = [
+        end
+        if length_of(end) >= END_LENGTH and not MARKUP.search(text) and SENTENCE_END.search(end)
+        else text
+        for text, end in zip(texts, ends, strict=True)
+    ]
+    found = detect(pl.Series([*texts, *ends], dtype=pl.String), [language]).to_list()
+    whole, last = zip(texts, found, strict=False), zip(ends, found[len(texts) :], strict=True)
+    return [list(pair) for pair in zip(whole, last, strict=True)]
+
+
+def _cut(text: str, source: str, reply: dict[str, Any]) -> str | None:
+    if text.startswith("<think>") and "<think>" not in source:
+        return "the reply ended inside the model's thoughts"
+    return "the reply ended at its token limit" if reply.get("cut") else None
 
 
 def length_of(text: str) -> int:
@@ -75,8 +110,10 @@ def length_of(text: str) -> int:
 
 
 def _refusal(text: str, source: str) -> str | None:
-    refusal = None if REFUSAL.search(source) else REFUSAL.match(text)
-    return f"it begins “{refusal[0]}”" if refusal else None
+    for pattern, words in ((REFUSAL, "it begins"), (ABOUT_THE_TASK, "it says")):
+        if (found := pattern.search(text[:OPENING])) and not pattern.search(source):
+            return f"{words} “{found[0]}”"
+    return None
 
 
 def _language(text: str, found: str, wanted: str) -> str | None:
@@ -110,7 +147,11 @@ def _loop(text: str) -> str | None:
     return next((each for each in units if any(map(str.isalpha, each)) and "|" not in each), None)
 
 
-def _repeated_share(text: str) -> float:
+def _runs(text: str) -> list[tuple[str, ...]]:
     words = WORD.findall(text.lower())
-    runs = list(zip(*(words[start:] for start in range(RUN_WORDS)), strict=False))
+    return list(zip(*(words[start:] for start in range(RUN_WORDS)), strict=False))
+
+
+def _repeated_share(text: str) -> float:
+    runs = _runs(text)
     return 1 - len(set(runs)) / len(runs) if runs else 0

@@ -18,25 +18,34 @@ from corpus_assets.stages.rewrite.units import (
 )
 
 ANY_UNIT = re.compile(rf"(?:(?<![a-z'’])|(?![a-z]))(?:{UNIT})", re.IGNORECASE)
+RATE = re.compile(
+    r"(?:\bper |(?<=[^\W\d])/|每)((?:second|minute|hour|day|week|month|year|min|h|s)\b"
+    r"|秒|分钟|小时|天|周|月|年)"
+)
+EVERY = {"daily": "day", "annu": "year", "hourly": "hour", "weekly": "week", "monthly": "month"}
+EVERY |= {"yearly": "year", "mph": "hour", "kph": "hour", "时速": "hour", "pm": "minute"}
 # The rewrite's own numbering of its questions, steps and lists.
 NUMBERING = re.compile(
     r"^[#>*_\- \t]*(?:\d{1,2}(?:\.\d{1,2})*[.)、](?!\d)|[QA问答] ?\d{1,3})"
     r"|^#+ *\d{1,2}(?:\.\d{1,2})*(?= )"
     r"|(?:\b(?:question|answer|step|part|section|chapter|lesson|point|example)|问题|回答|步骤|要点)"
     r" ?\d{1,2}(?:\.\d{1,2})?(?= ?[*_]*(?:[:)、]|\.(?!\d)|$))|\b[QA]\d{1,2}(?=[*_]*[:.])"
-    r"|\(\d\)|第 ?\d{1,2} ?[步点问]|(?<=\d):00",
+    r"|\(\d\)|第 ?\d{1,2} ?[步点问]|(?<=\d):00"
+    r"|\bsee (?:question|section|step) \d{1,2}(?:\.\d{1,2})?\b",
     re.IGNORECASE | re.MULTILINE,
 )
 
 
-def new_quantities(text: str, source: str) -> tuple[str | None, str | None]:
+def new_quantities(
+    text: str, source: str, language: str, source_language: str
+) -> tuple[str | None, str | None]:
     """The first new number and the first new unit, each in words, or None."""
     source = plain(source)
-    given = list(quantities(source))
+    given = list(quantities(source, source_language))
     values = {value for each in given for value in each.values} | set(other_readings(source, given))
     names = {"", *(each.name for each in given)}
     number = unit = None
-    for each in quantities(NUMBERING.sub(" ", plain(text))):
+    for each in quantities(NUMBERING.sub(" ", plain(text)), language):
         # A name counts only if the source has it with another number.
         if not each.is_certain or each.name not in names:
             continue
@@ -44,7 +53,20 @@ def new_quantities(text: str, source: str) -> tuple[str | None, str | None]:
             number = number or f"its source lacks “{each.written}”"
         elif not unit:
             unit = _new_unit(each, given, source)
-    return number, unit
+    return number, unit or _new_rate(text, source)
+
+
+def _new_rate(text: str, source: str) -> str | None:
+    """Finds "per hour" where the source has "per minute", and no hours at all."""
+    if not (theirs := RATE.search(source)):
+        return None
+    known = _meanings(spelling_of(each) for each in ANY_UNIT.findall(source))
+    known |= _meanings(map(spelling_of, RATE.findall(source)))
+    known |= _meanings(unit for word, unit in EVERY.items() if word in source.lower())
+    for rate in RATE.finditer(plain(text)):
+        if not MEANINGS[spelling_of(rate[1])] & known:
+            return f"it has “{rate[0]}”, and its source “{theirs[0]}”"
+    return None
 
 
 def _new_unit(quantity: Quantity, given: list[Quantity], source: str) -> str | None:

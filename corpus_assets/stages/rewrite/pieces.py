@@ -1,4 +1,4 @@
-"""Cuts a document into pieces of about equal size, each small enough to be rewritten whole."""
+"""Cuts a document into pieces of about equal size, and joins their rewrites."""
 
 import math
 
@@ -10,7 +10,8 @@ SCRAP = 0.15
 
 
 def pieces_of(text: str, paged: bool, piece_chars: int) -> list[str]:
-    """Sizes are in UTF-8 bytes, which follow tokens: a Chinese character counts as three."""
+    """Each has the white space around it. Sizes are in UTF-8 bytes, which follow tokens: a
+    Chinese character counts as three."""
     text = "\n\n".join(pages_of(text, paged)).strip()
     if (size := len(text.encode())) <= piece_chars:
         return [text] if text else []
@@ -23,4 +24,16 @@ def pieces_of(text: str, paged: bool, piece_chars: int) -> list[str]:
             pieces[-1] += piece
         else:
             pieces.append(piece)
-    return [piece.strip() for piece in pieces]
+    return pieces
+
+
+def joined(pieces: list[str], rewrites: list[str], keeps_layout: bool) -> str:
+    """A rewrite that begins as its piece does gets the white space that stood before that, such as
+    a listing's indent. Any other begins a paragraph, unless the style `keeps_layout`."""
+    parts = rewrites[:1]
+    for before, piece, rewrite in zip(pieces, pieces[1:], rewrites[1:], strict=False):
+        gap = before[len(before.rstrip()) :] + piece[: len(piece) - len(piece.lstrip())]
+        if rewrite[:4] != piece.lstrip()[:4]:
+            gap = (gap or " " * rewrite[:1].isascii()) if keeps_layout else "\n\n"
+        parts += [gap, rewrite]
+    return "".join(parts)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from corpus_assets.stages.rewrite.number_words import ENGLISH_NUMBER, HAN_NUMBER, SCALES, value_of
-from corpus_assets.stages.rewrite.units import DOUBTFUL, UNIT, spelling_of
+from corpus_assets.stages.rewrite.units import DOUBTFUL, MEANINGS, TEMPERATURES, UNIT, spelling_of
 from corpus_assets.text.folding import simplified
 
 FACTORS = SCALES | {a + b: SCALES[a] * SCALES[b] for a in "十百千万" for b in "万亿"}
@@ -25,6 +25,10 @@ QUANTITY = re.compile(
     rf"(?=[多余几来]?[ -]?(?P<factor>{FACTOR})[多余几来]?(?:[ -]?(?P<after>{UNIT}))?|)",
     re.IGNORECASE,
 )
+EITHER_MARK = re.compile(QUANTITY.pattern.replace(DIGITS, r"\d+(?:[.,]\d+| \d{3}(?!\d))*"), re.I)
+DECIMAL_POINT = ("english", "chinese", "japanese", "korean", "thai")
+MINUS = re.compile(r"(?:(?<![\dCcFf°度])[-−–]|minus |negative |零下 ?|负)$")
+TENTHS = re.compile("成(?![员分本为功品绩果立就长])")
 POWERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 FORMAL = str.maketrans("壹贰叁肆伍陆柒捌玖拾佰仟", "一二三四五六七八九十百千")
 # These are idioms or rough figures, as in 千万不要 and 两三天.
@@ -67,16 +71,16 @@ def _in_decimals(mixed: re.Match[str]) -> str:
     return f"{int(mixed[1] or mixed[3] or 0) + part:.4g}"
 
 
-def quantities(text: str) -> Iterator[Quantity]:
+def quantities(text: str, language: str) -> Iterator[Quantity]:
     """`text` is `plain`."""
-    for match in QUANTITY.finditer(text):
+    for match in (QUANTITY if language in DECIMAL_POINT else EITHER_MARK).finditer(text):
         digits, words, factor = match["digits"], match["words"], (match["factor"] or "").lower()
         units = [match["before"], match["unit"], match["after"]]
         if digits:
-            value = Decimal(re.sub("[, ]", "", digits))
-            values = {value * FACTORS[factor]} if factor else {value}
+            bare = _values_of(digits, language)
+            values = {value * FACTORS.get(factor, 1) for value in bare}
             # A letter may be no factor, and 千 may begin a unit.
-            values |= {value} if match["unit"] or (len(factor) == 1 and factor.isascii()) else set()
+            values |= bare if match["unit"] or factor in ("m", "b") else set()
             if factor == "m" and match["before"]:
                 units[1] = None
         else:
@@ -87,14 +91,39 @@ def quantities(text: str) -> Iterator[Quantity]:
                 and (joined := re.match(UNIT, text[match.end() - 1 :][:9]))
             ):
                 values, units = values | {value_of(words[:-1])}, [*units, joined[0]]
+        if words in tuple("二两三四五六七八九") and TENTHS.match(text, match.end()):
+            values, units = {10 * value_of(words)}, ["%"]
         spelt = tuple(spelling_of(each) for each in units if each)
         ends = (match.end(name) for name in (0, "unit", "factor", "after"))
         written = text[match.start() : max(ends)]
+        if _is_below_zero(text, match, spelt):
+            values, written = {-value for value in values}, f"-{written}"
         around = text[max(0, match.start() - 1) : match.end() + 1]
         is_certain = bool(digits) or (_states(words, values, spelt) and not ROUGH.search(around))
         name = digits and NAME.search(text, max(0, match.start() - 20), match.start("digits"))
         letters = name[1].lower() if name and not spelt else ""
         yield Quantity(written, frozenset(values), spelt, is_certain, letters)
+
+
+def _values_of(digits: str, language: str) -> set[Decimal]:
+    """Where a language may write 1.250,5, a number with one mark is read both ways."""
+    digits = digits.replace(" ", "")
+    marks = [(",", ".")] if language in DECIMAL_POINT else [(",", "."), (".", ",")]
+    return {
+        Decimal(digits.replace(groups, "").replace(point, "."))
+        for groups, point in marks
+        if re.fullmatch(
+            rf"(?:\d+|(?!0[.])\d{{1,3}}(?:[{groups}]\d{{3}})+)(?:[{point}]\d+)?", digits
+        )
+    } or {Decimal(re.sub(r"\D", "", digits))}
+
+
+def _is_below_zero(text: str, match: re.Match[str], units: tuple[str, ...]) -> bool:
+    """Only a temperature's sign is read. Any other may rightly turn into words: "fell by 5%"."""
+    before, after = text[max(0, match.start() - 10) : match.start()], text[match.end() :][:30]
+    if any(MEANINGS[unit] & TEMPERATURES for unit in units):
+        return bool(MINUS.search(before) or re.search("below (?:zero|freezing)", after))
+    return False
 
 
 def _states(words: str, values: set[Decimal], units: tuple[str, ...]) -> bool:

@@ -57,12 +57,9 @@ def _spellings(source: str) -> Iterator[Decimal]:
     yield from map(Decimal, re.findall(r"\d+", " ".join(SEVERAL.findall(source))))
     for pair in re.findall("[一二两三四五六七八九]{2}[十百千万]?", source):  # 三四百 is 300 to 400
         yield from (value_of(digit + pair[2:]) for digit in pair[:2])
-    # 3,5 and 1.250 as in German, and 44秒36.
-    for whole, part in re.findall(r"(?<!\d)(\d+)[,秒米块元](\d+)", source):
+    # 44秒36 is 44.36.
+    for whole, part in re.findall(r"(?<!\d)(\d+)[秒米块元](\d+)", source):
         yield Decimal(f"{whole}.{part}")
-    yield from (
-        Decimal(each.replace(".", "")) for each in re.findall(r"(?<!\d)\d+(?:\.\d{3})+", source)
-    )
 
 
 def _shares(source: str, given: list[Quantity]) -> Iterator[Decimal]:
@@ -75,7 +72,7 @@ def _shares(source: str, given: list[Quantity]) -> Iterator[Decimal]:
                 yield from (value * 10, 100 - value * 10, 100 - value)
             elif any(MEANINGS[unit] == MEANINGS["%"] for unit in each.units):
                 yield value / 100
-            elif value < 1:
+            elif value < 1 and not each.units:
                 yield value * 100
     for over, under in re.findall(r"(?<!\d)([1-9])/([2458])(?!\d)", source):
         yield from (Decimal(over) / Decimal(under) * scale for scale in (1, 100))
@@ -103,6 +100,8 @@ def _times(source: str, given: list[Quantity]) -> Iterator[Decimal]:
     for century, decade in re.findall(r"(\d\d)(\d0)(?:['’]?s\b|年代)", source):
         yield from (Decimal(century) + 1, Decimal(decade))
     for each in given:
+        if f"{each.written} decade" in source:
+            yield from (10 * value for value in each.values)
         if f"{each.written}代" in source:
             yield from (value + century for value in each.values for century in (1800, 1900, 2000))
     for short in re.findall(r"(?<!\d)\d\d(?=年|款|赛季|s\b)|(?<=['’])\d\d(?!\d)", source):

@@ -79,6 +79,8 @@ kpa kilopascal 千帕
 mpa megapascal 兆帕
 bar 巴
 psi
+ppm
+ppb
 mmhg 毫米汞柱
 db decibel 分贝
 kb kib kilobyte 千字节
@@ -100,6 +102,7 @@ for _number, _line in enumerate(LINES):
         MEANINGS[_spelling].add(_number)
 # A source often leaves these unsaid, as in "aged 45" or "in 2020".
 OFTEN_UNSAID = MEANINGS["年"] | MEANINGS["月"] | MEANINGS["日"] | MEANINGS["分"] | MEANINGS["度"]
+TEMPERATURES = MEANINGS["°c"] | MEANINGS["°f"]
 TIMES = {line for each in ("ms", "s", "min", "h", "day", "week") for line in MEANINGS[each]}
 # These are as often a part of another word or phrase. They count in a source, but not in a rewrite.
 DOUBTFUL = {*"成折分码转安赫帕巴兆周日月", "s", "t", "bar", "um", "mu", "revolution", "second"}

@@ -53,7 +53,9 @@ class Select(CorpusStage):
 
     @model_validator(mode="after")
     def _has_one_amount(self) -> Self:
-        if (self.top is None) == (self.tokens is None):
+        if self.top and self.tokens:
+            raise ValueError("has both `top` and `tokens`. In an override, set one to null.")
+        if not (self.top or self.tokens):
             raise ValueError("needs either `top`, a share such as 0.2, or `tokens`, a budget.")
         return self
 

@@ -1,4 +1,4 @@
-"""Warns when many rewrites begin alike: a model that has fallen into a template trains worse."""
+"""Warns of rewrites that add no variety: many begin alike, or only copy their sources."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,8 +7,12 @@ import polars as pl
 
 from corpus_assets.core.counts import Check
 
-CHECKS = {"varied_openings": "Warns if over a fifth of the kept rewrites begin alike."}
+CHECKS = {
+    "varied_openings": "Warns if over a fifth of the kept rewrites begin alike.",
+    "restated": "Warns if over a fifth of the kept rewrites are nearly word for word.",
+}
 ALIKE_SHARE, FEWEST_ALIKE = 0.2, 5
+NEARLY_A_COPY = 0.8
 LETTERS, HAN_CHARS = 15, 5
 COMMONEST = 200  # of each shard; an opening that is rarer there cannot add up to a warning
 LABEL = r"^(q|question|问|問|问题|問題) "
@@ -22,7 +26,7 @@ def opening_of(texts: pl.Series) -> pl.Series:
     return letters.str.head(HAN_CHARS).zip_with(is_han, letters.str.head(LETTERS))
 
 
-def varied(shards: Iterable[pl.DataFrame]) -> Check:
+def openings(shards: Iterable[pl.DataFrame]) -> Check:
     seen: Counter[str] = Counter()
     total = 0
     for shard in shards:
@@ -37,3 +41,18 @@ def varied(shards: Iterable[pl.DataFrame]) -> Check:
             "`temperature`, or ask for variety in a `prompt` of your own."
         )
     return Check(name="varied_openings", passed=passed, blocking=False, message=message)
+
+
+def restated(shards: Iterable[pl.DataFrame]) -> Check:
+    total = copies = 0
+    for shard in shards:
+        total += shard["copied"].count()
+        copies += int((shard["copied"] > NEARLY_A_COPY).sum())
+    passed = copies < FEWEST_ALIKE or copies <= ALIKE_SHARE * total
+    message = f"{copies:,} of {total:,} rewrites are nearly word for word."
+    if not passed:
+        message += (
+            " Try a larger `model`, or drop them with `rules` after this stage: "
+            f"`max: {{STAGE.copied: {NEARLY_A_COPY}}}`."
+        )
+    return Check(name="restated", passed=passed, blocking=False, message=message)
