@@ -133,8 +133,8 @@ def test_a_decimal_comma_is_read_where_the_language_has_one():
             "这台水泵用来给花园供水，使用以前应当仔细检查外壳和电线，发现破损就不能再用，"
             "并且要请人来修理。"
             "The pump has to be cleaned in the spring, before it is used again. It should be kept "
-            "in a dry place for the winter, and it must never be run without any water in it, since "
-            "that would ruin it.",
+            "in a dry place for the winter, and it must never be run without any water in it, "
+            "since that would ruin it.",
             "wrong_language",
         ),
     ],
