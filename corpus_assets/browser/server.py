@@ -12,6 +12,7 @@ from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.routing import Mount
 
 from corpus_assets.browser.guard import guard
+from corpus_assets.browser.result import ResultSite
 from corpus_assets.browser.site import Site
 from corpus_assets.core.errors import CorpusError
 
@@ -19,7 +20,7 @@ HOST = "127.0.0.1"
 
 
 @contextmanager
-def serving(sites: Mapping[str, Site], port: int = 0) -> Iterator[str]:
+def serving(sites: Mapping[str, Site | ResultSite], port: int = 0) -> Iterator[str]:
     """Yields the server's address. Each site is under its path, such as `/cars` or none."""
     try:
         listening = socket.create_server((HOST, port))

@@ -1,6 +1,10 @@
 """The steps of a recipe, in an order in which they can run."""
 
 from corpus_assets.build.accounts import AuditStep, LedgerStep
+from corpus_assets.build.comparison.budget import BudgetStep
+from corpus_assets.build.comparison.evaluation import EvaluationStep
+from corpus_assets.build.comparison.sample import SampleStep
+from corpus_assets.build.comparison.trials import TrialsStep, UntrainedStep
 from corpus_assets.build.documents import DocumentsStep
 from corpus_assets.build.formats import FormatStep
 from corpus_assets.build.handover import HandoverStep
@@ -14,6 +18,7 @@ from corpus_assets.build.stage import stage_steps
 from corpus_assets.build.step import Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.stage import keeps_audit
+from corpus_assets.recipe.comparison import Comparison
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
 
@@ -23,6 +28,8 @@ Corpora = dict[object, list[Step]]
 
 def steps_of(workspace: Workspace) -> list[Step]:
     recipe = workspace.recipe
+    if isinstance(recipe, Comparison):
+        return _comparison_steps(workspace, recipe)
     if isinstance(recipe, Mixture):
         return _mixture_steps(workspace, recipe)
     corpora: Corpora = {}
@@ -59,8 +66,8 @@ def _shared(recipe: Recipe, corpora: Corpora) -> list[Step]:
     return corpora[recipe.output]
 
 
-def _mixture_steps(workspace: Workspace, mixture: Mixture) -> list[Step]:
-    corpora: Corpora = {}
+def _plan_steps(workspace: Workspace, mixture: Mixture, corpora: Corpora) -> list[Cleaning]:
+    """Adds the mixture's steps up to its plan to `corpora`, after those of its components."""
     counted: list[list[Step]] = []
     cleanings = []
     for component in mixture.components:
@@ -69,9 +76,39 @@ def _mixture_steps(workspace: Workspace, mixture: Mixture) -> list[Step]:
         cut = cut_of(component)
         cleanings.append(Cleaning(component, own + counted[-1][: len(cut)], cut))
     plan = PlanStep(workspace, mixture, [steps[-1] for steps in counted])
+    corpora[mixture.output] = [*(step for steps in counted for step in steps), plan]
+    return cleanings
+
+
+def _mixture_steps(workspace: Workspace, mixture: Mixture) -> list[Step]:
+    corpora: Corpora = {}
+    cleanings = _plan_steps(workspace, mixture, corpora)
+    *earlier, plan = (step for steps in corpora.values() for step in steps)
+    assert isinstance(plan, PlanStep)
     folders: list[Step] = [
         *(PhaseStep(name, plan) for name in mixture.phases),
         MixtureLedgerStep(plan),
     ]
-    earlier = [step for steps in [*corpora.values(), *counted] for step in steps]
     return [*earlier, plan, *folders, MixturePublishStep(plan, folders, cleanings)]
+
+
+def _comparison_steps(workspace: Workspace, comparison: Comparison) -> list[Step]:
+    """All but the last, which draws the result. An arm's stages after its own are left out."""
+    corpora: Corpora = {}
+    evaluation, samples = EvaluationStep(workspace, comparison), []
+    for arm in comparison.arms:
+        if isinstance(arm.recipe, Mixture):
+            if arm.recipe.output not in corpora:
+                _plan_steps(Workspace.of(arm.recipe), arm.recipe, corpora)
+            last = corpora[arm.recipe.output][-1]
+        else:
+            last = next(step for step in _shared(arm.recipe, corpora) if step.name == arm.part)
+        samples.append(SampleStep(workspace, comparison, arm, [last, evaluation]))
+    budget = BudgetStep(workspace, comparison, samples)
+    own: list[Step] = [*samples, budget, TrialsStep(budget, evaluation)]
+    own += [UntrainedStep(budget, evaluation)] if comparison.training.model else []
+    for step in reversed([step for steps in corpora.values() for step in steps]):
+        if any(step in later.upstream for later in own):
+            own.insert(0, step)
+    # First, so that a fault in an evaluation file shows before any long work.
+    return [evaluation, *own]

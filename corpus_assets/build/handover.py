@@ -33,7 +33,7 @@ class HandoverStep(CorpusStep):
 
     def __init__(self, workspace: Workspace, last: Step) -> None:
         self.giver = last.workspace
-        corpus = self.giver.recipe.name
+        corpus = self.giver.recipe.own_name
         description = f"The documents that `{corpus}` keeps, but for those that it holds out."
         super().__init__(
             workspace, handover_name(corpus), description, HANDED, checks.COUNTED, [last]

@@ -43,7 +43,7 @@ class Owner(BaseModel):
         output = recipe.output
         from_output = os.path.relpath(recipe.path, output) if isinstance(output, Path) else None
         return cls(
-            name=recipe.name,
+            name=recipe.own_name,
             recipe=_text(recipe.path),
             from_output=from_output and _text(from_output),
             spelt=sorted(map(_text, spelt)),

@@ -72,6 +72,11 @@ def run_step(
     pipeline.claim_stores()
     pandera()
     weights = {each: step.weight(each, pipeline.inputs(step, each)) for each in todo}
+    try:
+        step.announce(len(todo), pipeline.inputs(step, todo[0]), runtime)
+    except CorpusError as error:
+        yield from (Outcome(each, error=str(error)) for each in todo)
+        return
     before = runtime.judges.verdicts
     progress = Progress(pipeline.title(step), weights, lambda: runtime.judges.verdicts - before)
     runtime.watch(progress)

@@ -206,7 +206,9 @@ class Pipeline:
         """Each data set's counts, up to the last stage that is current in all these partitions."""
         shards = {}
         for name in ["documents", *(entry.name for entry in workspace.recipe.stages)]:
-            current = self.current(self.step(name, workspace.recipe.name))
+            # A comparison has no step for a stage that comes after its arms'.
+            steps = (step for step in self.steps if step.key == (workspace.recipe.name, name))
+            current = next(map(self.current, steps), {})
             if not current.keys() >= set(partitions):
                 break
             shards[name] = [shard for each in partitions for shard in current[each].shards]

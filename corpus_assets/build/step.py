@@ -38,6 +38,9 @@ class Step:
     def prepare(self) -> None:
         """Fetches what the step needs, so that a fault shows before any work."""
 
+    def announce(self, partitions: int, inputs: Inputs, runtime: Runtime) -> None:
+        """Says what is to come, before that many partitions run. `inputs` are the first one's."""
+
     def is_native(self, partition: Partition | None) -> bool:
         """Whether the step may run in a thread, beside other steps. See `Trait.NATIVE`."""
         return False

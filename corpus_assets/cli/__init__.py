@@ -14,9 +14,9 @@ TEMPLATES = Path(__file__).parents[1] / "templates"
 
 
 def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
+    if not (digits := text.replace("_", "")).isdecimal() or int(digits) < 1:
         raise argparse.ArgumentTypeError("must be a whole number from 1")
-    return int(text)
+    return int(digits)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -102,6 +102,32 @@ def _parser() -> argparse.ArgumentParser:
     plan.add_argument("recipe", type=Path, metavar="RECIPE")
     plan.add_argument("--json", dest="as_json", action="store_true")
     plan.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
+
+    compare = command("compare", "Train small models on each corpus, and say which is better.")
+    compare.add_argument(
+        "arms",
+        nargs="+",
+        metavar="ARM",
+        help="A.yaml, A.yaml:STAGE, MIX.yaml:PHASE, A.yaml@VERSION or files; or a comparison",
+    )
+    compare.add_argument(
+        "--eval", dest="files", nargs="+", action="extend", metavar="FILE", help="text to score on"
+    )
+    compare.add_argument(
+        "--tokens", type=_positive, metavar="N", help="for each model; default: up to a million"
+    )
+    compare.add_argument(
+        "--seeds", type=_positive, metavar="N", help="models for each arm; default: 3"
+    )
+    compare.add_argument(
+        "--model", metavar="M", help="a base model to train further, in place of a tiny one"
+    )
+    compare.add_argument("--repeat", action="store_true", help="repeat an arm that is too small")
+    compare.add_argument(
+        "--dry-run", action="store_true", help="say how long it would take, and train nothing"
+    )
+    compare.add_argument("--json", dest="as_json", action="store_true")
+    compare.add_argument("--workers", type=_positive, metavar="N", help="default: one a core")
 
     verify = command("verify", "Check the checksum of every stored, exported and tagged file.")
     verify.add_argument("recipe", type=Path, metavar="RECIPE")

@@ -9,13 +9,15 @@ from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.step import Step
 from corpus_assets.cli import display
 from corpus_assets.cli.progress import Bar
+from corpus_assets.cli.results import show_result
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.core.languages import language_named
 from corpus_assets.core.partitions import Partition, Selector
 from corpus_assets.core.places import shown
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import Comparison, load_any
 from corpus_assets.recipe.mixture import Mixture
+from corpus_assets.report.comparison import ResultStep
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.stages.judge import HAS_MODEL
 from corpus_assets.stages.judge.embedded import no_model_for
@@ -32,7 +34,7 @@ def run(
     take_over: bool,
     workers: int | None,
 ) -> int:
-    pipeline = pipeline_of(load_recipe(recipe))
+    pipeline = pipeline_of(load_any(recipe))
     if take_over:
         pipeline.take_over()
     chosen = _chosen_partitions(pipeline, category, language)
@@ -55,6 +57,8 @@ def run(
             f"Stopped before `{held_up.name}`, which needs every partition and waits for {names}."
         )
         print(f"To go on: corpus build {shown(pipeline.recipe.path)}")
+    elif isinstance(steps[-1], ResultStep):
+        show_result(pipeline)
     elif pipeline.step("export") in steps:
         print(f"The corpus is in {shown(pipeline.recipe.output / 'export')}")
         print(f"To see the runs and checks: corpus ui {shown(pipeline.recipe.path)}")
@@ -71,7 +75,7 @@ def build_here(
 def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) -> str | None:
     """Loads the recipe again, and says what is out of date already."""
     try:
-        now = pipeline_of(load_recipe(pipeline.recipe.path))
+        now = pipeline_of(load_any(pipeline.recipe.path))
         if now.recipe.texts != pipeline.recipe.texts:
             return "it went by the recipe as it was before"
         for step in (step for step in now.steps if step.key in {each.key for each in steps}):
@@ -95,6 +99,8 @@ def _chosen_partitions(
     pipeline: Pipeline, categories: list[str] | None, languages: list[str] | None
 ) -> Chosen:
     recipe = pipeline.recipe
+    if isinstance(recipe, Comparison) and (categories or languages):
+        raise CorpusError("A comparison has no categories or languages to choose from.")
     if isinstance(recipe, Mixture) and (categories or languages):
         raise CorpusError("A mixture has no partitions. Build a part of a component's own recipe.")
     languages = languages and [language_named(each) or each for each in languages]

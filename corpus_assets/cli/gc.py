@@ -6,13 +6,13 @@ from pathlib import Path
 from corpus_assets.build.owner import require_owner
 from corpus_assets.cli import display
 from corpus_assets.core.places import shown
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import load_any
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.store.upkeep import collect, garbage
 
 
 def run(recipe: Path, dry_run: bool) -> int:
-    pipeline = pipeline_of(load_recipe(recipe))
+    pipeline = pipeline_of(load_any(recipe))
     require_owner(pipeline.workspace.store, pipeline.recipe)
     on_wait = cache(partial(print, "Waiting for running work to end.", flush=True))
     sizes: dict[str, int] = {}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import load_any
 
 SECONDS = 3
 RELOAD = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"}).encode()
@@ -29,5 +29,5 @@ def reload_on_edits(recipes: list[Path], url: str) -> None:
 
 def _texts(recipes: list[Path]) -> list[dict[str, str]] | None:
     with suppress(CorpusError, OSError):
-        return [load_recipe(path).texts for path in recipes]
+        return [load_any(path).texts for path in recipes]
     return None

@@ -7,13 +7,13 @@ from typing import Any
 from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.step import Step
 from corpus_assets.cli import display
-from corpus_assets.core.partitions import Partition
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.core.partitions import ArmAndSeed, Partition
+from corpus_assets.recipe.comparison import load_any
 from corpus_assets.report.step import pipeline_of
 
 
 def run(recipe: Path, as_json: bool) -> int:
-    pipeline = pipeline_of(load_recipe(recipe))
+    pipeline = pipeline_of(load_any(recipe))
     pipeline.check()
     everything = [(step, partition) for step in pipeline.wanted for partition in step.partitions]
     corpora = [workspace for workspace in pipeline.workspaces if workspace.recipe.sources]
@@ -33,7 +33,9 @@ def run(recipe: Path, as_json: bool) -> int:
         print(json.dumps(status, indent=2))
         return 0
     fed = [
-        (step, each) for step, each in everything if each is None or step.workspace.feeding[each]
+        (step, each)
+        for step, each in everything
+        if each is None or isinstance(each, ArmAndSeed) or step.workspace.feeding[each]
     ]
     rows = [_row(pipeline, step, partition) for step, partition in fed]
     headers = ["stage", "partition", "state", *display.SIZES, "dropped", "notes"]

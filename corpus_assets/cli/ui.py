@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 from corpus_assets.browser.library import Latest
+from corpus_assets.browser.result import ResultSite
 from corpus_assets.browser.server import HOST, serving
 from corpus_assets.browser.site import Site
 from corpus_assets.cli.reloading import reload_on_edits
@@ -16,13 +17,13 @@ from corpus_assets.engine import tether
 from corpus_assets.orchestration.home import dagster_home
 from corpus_assets.orchestration.links import BROWSER_URL, USUAL_PORT
 from corpus_assets.readers.labels import labels_beside
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import Comparison, load_any
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.report.step import pipeline_of
 
 
 def run(recipes: list[Path], port: int) -> int:
-    loaded = [load_recipe(path) for path in recipes]
+    loaded = [load_any(path) for path in recipes]
     home = dagster_home(loaded[0].folder)
     if not os.environ.get("DAGSTER_HOME") and len({recipe.folder for recipe in loaded}) > 1:
         print(
@@ -42,7 +43,8 @@ def run(recipes: list[Path], port: int) -> int:
     ) as address:
         environment[BROWSER_URL] = address
         for recipe in loaded:
-            print(f"The documents of {recipe.name} are at {address}/{recipe.name}/", flush=True)
+            what = "results" if isinstance(recipe, Comparison) else "documents"
+            print(f"The {what} of {recipe.name} are at {address}/{recipe.name}/", flush=True)
         server = tether.start(command, env=environment, cwd=home)
         watched = [recipe.path for recipe in loaded], f"http://{HOST}:{port}"
         threading.Thread(target=reload_on_edits, args=watched, daemon=True).start()
@@ -62,12 +64,13 @@ def _is_free(port: int) -> bool:
     return True
 
 
-def _sites(recipes: list[Recipe]) -> dict[str, Site]:
-    """A browser for every corpus that has assets. A component of plain files has its mixture's."""
-    paths = {
-        f"/{workspace.recipe.name}": workspace.recipe.path
-        for recipe in recipes
-        for workspace in pipeline_of(recipe).workspaces
+def _sites(recipes: list[Recipe]) -> dict[str, Site | ResultSite]:
+    """A browser for every corpus that has assets. A component of plain files has its mixture's, and
+    a comparison has its page."""
+    every = [each.recipe for recipe in recipes for each in pipeline_of(recipe).workspaces]
+    sites: dict[Path, Site | ResultSite] = {
+        each.path: ResultSite(each.output) for each in every if isinstance(each, Comparison)
     }
-    sites = {path: Site(Latest(path), labels_beside(path)) for path in set(paths.values())}
-    return {name: sites[path] for name, path in paths.items()}
+    for path in {each.path for each in every} - sites.keys():
+        sites[path] = Site(Latest(path), labels_beside(path))
+    return {f"/{each.name}": sites[each.path] for each in every}

@@ -5,14 +5,14 @@ from pathlib import Path
 from corpus_assets.cli.display import printable
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.places import shown
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import load_any
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.store.verifying import verify
 from corpus_assets.store.versions import names_in
 
 
 def run(recipe: Path) -> int:
-    pipeline = pipeline_of(load_recipe(recipe))
+    pipeline = pipeline_of(load_any(recipe))
     stores = [each.store for each in pipeline.workspaces]
     if not (stores := [store for store in stores if store.check() or names_in(store)]):
         raise CorpusError(f"Nothing has been built yet. Run: corpus build {recipe}")

@@ -19,6 +19,14 @@ class Partition(NamedTuple):
         return f"{self.category}/{self.language}"
 
 
+class ArmAndSeed(Partition):
+    """A comparison's partition. Its arm stands in the category's place, and its seed in the
+    language's."""
+
+    def _asdict(self) -> dict[str, str]:  # type: ignore[misc]
+        return {"arm": self.category, "seed": self.language}
+
+
 class Scope(NamedTuple):
     """The documents that share a stage's settings."""
 

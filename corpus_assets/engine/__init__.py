@@ -49,6 +49,14 @@ class Engine:
         if small or self.workers == 1:
             yield from map(work, tasks)
             return
+        yield from self._in_processes(work, tasks)
+
+    def apart(self, work: Callable[[Task], Result], task: Task) -> Result:
+        """Runs one long task in a worker. Several threads may call this at once."""
+        [result] = [work(task)] if self.workers == 1 else self._in_processes(work, [task])
+        return result
+
+    def _in_processes(self, work: Callable[[Task], Result], tasks: list[Task]) -> Iterator[Result]:
         with self._starting:
             if self._pool is None:
                 # Spawned, because polars' threads do not survive a fork.

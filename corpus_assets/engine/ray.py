@@ -49,6 +49,10 @@ class RayEngine(Engine):
             for reference in running:
                 ray.cancel(reference)
 
+    def apart(self, work: Callable[[Task], Result], task: Task) -> Result:
+        [result] = self.spread(work, [task])
+        return result
+
     def spare_threads(self, tasks: int) -> int:
         return 1
 

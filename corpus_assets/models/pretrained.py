@@ -7,18 +7,23 @@ from safetensors import SafetensorError
 from corpus_assets.core.errors import CorpusError
 
 
+def require_torch(needed_by: str, way_out: str = "") -> Any:
+    try:
+        import torch
+    except ImportError:
+        raise CorpusError(
+            f"`{needed_by}` needs torch, which is in this package's `models` extra. In its folder, "
+            f"run: pip install '.[models]'{way_out}."
+        ) from None
+    return torch
+
+
 def pretrained(
     kind: str, name: str, role: str, setting: str, way_out: str = "", whole: bool = False
 ) -> tuple[Any, Any]:
     """The tokenizer, and the model as the transformers class `kind`. With `whole`, a model that
     lacks any of that class's weights is refused. The other arguments word the errors."""
-    try:
-        import torch  # noqa: F401
-    except ImportError:
-        raise CorpusError(
-            f"`{setting}` needs torch, which is in this package's `models` extra. In its folder, "
-            f"run: pip install '.[models]'{way_out}."
-        ) from None
+    require_torch(setting, way_out)
     try:
         tokenizer, (model, report) = _cached_first(kind, name)
         if whole and report["missing_keys"]:

@@ -21,7 +21,7 @@ from corpus_assets.orchestration.reruns import schedules_of, sensors_of
 from corpus_assets.orchestration.resources import DEFAULTS
 from corpus_assets.orchestration.session import Load
 from corpus_assets.orchestration.update import RESOURCES, update_job
-from corpus_assets.recipe.load import load_recipe
+from corpus_assets.recipe.comparison import load_any
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.report.step import pipeline_of
 
@@ -37,7 +37,7 @@ def build_definitions(
     steps: dict[dg.AssetKey, tuple[Load, Step]] = {}
     sources: dict[dg.AssetKey, dg.AssetSpec] = {}
     for given in recipes:
-        recipe = given if isinstance(given, Recipe) else load_recipe(given)
+        recipe = given if isinstance(given, Recipe) else load_any(given)
         load: Load = partial(_itself if given is recipe else _from_disk, recipe)
         loaded[update_job_name(recipe)] = recipe, load
         pipeline = pipeline_of(recipe)
@@ -71,7 +71,7 @@ def _itself(recipe: Recipe) -> Recipe:
 
 
 def _from_disk(recipe: Recipe) -> Recipe:
-    return load_recipe(recipe.path)
+    return load_any(recipe.path)
 
 
 def _sources(recipe: Recipe) -> Iterator[dg.AssetSpec]:
@@ -85,10 +85,13 @@ def _sources(recipe: Recipe) -> Iterator[dg.AssetSpec]:
 def _asset(load: Load, step: Step) -> dg.AssetsDefinition:
     key, recipe, partitions = asset_key(step), step.workspace.recipe, None
     if isinstance(step, PartitionStep):
+        every = [each._asdict() for each in recipe.partitions]
         partitions = dg.MultiPartitionsDefinition(
             {
-                "category": dg.StaticPartitionsDefinition(list(recipe.categories)),
-                "language": dg.StaticPartitionsDefinition(recipe.languages),
+                name: dg.StaticPartitionsDefinition(
+                    list(dict.fromkeys(each[name] for each in every))
+                )
+                for name in every[0]
             }
         )
     checks = [

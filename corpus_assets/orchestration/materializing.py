@@ -56,7 +56,7 @@ def _as_now(
     step = next((each for each in pipeline.steps if each.key == defined.key), None)
     if step is None or not set(mine) <= set(step.partitions):
         raise CorpusError("The recipe's stages or partitions have changed. Reload the definitions.")
-    return step, mine
+    return step, [each for each in step.partitions if each in mine]
 
 
 def _note_unready(session: Session, step: Step, partitions: list[Partition | None]) -> None:

@@ -14,6 +14,8 @@ from corpus_assets.core.columns import Columns
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.partitions import Partition
 from corpus_assets.orchestration import links
+from corpus_assets.recipe.comparison import Comparison
+from corpus_assets.report.comparison import PAGE, ResultStep, notes_on, rows_of
 from corpus_assets.report.step import FILE, ReportStep
 from corpus_assets.sources.source_file import SourceFile
 from corpus_assets.store.manifest import Manifest, counts_by_dataset
@@ -37,10 +39,12 @@ def column_schema(columns: Columns) -> dg.TableSchema:
 
 
 def standing_metadata(step: Step) -> dict[str, Any]:
-    if not isinstance(step, ReportStep):
+    if not isinstance(step, ReportStep | ResultStep):
         schema = {"dagster/column_schema": column_schema(step.columns)} if step.columns else {}
         return schema | {"documents": links.documents(step, None)}
-    path = step.workspace.store.output / FILE
+    path = step.workspace.store.output / (
+        FILE if isinstance(step, ReportStep) else f"export/{PAGE}"
+    )
     direct = path.as_uri() if isinstance(path, Path) else str(path)
     # A page on http may not link to a file.
     url = links.address_of(step, "report") if links.BROWSER_URL in os.environ else direct
@@ -103,6 +107,15 @@ def counts_by_partition(pipeline: Pipeline, step: Step) -> dict[Partition | None
 def corpus_metadata(pipeline: Pipeline, step: Step) -> dict[str, Any]:
     """The figures of the whole corpus. An asset's page shows its latest materialization, so they go
     on the last one of each build."""
+    if isinstance(step, ResultStep) and (manifest := pipeline.state(step, None).manifest):
+        result = manifest.details[0]
+        verdicts = [
+            {"eval": name, "verdict": each["verdict"]} for name, each in result["eval"].items()
+        ]
+        notes = dg.MetadataValue.text(" ".join(notes_on(result)))
+        return {"verdicts": table(verdicts), "scores": table(rows_of(result)), "notes": notes}
+    if isinstance(step.workspace.recipe, Comparison):
+        return {}
     if step.partitions == [None]:
         return {"funnel": table(_funnel(pipeline))} if step.name == "export" else {}
     built = counts_by_partition(pipeline, step)

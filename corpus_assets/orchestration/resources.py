@@ -15,6 +15,7 @@ from corpus_assets.core.traits import Trait
 from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.orchestration.abandoned import process_tags
 from corpus_assets.orchestration.session import Load, Session, opened
+from corpus_assets.recipe.comparison import Comparison
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.store import s3
@@ -48,6 +49,9 @@ class VllmResource(dg.ConfigurableResource):
             asks = isinstance(stage, LlmSettings) and Trait.ASKS_LLM in stage.traits
             return stage.model_copy(update=settings) if asks else stage
 
+        if isinstance(recipe, Comparison):
+            arms = [replace(arm, recipe=self.applied_to(arm.recipe)) for arm in recipe.arms]
+            return replace(recipe, arms=arms)
         if isinstance(recipe, Mixture):
             parts = [replace(c, recipe=self.applied_to(c.recipe)) for c in recipe.components]
             return replace(recipe, components=parts)

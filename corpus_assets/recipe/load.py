@@ -70,6 +70,8 @@ def load_recipe(path: str | Path, readers: tuple[Path, ...] = ()) -> Recipe:
     data, places = read_yaml(path)
     if not isinstance(data, dict):
         raise CorpusError(f"{path.name} is not a recipe. `corpus init FOLDER` writes one.")
+    if "compare" in data:
+        raise CorpusError(f"{shown(path)} is a comparison, and no corpus. Name one of its arms.")
     if "components" in data or "phases" in data:
         if readers:
             raise CorpusError(f"{shown(path)} is a mixture, and cannot be a component or a source.")
@@ -107,7 +109,7 @@ def load_recipe(path: str | Path, readers: tuple[Path, ...] = ()) -> Recipe:
     recipe = Recipe(
         places=places,
         name=top.name,
-        output=_output(top, places),
+        output=output_of(top, places),
         languages=languages,
         categories=categories,
         tokenizer=top.tokenizer,
@@ -140,7 +142,7 @@ def _languages(top: _Top, upstream: dict[int, Recipe], translated: str | None) -
     return list(dict.fromkeys(languages))
 
 
-def _output(top: Operation, places: Places) -> AnyPath:
+def output_of(top: Operation, places: Places) -> AnyPath:
     if top.output and top.output.startswith("s3://"):
         return S3Path.parse(top.output)
     output = places.path.parent / Path(top.output or f"build/{top.name}").expanduser()
@@ -168,7 +170,7 @@ def _exports(entries: list[Any], places: Places, in_mixture: bool) -> dict[str, 
 def _mixture(top: MixtureTop, places: Places) -> Mixture:
     exports = _exports(top.exports, places, in_mixture=True)
     load = cache(partial(load_recipe, readers=(places.path.resolve(),)))
-    mixture = mixture_of(top, _output(top, places), exports, places, load)
+    mixture = mixture_of(top, output_of(top, places), exports, places, load)
     others = [each for component in mixture.components for each in component.recipe.lineage]
     check_apart(mixture, others, ("components",))
     return mixture

@@ -13,7 +13,7 @@ from corpus_assets.core.errors import suggest
 from corpus_assets.core.export import Export
 from corpus_assets.core.languages import DEFAULT_LANGUAGES, LANGUAGES, PRESUMED
 from corpus_assets.core.partitions import LanguageName, Partition
-from corpus_assets.core.places import Places
+from corpus_assets.core.places import Place, Places
 from corpus_assets.core.settings import Name, OneOrMore, RecipePath, Settings, Words
 from corpus_assets.mixture.settings import Phase
 from corpus_assets.recipe.framing import Framed
@@ -116,7 +116,7 @@ def mixture_of(
             given = {"other_languages": "keep"} | (files.model_extra or {})
             source = places.validate(Source, given, place, context | {"categories": BUILT_IN})
             store = output / "store" / "components" / name
-            recipe = _of_files(f"{top.name}_{name}", store, source, files.languages, bare, name)
+            recipe = of_files(f"{top.name}_{name}", store, source, files.languages, bare, place)
             components.append(
                 Component(name, recipe, recipe.partitions, files.max_epochs, files.max_chars)
             )
@@ -141,15 +141,15 @@ def mixture_of(
     )
 
 
-def _of_files(
+def of_files(
     name: str,
     output: AnyPath,
     source: Source,
     languages: list[str] | None,
     bare: dict[str, Any],
-    component: str,
+    place: Place,
 ) -> Recipe:
-    """Turns a component of plain files into a recipe with no stages, stored inside the mixture."""
+    """Turns plain files into a recipe with no stages, whose messages name `place`."""
     one_category = source.category in list(BUILT_IN) or not (
         source.category or "{category}" in str(source.path)
     )
@@ -157,7 +157,7 @@ def _of_files(
     if source.language in list(LANGUAGES):
         languages = [str(source.language)]
     places: Places = bare["places"]
-    bare = bare | {"places": places.moved(("sources", 0), ("components", component))}
+    bare = bare | {"places": places.moved(("sources", 0), place)}
     return Recipe(
         **bare,
         name=name,
@@ -175,16 +175,16 @@ def _of_version(
     """Reads the component from a version of its recipe's corpus, as plain files."""
     theirs = component.recipe
     source = Source(
-        path=_version_path(theirs, version, bare["places"].path.parent), dataset=component.name
+        path=version_path(theirs, version, bare["places"].path.parent), dataset=component.name
     )
     recipe = replace(
-        _of_files(name, output, source, theirs.languages, bare, component.name),
+        of_files(name, output, source, theirs.languages, bare, ("components", component.name)),
         categories=theirs.categories,
     )
     return replace(component, recipe=recipe)
 
 
-def _version_path(recipe: Recipe, version: str, start: Path) -> str:
+def version_path(recipe: Recipe, version: str, start: Path) -> str:
     """A version's folder, as a recipe in the folder `start` would name it."""
     folder = recipe.output / VERSIONS / version
     return os.path.relpath(folder, start.resolve()) if isinstance(folder, Path) else str(folder)

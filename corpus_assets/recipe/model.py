@@ -73,6 +73,12 @@ class Recipe(SourceList):
     tokens: StageEntry | None  # a final stage that tokenizes; None if nothing needs tokens
     exports: dict[str, Export]  # by their entry points' names
     upstream: Mapping[int, "Recipe"] = field(default_factory=dict, kw_only=True)
+    # Its own name, if a comparison has renamed it because another of its recipes has that name.
+    renamed_from: str | None = field(default=None, kw_only=True)
+
+    @property
+    def own_name(self) -> str:
+        return self.renamed_from or self.name
 
     @property
     def lineage(self) -> list["Recipe"]:

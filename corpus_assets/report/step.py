@@ -1,5 +1,6 @@
 """The `report` step. A build runs it only once it has been asked for."""
 
+from corpus_assets.build.comparison.trials import TrialsStep
 from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.publish import PublishStep
 from corpus_assets.build.runtime import Runtime
@@ -9,7 +10,9 @@ from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
+from corpus_assets.recipe.comparison import Comparison
 from corpus_assets.recipe.model import Recipe
+from corpus_assets.report.comparison import ResultStep
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import File, Manifest
 
@@ -18,8 +21,15 @@ VERSION = 3
 
 
 def pipeline_of(recipe: Recipe) -> Pipeline:
-    """The recipe's steps, and last of all its report."""
+    """The recipe's steps, and last of all its report, or a comparison's result."""
     pipeline = Pipeline(Workspace.of(recipe))
+    if isinstance(recipe, Comparison):
+        trials = pipeline.step("trials")
+        assert isinstance(trials, TrialsStep)
+        pipeline.steps.append(
+            ResultStep(trials, pipeline.steps[pipeline.steps.index(trials) + 1 :])
+        )
+        return pipeline
     publish = pipeline.step("export")
     stages = publish.stages if isinstance(publish, PublishStep) else [pipeline.step("plan")]
     pipeline.steps.append(ReportStep(pipeline.workspace, stages))

@@ -26,12 +26,12 @@ def handover_name(upstream: str) -> str:
 
 
 def handed_dataset(recipe: SourceList, entry: int) -> str:
-    return dataset_name(recipe.sources[entry].dataset or recipe.upstream[entry].name)
+    return dataset_name(recipe.sources[entry].dataset or recipe.upstream[entry].own_name)
 
 
 def handed_files(recipe: SourceList, entry: int) -> list[SourceFile]:
     """No files, until the step that hands them over has run."""
-    source, corpus = recipe.sources[entry], recipe.upstream[entry].name
+    source, corpus = recipe.sources[entry], recipe.upstream[entry].own_name
     name = f"manifests/{handover_name(corpus)}/corpus"
     manifest = Store(recipe.output, masks=False).read_json(name, Manifest) or Manifest()
     files = []

@@ -14,7 +14,7 @@ from corpus_assets.store.paths import AnyPath
 
 class Named(Protocol):
     @property
-    def name(self) -> str: ...
+    def own_name(self) -> str: ...
 
 
 @dataclass(frozen=True)

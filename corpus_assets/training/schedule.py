@@ -18,9 +18,10 @@ class Schedule:
     def of(cls, tokens: int, pretrained: bool, learning_rate: float | None = None) -> "Schedule":
         """It trains on at most `tokens`. The batch grows with them, so that a short run still has
         enough steps."""
-        context, wanted, fewest, most = (512, 200, 1, 512) if pretrained else (64, 600, 4, 128)
+        context, wanted, fewest, most = (512, 200, 1, 512) if pretrained else (64, 500, 4, 128)
         rows = min(most, max(fewest, tokens // (context * wanted)))
-        rate = learning_rate or (1e-4 if pretrained else 5e-3)
+        # Above this rate, the tiny model's seeds differ by as much as the corpora do.
+        rate = learning_rate or (1e-4 if pretrained else 2e-3)
         return cls(context, rows, max(1, tokens // (context * rows)), rate)
 
     @property

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,11 @@ def _nats(model: Any, inputs: np.ndarray, targets: np.ndarray) -> Any:
     """The loss at each position, and 0 where the target is `UNSCORED`."""
     import torch
 
-    given, wanted = (torch.from_numpy(a.astype(np.int64)).to(model.device) for a in (inputs, targets))
-    with torch.autocast("cuda", torch.bfloat16, enabled=model.is_mixed):
+    given, wanted = (
+        torch.from_numpy(a.astype(np.int64)).to(model.device) for a in (inputs, targets)
+    )
+    is_large = model.device.type == "cuda" and model.config.vocab_size > sizes.VOCABULARY
+    with torch.autocast("cuda", torch.bfloat16) if is_large else nullcontext():
         logits = model(input_ids=given, use_cache=False).logits
     losses = torch.nn.functional.cross_entropy(
         logits.flatten(0, 1).float(), wanted.flatten(), ignore_index=UNSCORED, reduction="none"
@@ -46,7 +50,7 @@ def _nats(model: Any, inputs: np.ndarray, targets: np.ndarray) -> Any:
     return losses.view_as(wanted)
 
 
-def _rows_at_once(model: Any, context: int) -> int:
+def rows_at_once(model: Any, context: int) -> int:
     tokens = min(MOST_TOKENS_AT_ONCE, LOGITS[model.device.type] // model.config.vocab_size)
     return max(1, tokens // context)
 
@@ -63,7 +67,7 @@ def train(
     import torch
 
     torch.manual_seed(seed)
-    context, at_once = schedule.context, _rows_at_once(model, schedule.context)
+    context, at_once = schedule.context, rows_at_once(model, schedule.context)
     starts = np.random.default_rng(seed).permutation(schedule.rows * schedule.steps) * context
     optimizer = torch.optim.AdamW(
         model.parameters(), schedule.learning_rate, (0.9, 0.95), weight_decay=0.01, fused=True
@@ -93,10 +97,12 @@ def bits(model: Any, texts: list[tuple[np.ndarray, np.ndarray]], context: int) -
     import torch
 
     windows = [
-        (number, *window) for number, text in enumerate(texts) for window in _windows(*text, context)
+        (number, *window)
+        for number, text in enumerate(texts)
+        for window in _windows(*text, context)
     ]
     windows.sort(key=lambda window: -len(window[1]))
-    total, at_once = np.zeros(len(texts)), _rows_at_once(model, context)
+    total, at_once = np.zeros(len(texts)), rows_at_once(model, context)
     model.eval()
     for first in range(0, len(windows), at_once):
         batch = windows[first : first + at_once]

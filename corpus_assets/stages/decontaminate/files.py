@@ -8,8 +8,8 @@ from pydantic import Field
 
 from corpus_assets.core.keys import file_checksum
 from corpus_assets.core.settings import OneOrMore, Words
+from corpus_assets.readers.named_files import NamedFiles
 from corpus_assets.readers.registry import Format
-from corpus_assets.stages.named_files import NamedFiles
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _fault(file: ItemFile, problem: str) -> CorpusError:
 
 def _rows(file: ItemFile) -> list[Row]:
     try:
-        rows = _without_header(file) if file.format in ("csv", "tsv") else None
+        rows = without_header(file) if file.format in ("csv", "tsv") else None
     except (*BROKEN, csv.Error) as error:
         raise _fault(file, str(error)) from None
     if rows is None:
@@ -112,7 +112,7 @@ def _columns(file: ItemFile) -> list[str]:
     return [*found, *(spelt[name] for name in CHOICES if name in spelt and [spelt[name]] != found)]
 
 
-def _without_header(file: ItemFile) -> list[Row] | None:
+def without_header(file: ItemFile) -> list[Row] | None:
     """The rows of a CSV or TSV file that has no header row. None if it has one."""
     with streams.open_text(file.path, file.encoding) as stream:
         content = stream.read()

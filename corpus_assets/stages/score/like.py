@@ -25,9 +25,9 @@ from corpus_assets.models.term_fitting import likeness
 from corpus_assets.models.terms import TERM_MODEL, TermModel
 from corpus_assets.readers.fields import Wanted
 from corpus_assets.readers.frames import read_frames
+from corpus_assets.readers.named_files import NamedFiles
 from corpus_assets.readers.templates import Text
 from corpus_assets.stages.drawing import DRAW, drawn
-from corpus_assets.stages.named_files import NamedFiles
 from corpus_assets.stages.score import Score
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.language import detect

@@ -1,4 +1,4 @@
-"""Local files that a stage names by a path or a pattern, such as test sets or seed documents."""
+"""Local files that a recipe names by a path or a pattern, such as test sets or seed documents."""
 
 import os
 import re
@@ -19,7 +19,7 @@ NOT_DATA = re.compile(r"(readme|licen[cs]e|dataset_(infos?|dict))(\W|_|$)", re.I
 
 
 class NamedFiles(Settings):
-    # Left out of the cache key here, because the stage's `depends_on` covers the matching files.
+    # Left out of the cache key here, because whatever reads them covers the matching files.
     path: Annotated[RecipePath, Affects.NOTHING]
     encoding: Encoding = "utf-8"
     format: Format | None = None

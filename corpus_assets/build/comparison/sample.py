@@ -1,0 +1,162 @@
+"""An arm's `sample` step: the passages that its trials draw from, without any evaluation text."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from corpus_assets.build import checks
+from corpus_assets.build.comparison.holdings import Holding, holdings_of
+from corpus_assets.build.mixture.steps import PlanStep
+from corpus_assets.build.runtime import Runtime
+from corpus_assets.build.step import CorpusStep, Inputs, Step
+from corpus_assets.build.workspace import Workspace
+from corpus_assets.core.columns import Column
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.partitions import Partition
+from corpus_assets.recipe.arms import Arm
+from corpus_assets.recipe.comparison import Comparison
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import File, Manifest
+from corpus_assets.store.validation import validated
+from corpus_assets.text.hashes import keys, ranks
+from corpus_assets.training import overlap
+from corpus_assets.training.passages import LONGEST_NOTED, cap_of, passages_of
+from corpus_assets.training.settings import USUAL_TOKENS
+
+VERSION = 1
+REMOVED = "evaluation_text"
+# The pool has more bytes than any tokenizer needs, and some to spare, so that seeds see other text.
+BYTES_A_TOKEN, SPARE_A_TOKEN, MOST_SPARE = 6, 12, 64 * 10**6
+POOL = {
+    "key": Column(pl.UInt64, "A hash of the document's key and the passage's place in it"),
+    "text": Column(pl.String, "The passage"),
+}
+
+
+@dataclass(frozen=True)
+class _Task:
+    holding: Holding
+    store: Store
+    evaluation: File
+    seed: int
+    cap: float  # a larger document's passages are less likely, in proportion
+    chance: float  # of any other passage
+
+
+class SampleStep(CorpusStep):
+    def __init__(
+        self, workspace: Workspace, comparison: Comparison, arm: Arm, upstream: list[Step]
+    ) -> None:
+        description = "A random sample of the arm's passages, without any evaluation text."
+        super().__init__(
+            workspace, f"{arm.slug}_sample", description, POOL, checks.COUNTED, upstream
+        )
+        self.comparison, self.arm = comparison, arm
+        self.last, self.evaluation = upstream
+
+    def needs(self, partition: Partition | None) -> list[tuple[Step, Partition | None]]:
+        components = self.last.needs(None) if isinstance(self.last, PlanStep) else []
+        return [*super().needs(None), *components]
+
+    def input_name(self, need: Step) -> str:
+        return "/evaluation" if need is self.evaluation else need.name
+
+    def made_from(self, inputs: Inputs) -> dict[str, str]:
+        settings = VERSION, self.arm.part, self.comparison.training.tokens, self.comparison.seed
+        return {"its settings": cache_key(settings)}
+
+    def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
+        store, holdings = self.workspace.store, holdings_of(self.last, self.arm.part, inputs)
+        limits, came = self._limits(holdings)
+        evaluation = inputs["/evaluation", None].files[0]
+        tasks = [
+            _Task(h, store, evaluation, self.comparison.seed, *limits[h.component])
+            for h in holdings
+        ]
+        size = sum(each.shard.texts.size for each in holdings)
+        pools, totals = [pl.DataFrame(schema={"key": pl.UInt64, "text": pl.String})], Counter[str]()
+        for pool, found in runtime.engine.map(_drawn, tasks, size, native=True):
+            pools.append(pool)
+            totals.update(found)
+            runtime.progress(len(pools) - 1, len(tasks))
+        pool = validated(pl.concat(pools).sort("key", "text"), POOL)
+        counts = Counts(
+            rows_in=came.rows_out,
+            chars_in=came.chars_out,
+            rows_out=totals["documents"],
+            chars_out=totals["chars"],
+            reasons={REMOVED: totals["removed"]} if totals["removed"] else {},
+            tallies={"shortened": totals["shortened"], "passages": len(pool)},
+        )
+        found_checks = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
+        return Manifest(files=[store.write_table(pool)], counts=counts, checks=found_checks)
+
+    def _limits(self, holdings: list[Holding]) -> tuple[dict[int, tuple[float, float]], Counts]:
+        """Each component's cap and chance, and the arm's size. No text is read."""
+        came, longest = Counts(), defaultdict[int, np.ndarray](lambda: np.zeros(0))
+        totals, documents = defaultdict[int, float](float), Counter[int]()
+        for holding in holdings:
+            table, component = holding.read(), holding.component
+            sizes = np.concatenate([longest[component], table["size"].to_numpy()])
+            longest[component] = np.sort(sizes)[-LONGEST_NOTED:]
+            totals[component] += table["size"].to_numpy().sum()
+            documents[component] += len(table)
+            came.rows_out += len(table)
+            came.chars_out += int(table["chars"].sum())
+        caps = {c: cap_of(longest[c], totals[c], documents[c]) for c in totals}
+        left = {c: caps[c][1] / totals[c] if totals[c] else 1 for c in totals}
+        # All components shrink as much as the one that the cap takes most from.
+        least, tokens = (
+            min(left.values(), default=1),
+            self.comparison.training.tokens or USUAL_TOKENS,
+        )
+        wanted = BYTES_A_TOKEN * tokens + min(SPARE_A_TOKEN * tokens, MOST_SPARE)
+        chance = min(1, wanted / max(1, least * sum(totals.values())))
+        return {c: (caps[c][0], chance * least / left[c]) for c in totals}, came
+
+
+@lru_cache(maxsize=1)
+def _guarded(store: Store, evaluation: str) -> overlap.Shingles:
+    table = store.read_table(File.model_validate_json(evaluation))
+    # A short answer is a common phrase, so it is looked for only with its question.
+    is_common = pl.col("question").is_not_null() & (
+        pl.col("text").str.len_bytes() < 2 * overlap.WIDTH
+    )
+    asked = pl.col("question").str.len_bytes() >= 2 * overlap.WIDTH
+    together = pl.concat_str("question", pl.when(~asked).then("text").otherwise(pl.lit("")))
+    questions = table.select(together).to_series().drop_nulls()
+    return overlap.shingles_of(pl.concat([table.filter(~is_common)["text"], questions]))
+
+
+def _drawn(task: _Task) -> tuple[pl.DataFrame, dict[str, int]]:
+    table = task.holding.read("text")
+    is_copy = overlap.are_copies(
+        table["text"], _guarded(task.store, task.evaluation.model_dump_json())
+    )
+    table = table.filter(~is_copy)
+    share = (task.cap / pl.col("size")).clip(upper_bound=1)
+    copies = pl.col("times").ceil().cast(pl.Int64)
+    documents = table.select(
+        "key", chance=task.chance * share * pl.col("times") / copies, copies=copies
+    )
+    rows = passages_of(table["text"])
+    rows = (
+        rows.hstack(documents[rows["row"]])
+        .with_columns(copy=pl.int_ranges("copies"))
+        .explode("copy")
+    )
+    rows = rows.with_columns(keys(rows["key"], rows["number"] + rows["copy"] * 2**32))
+    luck = ranks(rows["key"], task.seed, "pool").to_numpy() / 2**64
+    found = {
+        "removed": int(is_copy.sum()),
+        "documents": len(table),
+        "chars": int(table["chars"].sum()),
+        "shortened": int((table["size"] > task.cap).sum()),
+    }
+    # Copied, or the passages would keep their whole shard's text in memory.
+    chosen = rows.filter(luck < rows["chance"].to_numpy())
+    return chosen.select("key", text=pl.Series(chosen["text"].to_list(), dtype=pl.String)), found

@@ -1,0 +1,99 @@
+"""`corpus compare`: writes its arguments down as a comparison's recipe, and builds that."""
+
+import json
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from corpus_assets.build.pipeline import Pipeline
+from corpus_assets.build.runtime import started
+from corpus_assets.cli.build import build_here, report_checks
+from corpus_assets.cli.results import result_of, show_result
+from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.keys import cache_key
+from corpus_assets.core.places import shown
+from corpus_assets.recipe.arms import NAMED
+from corpus_assets.recipe.comparison import Comparison, load_any
+from corpus_assets.report.step import pipeline_of
+from corpus_assets.store.paths import write_whole
+
+# Hidden, so that no source's pattern takes its files for documents.
+FOLDER = ".comparisons"
+
+
+def run(
+    arms: list[str],
+    files: list[str] | None,
+    as_json: bool,
+    dry_run: bool,
+    workers: int | None,
+    **settings: Any,
+) -> int:
+    settings = {name: value for name, value in settings.items() if value}
+    if len(arms) > 1:
+        pipeline = pipeline_of(_written(arms, files or [], settings))
+    elif files or settings or not isinstance(recipe := load_any(arms[0]), Comparison):
+        raise CorpusError("Name at least two arms, or a comparison's recipe alone.")
+    else:
+        pipeline = pipeline_of(recipe)
+    steps = (
+        pipeline.steps[: pipeline.steps.index(pipeline.step("trials"))]
+        if dry_run
+        else pipeline.steps
+    )
+    build_here(pipeline, steps, workers)
+    if report_checks(pipeline, steps, lambda _: True):
+        return 1
+    if dry_run:
+        _forecast(pipeline, workers)
+    elif as_json:
+        print(json.dumps(result_of(pipeline), ensure_ascii=False, indent=2))
+    else:
+        show_result(pipeline)
+        print(f"To see it in Dagster: corpus ui {shown(pipeline.recipe.path)}")
+    return 0
+
+
+def _written(arms: list[str], files: list[str], settings: dict[str, Any]) -> Comparison:
+    """The same arguments give the same recipe, so its trials are reused. More seeds add to them."""
+    if not files:
+        raise CorpusError("Name the text to score the models on, with --eval FILE.")
+    if twice := [arm for arm, times in Counter(arms).items() if times > 1]:
+        raise CorpusError(f"The arm {twice[0]} is named twice.")
+    first = next(filter(None, map(NAMED.fullmatch, arms)), None)
+    beside = Path(first["path"]).expanduser().parent if first else Path()
+    folder = (beside if beside.is_dir() else Path()).resolve() / FOLDER
+
+    def relative(path: str) -> str:
+        whole = "://" in path or path.startswith(("/", "~"))
+        return path if whole else f"{os.path.relpath(Path.cwd(), folder)}/{path}"
+
+    if "model" in settings and Path(settings["model"]).is_dir():
+        settings["model"] = relative(settings["model"])
+    recipe = {"compare": {arm: relative(arm) for arm in arms}, "eval": list(map(relative, files))}
+    unseeded = {name: value for name, value in settings.items() if name != "seeds"}
+    name = f"compare_{cache_key(recipe, unseeded)[:8]}"
+    text = yaml.safe_dump({"name": name, **recipe, **settings}, allow_unicode=True, sort_keys=False)
+    write_whole(path := folder / f"{name}.yaml", text.encode())
+    try:
+        comparison = load_any(path)
+    except CorpusError as error:
+        path.unlink()
+        # The user wrote arguments, and has never seen that file.
+        place = rf"^\S*{name}\.yaml(, line \d+)?: (compare\.|(?=eval|tokens|seeds|model))?"
+        raise CorpusError(re.sub(place, "", str(error), flags=re.MULTILINE)) from None
+    assert isinstance(comparison, Comparison)
+    return comparison
+
+
+def _forecast(pipeline: Pipeline, workers: int | None) -> None:
+    step = pipeline.step("trials")
+    if not (todo := [each for each in step.partitions if not pipeline.state(step, each).done]):
+        print("Every model has been trained already.")
+        return
+    with started(pipeline.recipe.engine, workers, print, lambda _: None) as runtime:
+        step.announce(len(todo), pipeline.inputs(step, todo[0]), runtime)
