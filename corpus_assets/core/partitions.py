@@ -23,7 +23,7 @@ class ArmAndSeed(Partition):
     """A comparison's partition. Its arm stands in the category's place, and its seed in the
     language's."""
 
-    def _asdict(self) -> dict[str, str]:  # type: ignore[misc]
+    def _asdict(self) -> dict[str, str]:
         return {"arm": self.category, "seed": self.language}
 
 

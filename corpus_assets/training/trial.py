@@ -72,18 +72,15 @@ def _model_of(trial: Trial) -> Iterator[Any]:
     torch = require_torch("compare")
     if trial.device == "cuda" and not torch.cuda.is_available():
         raise CorpusError("`device` is cuda, and torch finds no GPU.")
-    threads = torch.get_num_threads()
+    threads, device = torch.get_num_threads(), trial.device
     try:
         if trial.model:
             model = pretrained("AutoModelForCausalLM", trial.model, "model", "model", whole=True)[1]
-            device = trial.device or ("cuda" if torch.cuda.is_available() else "cpu")
+            device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         else:
             # One thread, so that the scores are the same with any number of workers.
             torch.set_num_threads(1)
-            model, device = (
-                trainer.tiny_model(VOCABULARY, trial.schedule.context, trial.seed),
-                trial.device,
-            )
+            model = trainer.tiny_model(VOCABULARY, trial.schedule.context, trial.seed)
         positions = getattr(model.config, "max_position_embeddings", None)
         if positions and positions < trial.schedule.context:
             raise CorpusError(

@@ -3,7 +3,7 @@
 import polars as pl
 
 from corpus_assets.build import checks
-from corpus_assets.build.comparison.questions import items_of
+from corpus_assets.build.comparison.questions import Item, items_of
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs
 from corpus_assets.build.workspace import Workspace
@@ -61,7 +61,8 @@ class EvaluationStep(CorpusStep):
 def _passages(name: str, evaluation: Evaluation) -> pl.DataFrame:
     """Each document's first choice of passage comes before any document's second, so that long
     documents do not fill the scored part."""
-    items, size = {}, 0
+    items: dict[Item, None] = {}
+    size = 0
     for question, text in items_of(evaluation):
         if (size := size + len(text.encode())) > MOST_BYTES:
             raise CorpusError(
@@ -86,7 +87,7 @@ def _passages(name: str, evaluation: Evaluation) -> pl.DataFrame:
         else pl.int_range(pl.len())
     )
     table = table.with_columns(is_scored=before < SCORED_BYTES).filter(before < GUARDED_BYTES)
-    question = pl.when(pl.col("number") == 0).then("question")
-    return table.with_columns(
-        file=pl.lit(name), unit=unit.cast(pl.Int64), question=question
-    ).select(*PASSAGES)
+    asked = pl.when(pl.col("number") == 0).then("question")
+    return table.with_columns(file=pl.lit(name), unit=unit.cast(pl.Int64), question=asked).select(
+        *PASSAGES
+    )
