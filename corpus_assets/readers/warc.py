@@ -55,8 +55,10 @@ def captures(file: InputFile) -> Iterator[Capture | Problem]:
 
 
 def _opened(file: InputFile) -> Any:
+    if not file.path.stat().st_size:
+        raise BrokenFileError("it has no bytes, as after a failed download")
     # Unlike Arrow's, Python's gzip gives all that stands before a cut.
-    if suffix_of(file.path) == ".gz" and file.path.stat().st_size:
+    if suffix_of(file.path) == ".gz":
         return gzip.GzipFile(fileobj=file.path.open("rb"))
     return file.open_bytes()
 

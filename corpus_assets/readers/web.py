@@ -43,7 +43,7 @@ class Warc(RawFormat):
     extensions: ClassVar[tuple[str, ...]] = (".warc", ".arc")
     columns: ClassVar = PAGE_COLUMNS
     place: ClassVar = "capture"
-    version: ClassVar = 2
+    version: ClassVar = 3
 
     def records(self, file: ReaderInput) -> Records:
         from corpus_assets.readers.warc import captures

@@ -1,5 +1,6 @@
 """Lists of domains for `where`, which may have millions of entries. They are held as hashes."""
 
+import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +26,10 @@ COMMENT = r"^\s*(?:[#!;\[]|@@|$)"
 # An ad blocker's rules that hide part of a page, match a pattern, or hold only on certain sites.
 NO_SITE = r"^[^\s#]+#[@?$%]*#|^\|\|\S*(?:\^[^\s$|,;]|[$,]domain=)"
 PLAIN = r"^[a-z0-9][a-z0-9._-]*[a-z0-9]$"
+# An entry without a dot is of use only if it stands alone, as a top-level domain such as `cn`.
+TOP_LEVEL = re.compile(r'(?m)^[ \t]*"?(?:\|\||\*?\.)?[^\W\d][\w-]+["^.]?[ \t\r]*(?:[ \t]#|$)')
+# Any line but a comment or a heading such as `[Adblock Plus 2.0]`.
+CONTENT = re.compile(r"""(?m)^[ \t]*(?!\[[^"'\n]*\]\s*$)[^\s#!;]""")
 MOST_LABELS, MOST_FOLDERS, MOST_PARAMETERS = 127, 10, 10
 
 
@@ -79,6 +84,7 @@ def _starts(table: pl.DataFrame, separator: str, most: int) -> list[pl.DataFrame
 def _hashes(path: Path, checksum: str) -> np.ndarray:
     """Sorted. `checksum` is here so that an edited list is read again."""
     parts, lines, domains = [np.zeros(0, np.uint64)], 0, 0
+    has_content = is_usable = False
     try:
         with open_text(path, "utf-8") as stream:
             while block := stream.read(BLOCK_CHARS) + stream.readline():
@@ -87,11 +93,17 @@ def _hashes(path: Path, checksum: str) -> np.ndarray:
                 entries = _entries(block)
                 lines += len(entries)
                 domains += int(entries.str.contains(".", literal=True).sum())
+                has_content = has_content or bool(CONTENT.search(block))
+                is_usable = is_usable or bool(domains or TOP_LEVEL.search(block))
                 parts.append(entries.hash(0).to_numpy())
     except BROKEN as error:
         raise CorpusError(f"Cannot read the list of domains {shown(path)}: {error}.") from None
     if lines > 100 and domains < lines / 2:
         raise CorpusError(f"Most lines of {shown(path)} hold no domains. Give one a line.")
+    if has_content and not is_usable:
+        raise CorpusError(
+            f"No line of {shown(path)} holds a domain. Give one a line, such as example.com."
+        )
     return np.sort(np.concatenate(parts))
 
 

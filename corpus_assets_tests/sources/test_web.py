@@ -172,6 +172,15 @@ def test_a_cut_crawl_builds_with_a_warning_unless_the_recipe_sets_a_limit(projec
     assert project.check("documents", "readable").blocks
 
 
+@pytest.mark.parametrize("name", ["b.warc", "b.warc.gz", "b.wet"])
+def test_an_empty_crawl_among_good_ones_is_named(project, name):
+    project.write("data/a.warc", response(URL, page()))
+    project.write(f"data/{name}", b"")
+    assert project.recipe().build().reasons == [None, "unreadable_file"]
+    check = project.check("documents", "readable")
+    assert f"{name}: it has no bytes" in check.message and not check.blocks
+
+
 def test_a_source_of_which_nothing_can_be_read_stops_the_build(project):
     project.write("data/a.warc", "These words were never crawled.\n")
     check = project.recipe().build().check("documents", "readable")

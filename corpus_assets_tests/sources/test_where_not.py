@@ -91,6 +91,33 @@ def blocked(project, content, urls):
     return [url for url, listed in zip(urls, found, strict=True) if listed]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Mine\ngambling sites\nadult,games\n",
+        "a.example##.ad\n@@||b.example^\n",
+        '["a.example", "b.example"]',
+        "<h1>Not Found</h1>\n",
+        "...\n",
+    ],
+)
+def test_a_list_of_which_no_line_is_usable_is_refused(project, content):
+    with pytest.raises(CorpusError, match=r"No line of .*a\.txt holds a domain"):
+        blocked(project, content, ["https://a.example/"])
+
+
+@pytest.mark.parametrize(
+    "content", ["", " \r\n", "\ufeff# None yet\n", "[Adblock 2.0]\r\n! None\n"]
+)
+def test_a_list_may_be_empty(project, content):
+    assert blocked(project, content, ["https://a.example/"]) == []
+
+
+@pytest.mark.parametrize("content", ["zip", ".zip\r\n", "*.zip # why\n", "||zip^\n"])
+def test_a_list_may_hold_only_top_level_domains(project, content):
+    assert blocked(project, content, ["https://a.zip/", "https://a.example/"]) == ["https://a.zip/"]
+
+
 def test_an_entry_with_a_query_blocks_only_that_page(project):
     listed = [
         "https://www.video.example/watch?v=Ab1",
