@@ -6,10 +6,8 @@ function. Their words say what the text is about, and not that it is a notice or
 
 import re
 
-import numpy as np
-
 from corpus_assets.readers.html import names, scan, tags
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 
 _WORD = re.compile(rb"[a-z]+")
 _PIECES = tuple(map(tags.code_of, ("figure", "section", "details", "span")))
@@ -38,7 +36,7 @@ def _is_a_section(page: Outline, element: int) -> bool:
     if b"headerlink" in page.html_of(_heading_of(page, element) or 0):
         return True
     parent = page.parent[element]
-    around = np.flatnonzero((page.parent == parent) & (page.tag == page.tag[element]))[:20]
+    around = places((page.parent == parent) & (page.tag == page.tag[element]))[:20]
     return any(
         other != element and _is_named_after_its_heading(page, other)
         for other in [parent, *around.tolist()]
@@ -52,7 +50,7 @@ def read_ids(page: Outline) -> None:
     doubted = named & (by_id >= names.BUTTON) & (by_id <= names.NOTICE)
     named &= ~(doubted & (page.has_tag("dt") | page.has_tag("dd")))
     in_text = page.in_text | page.is_under(page.role == names.ARTICLE)
-    for element in np.flatnonzero(doubted & named & (page.size > 0)).tolist():
+    for element in places(doubted & named & (page.size > 0)).tolist():
         is_prose = page.prose[element] > page.size[element] * 0.4
         if _is_a_section(page, element):
             named[element] = False

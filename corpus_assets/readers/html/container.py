@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from corpus_assets.readers.html import names, tags
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 
 # What a byte of a link and a byte of a label take from an element's worth. A byte of prose adds 1.
 LINK_COST = 0.5
@@ -32,7 +32,7 @@ def _worth(own: np.ndarray, parent: np.ndarray, is_branch: np.ndarray) -> np.nda
 
 
 def _named_article(page: Outline, outer: int) -> int:
-    named = np.flatnonzero((page.role == names.ARTICLE) & page.inside(outer) & page.kept)
+    named = places((page.role == names.ARTICLE) & page.inside(outer) & page.kept)
     if not len(named):
         return outer
     article = int(named[page.prose[named].argmax()])
@@ -77,11 +77,9 @@ def container_in(page: Outline, scope: int) -> int:
     if worth[best] <= 0:
         return scope
     inner = worth[best : page.after[best]]
-    best += int(np.flatnonzero(inner >= worth[best] * INNER_SHARE)[-1])
+    best += int(places(inner >= worth[best] * INNER_SHARE)[-1])
     # The best text may be just one part of an element that is named as the article.
-    around = np.flatnonzero(
-        (page.role[scope:best] == names.ARTICLE) & (page.after[scope:best] > best)
-    )
+    around = places((page.role[scope:best] == names.ARTICLE) & (page.after[scope:best] > best))
     if len(around) and page.role[best] != names.ARTICLE:
         best = scope + int(around[-1])
     while best != scope and _is_a_piece(page, best):

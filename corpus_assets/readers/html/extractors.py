@@ -5,6 +5,7 @@ import re
 
 from corpus_assets.readers.html import Page, tags
 from corpus_assets.readers.html.anchors import read_ids
+from corpus_assets.readers.html.attributes import without_unread_attributes
 from corpus_assets.readers.html.folds import unfold
 from corpus_assets.readers.html.furniture import drop_furniture
 from corpus_assets.readers.html.main_text import (
@@ -76,7 +77,7 @@ def page_of(html: str, url: str | None, careful: bool) -> Page:
                 heading = b"<h1>%b</h1>" % page.text_of(headline)
     pieces = [heading, *map(page.html_of, parts)]
     source = b"".join(b"<div>%b</div>" % piece for piece in pieces)
-    text = markdown_of(source.decode(errors="ignore"))
+    text = markdown_of(without_unread_attributes(source))
     # A page that a script fills in may still carry its article for search engines.
     if len(text) < 300 and len(stated.body) > 2 * len(text):
         text = _whole(stated.body)

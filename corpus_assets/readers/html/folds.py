@@ -3,9 +3,10 @@
 import re
 
 import numpy as np
+from numba import njit
 
 from corpus_assets.readers.html import names, tags
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 
 _OPENS_SOMETHING = re.compile(rb"aria-expanded|aria-controls|collaps|accordion")
 # An answer starts within this many elements of its question.
@@ -26,10 +27,15 @@ def _answer_to(page: Outline, question: int) -> int | None:
     return int(answer) if answer < end else None
 
 
-def _is_followed_by(page: Outline, chosen: np.ndarray) -> np.ndarray:
-    """Whether one of the next few elements is a chosen one."""
-    nearest = np.append(np.flatnonzero(chosen), 2 * len(chosen) + _NEAR)
-    return nearest[nearest.searchsorted(page.after)] < page.after + _NEAR
+@njit(cache=True)
+def _followed_by(these: np.ndarray, chosen: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Those of `these` that have a chosen one among the next few elements."""
+    found = np.zeros(len(these), np.bool_)
+    for element in range(len(these)):
+        if these[element]:
+            for other in range(after[element], min(after[element] + _NEAR, len(these))):
+                found[element] |= chosen[other]
+    return found
 
 
 def unfold(page: Outline) -> None:
@@ -41,12 +47,11 @@ def unfold(page: Outline) -> None:
     is_folded = (role == names.HIDDEN) | (role == names.FOLDED)
     is_title = page.is_a(tags.HEADING) | page.has_tag("dt") | page.has_tag("summary")
     candidates = is_button | (page.is_a(tags.LINK) & in_fold)
-    candidates |= is_title & _is_followed_by(page, role == names.HIDDEN)
+    candidates |= _followed_by(is_title, role == names.HIDDEN, page.after)
     candidates &= (page.size > 1) & (page.size < _LONGEST_QUESTION)
     # Menus fold in the same way, but have no sentences.
     is_text = (page.prose > page.size * 0.25) & (page.total(page.own_links) < page.size / 2)
-    candidates &= _is_followed_by(page, is_text)
-    for question in np.flatnonzero(candidates).tolist():
+    for question in places(_followed_by(candidates, is_text, page.after)).tolist():
         answer = _answer_to(page, question)
         if answer is None or not is_text[answer] or role[answer] > names.BUTTON:
             continue

@@ -6,12 +6,14 @@ A page often holds a formula two or three times: as its source, as MathML, and a
 import re
 from urllib.parse import unquote
 
+from corpus_assets.readers.html.phrases import finder
 from corpus_assets.readers.html.tree import Node, classes_of, empty, replace_by_text, text_of
 
 # MathJax 2 draws a formula in these, just before the script that holds its source.
 _DRAWN = re.compile(r"\bMathJax")
 _WRAPPERS = {"katex-display", "katex", "mwe-math-element", "MathJax_Display", "MathJax"}
 _TEX_ATTRIBUTES = ("data-tex", "data-latex", "data-formula")
+_tex_attributes_in = finder("-tex=", "-latex=", "-formula=")
 _IMAGE_CLASS = re.compile(r"(?<![a-z])(?:(?:la)?tex|math|equation|formula)(?![a-z])")
 _IMAGE_SOURCES = ("latex", "tex.cgi", "equation?tex", "/math/render", "/math?")
 _IMAGE_TEX = re.compile(r"^\$.+\$$|\\[a-z]{2,12}[{_^]")
@@ -107,7 +109,7 @@ def _rewrite_script(script: Node) -> None:
     _write(script, tex, "display" in script.get("type"))
 
 
-def rewrite_formulas(root: Node, html: str) -> None:
+def rewrite_formulas(root: Node, html: bytes) -> None:
     """`html` is the tree's source. Searching it is much faster than searching the tree."""
     for script in list(root.iter("script")):
         if script.get("type", "").startswith("math/tex"):
@@ -116,15 +118,15 @@ def rewrite_formulas(root: Node, html: str) -> None:
         wrapper = _outermost_wrapper(math)
         display = math.get("display") == "block" or "katex-display" in classes_of(wrapper)
         _write(wrapper, _source_of(math), display)
-    for name in _TEX_ATTRIBUTES:
-        for holder in root.xpath(f"//*[@{name}]") if f"{name}=" in html else ():
+    for name in _TEX_ATTRIBUTES if _tex_attributes_in(html) else ():
+        for holder in root.xpath(f"//*[@{name}]"):
             if tex := holder.get(name):
                 _write(holder, tex, holder.tag not in ("span", "img"))
     for image in list(root.iter("img")):
         if image.get("alt") and (tex := _tex_of_image(image)):
             _write(image, tex, False)
     # Sphinx and Pandoc leave the source in the page, between backslashed brackets.
-    if "\\" in html:
+    if b"\\" in html and b"math" in html:
         for holder in root.xpath("//*[contains(@class, 'math')]"):
             tex = text_of(holder).strip()
             if tex.startswith(("\\(", "\\[")) and tex.count(tex[:2]) == 1:

@@ -1,7 +1,5 @@
 """Chooses the parts of a page that hold its main text, by the kind of page that it is."""
 
-import numpy as np
-
 from corpus_assets.readers.html import names, tags
 from corpus_assets.readers.html.container import container_in
 from corpus_assets.readers.html.furniture import (
@@ -12,7 +10,7 @@ from corpus_assets.readers.html.furniture import (
     drop_link_lists,
     main_element,
 )
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 from corpus_assets.readers.html.surroundings import widened
 from corpus_assets.readers.html.threads import drop_quoted_posts, known_posts, repeated_posts
 
@@ -28,10 +26,10 @@ def headline_of(page: Outline, title: str) -> int | None:
     size = len(encoded)
     likely = (page.size > size * 0.4) | page.has_tag("h1")
     likely &= (page.size > 5) & (page.size < size + 20) & page.is_a(tags.BLOCK)
-    likely &= page.is_a(tags.HEADING) | (page.total(page.own_links) == 0)
+    likely &= page.is_a(tags.HEADING) | ~page.holds(page.own_links > 0)
     found = [
         (bool(page.kind[element] & tags.HEADING), len(text), element)
-        for element in np.flatnonzero(likely).tolist()
+        for element in places(likely).tolist()
         if page.text_of(element)[:3] in encoded and (text := page.plain_text_of(element)) in title
     ]
     return max(found)[-1] if found else None
@@ -43,8 +41,8 @@ def heading_above(page: Outline, body: int) -> int | None:
     if is_h1[body : page.after[body]].any():
         return None
     # A heading that is a link, outside the article, is the name of the site.
-    is_h1 &= (page.total(page.own_links) == 0) | page.in_text
-    found = np.flatnonzero(is_h1[:body])
+    is_h1 &= ~page.holds(page.own_links > 0) | page.in_text
+    found = places(is_h1[:body])
     return int(found[-1]) if len(found) else None
 
 
@@ -53,8 +51,8 @@ def _holds_the_text(page: Outline, main: int) -> bool:
         return True
     # Beside a short page stand a few boxes. Beside a misplaced <main> stands a whole article.
     is_article = (page.role == names.ARTICLE) | page.has_tag("article")
-    outside = page.prose[is_article & ~page.inside(main) & (page.total(page.is_main) == 0)]
-    is_short = page.prose[0] < 2 * PARAGRAPHS and page.total(page.has_tag("h1"))[main] > 0
+    outside = page.prose[is_article & ~page.inside(main) & ~page.holds(page.is_main)]
+    is_short = page.prose[0] < 2 * PARAGRAPHS and page.holds(page.has_tag("h1"))[main]
     return bool(is_short and page.prose[main] > outside.max(initial=FEW_WORDS))
 
 
@@ -63,7 +61,7 @@ def lead_between(page: Outline, headline: int, body: int) -> list[int]:
     first = page.after[headline]
     is_lead = page.by_block(page.own_prose * page.kept) > SENTENCE / 2
     is_lead &= (page.by_block(page.own) > SENTENCE) & (page.after <= body)
-    found = np.flatnonzero(is_lead[first:body]) + first
+    found = places(is_lead[first:body]) + first
     text = page.text_of(body)
     return [
         lead for lead in page.outermost(found.tolist()) if page.text_of(lead)[20:60] not in text

@@ -49,7 +49,9 @@ _REWRITTEN |= {"code", "kbd", "tt", "sup", "sub", *_STRUCK, LINES, LINES_AND_SPA
 # copies all the text inside it.
 _MAX_NESTING = 48
 _INTEGER = re.compile(r"\s*([-+]?\d{1,9})")
-_SPAN_AS_LINE = etree.XPath("boolean((//pre|//code)//span[contains(@class, 'line')])")
+_SPAN_AS_LINE = etree.XPath(
+    "boolean(descendant::span[contains(@class, 'line')][ancestor::pre or ancestor::code])"
+)
 
 
 def _integer(value: str | None, default: int) -> int:
@@ -161,19 +163,24 @@ class _Writer:
         return text
 
 
-def markdown_of(html: str, sheet: Sheet | None = None) -> str:
-    """A whole document or a fragment, in HTML or XHTML, as Markdown. `sheet` styles classes."""
+def markdown_of(html: str | bytes, sheet: Sheet | None = None) -> str:
+    """A whole document or a fragment, in HTML or XHTML, as Markdown. `sheet` styles classes.
+
+    An attribute that is read here must be known to attributes.py, or web pages arrive without it.
+    """
+    if isinstance(html, str):
+        # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+        html = html.encode(errors="ignore")
     root = parsed(html)
     rewrite_formulas(root, html)
     remove_line_numbers(root)
     etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
     apply_styles(root, html, sheet)
     note_pictures_in_cells(root)
-    # These leave no mark, and lxml removes them much faster than the walk passes them.
-    etree.strip_tags(root, *_UNMARKED)
     # In a block of code, a <span> can be a line.
-    if next(root.iter("pre", "code"), None) is None or not _SPAN_AS_LINE(root):
-        etree.strip_tags(root, "span")
+    has_lines = next(root.iter("pre", "code"), None) is not None and _SPAN_AS_LINE(root)
+    # These leave no mark, and lxml removes them much faster than the walk passes them.
+    etree.strip_tags(root, *_UNMARKED, *([] if has_lines else ["span"]))
     writer = _Writer()
     writer.write(root)
     return finished("".join(writer.pieces))

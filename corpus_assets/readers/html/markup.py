@@ -1,7 +1,7 @@
 """The scanner's steps within one tag or one run of text. They work on UTF-8 bytes."""
 
 import numpy as np
-from numba import njit
+from numba import njit, types
 
 from corpus_assets.readers.html.tags import code_of
 
@@ -10,15 +10,21 @@ _ID, _ROLE, _MAIN = code_of("id"), code_of("role"), code_of("main")
 _ITEMTYPE = code_of("itemtype")
 _STYLE, _HREF, _NBSP = code_of("style"), code_of("href"), code_of("nbsp")
 _HIDING = code_of("lay:none"), code_of("y:hidden")
-_HIDDEN = np.frombuffer(b"| displaynone ", np.uint8)
-_ROLE_MAIN = np.frombuffer(b"| rolemain ", np.uint8)
+_HIDDEN = np.frombuffer(b"displaynone", np.uint8)
+_ROLE_MAIN = np.frombuffer(b"rolemain", np.uint8)
 _CDATA = np.frombuffer(b"<![CDATA[", np.uint8)
 _SPACE, _BAR, _LESS, _GREATER, _SLASH, _EQUALS, _SEMICOLON, _AMPERSAND = b" |<>/=;&"
-_STRIDE = np.uintp(32)
+# The C library's search for a byte compares many at once, and scripts are long.
+_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+_IN_NAME = np.array([byte > _SPACE and byte not in b">/=" for byte in range(256)])
 _QUOTES = tuple(b"\"'")
 _STOPS = tuple(b".,!?;")
+_MAY_END_A_CLAUSE = np.isin(np.arange(256), [*_STOPS, 0xE3, 0xEF])
 # Brackets and colons are in classes that only set a style, such as "lg:mt-[--nav-height]".
 _STYLING = tuple(b"[:")
+
+# A step makes no arrays, so numba need not count references to them, which is slow.
+step = njit(cache=True, _nrt=False, forceinline=True)
 
 
 @njit(inline="always")
@@ -31,40 +37,35 @@ def _with_letter(code: int, byte: int) -> int:
     return (code & 0xFFFFFFFFFFFFFF) << 8 | (byte | 32) & 127
 
 
-@njit(inline="always")
-def _find(data: np.ndarray, at: int, byte: int) -> int:
-    # An unsigned index spares numba the check for negative ones.
-    start, end = np.uintp(at), np.uintp(len(data))
-    # Scripts are long. A loop without an exit lets the processor compare many bytes at once.
-    while start + _STRIDE <= end:
-        found = False
-        for offset in range(_STRIDE):
-            found |= data[start + offset] == byte
-        if found:
-            break
-        start += _STRIDE
-    for place in range(start, end):
-        if data[place] == byte:
-            return int(np.intp(place))
-    return len(data)
+@step
+def find(data: np.ndarray, at: int, byte: int) -> int:
+    if at >= len(data):
+        return len(data)
+    start = np.intp(data.ctypes.data)
+    found = _memchr(start + at, byte, len(data) - at)
+    return found - start if found else len(data)
 
 
-@njit(inline="always")
+@step
 def read_name(data: np.ndarray, at: int) -> tuple[int, int]:
     """The code of the tag's or attribute's name that starts here, and where it ends."""
     code = 0
-    while at < len(data) and data[at] > _SPACE and data[at] not in (_GREATER, _SLASH, _EQUALS):
-        code = _with_letter(code, data[at])
+    while at < len(data) and _IN_NAME[data[np.uintp(at)]]:
+        code = _with_letter(code, data[np.uintp(at)])
         at += 1
     return code, at
 
 
-@njit(cache=True)
+@step
 def _write_words(value: np.ndarray, names: np.ndarray, size: int) -> int:
     """Writes `mainNav top-2` as `| main nav | top `."""
     start, previous, skipping = size, _SPACE, False
     for byte in value:
-        if byte <= _SPACE:
+        # Most bytes are small letters within a word.
+        if 97 <= byte <= 122 and is_letter(previous) and not skipping:
+            names[np.uintp(size - 1)], names[np.uintp(size)] = byte, _SPACE
+            size += 1
+        elif byte <= _SPACE:
             start, skipping = size, False
         elif byte in _STYLING:
             size, skipping = start, True
@@ -72,7 +73,7 @@ def _write_words(value: np.ndarray, names: np.ndarray, size: int) -> int:
             if size == start:
                 names[size], names[size + 1] = _BAR, _SPACE
                 size += 2
-            elif is_letter(previous) and (byte >= 97 or previous < 97):
+            elif is_letter(previous) and previous < 97:
                 size -= 1
             names[size], names[size + 1] = byte | 32, _SPACE
             size += 2
@@ -80,7 +81,7 @@ def _write_words(value: np.ndarray, names: np.ndarray, size: int) -> int:
     return size
 
 
-@njit(cache=True)
+@step
 def _hides(style: np.ndarray) -> bool:
     code = 0
     for byte in style:
@@ -91,7 +92,7 @@ def _hides(style: np.ndarray) -> bool:
     return False
 
 
-@njit(cache=True)
+@step
 def _is_main(role: np.ndarray) -> bool:
     code = 0
     for byte in role:
@@ -100,7 +101,28 @@ def _is_main(role: np.ndarray) -> bool:
     return code == _MAIN
 
 
-@njit(cache=True)
+@step
+def read_attribute(data: np.ndarray, at: int) -> tuple[int, int, int]:
+    """The code of its name, or 0 if it has no value, and where the value starts and ends."""
+    end = len(data)
+    code, after = read_name(data, at)
+    at = max(after, at + 1)
+    while at < end and data[at] <= _SPACE:
+        at += 1
+    if at == end or data[at] != _EQUALS:
+        return 0, at, at
+    at += 1
+    while at < end and data[at] <= _SPACE:
+        at += 1
+    start = at
+    if at < end and data[at] in _QUOTES:
+        return code, start, min(find(data, at + 1, data[at]) + 1, end)
+    while at < end and data[at] > _SPACE and data[at] != _GREATER:
+        at += 1
+    return code, start, at
+
+
+@step
 def read_attributes(
     data: np.ndarray, at: int, names: np.ndarray, size: int
 ) -> tuple[int, int, int, bool]:
@@ -111,59 +133,43 @@ def read_attributes(
     end, links = len(data), False
     id_start = id_end = at
     while at < end and data[at] != _GREATER:
-        code, after = read_name(data, at)
-        at = max(after, at + 1)
-        while at < end and data[at] <= _SPACE:
-            at += 1
-        if at == end or data[at] != _EQUALS:
-            continue
-        at += 1
-        while at < end and data[at] <= _SPACE:
-            at += 1
-        start = at
-        if at < end and data[at] in _QUOTES:
-            at = min(_find(data, at + 1, data[at]) + 1, end)
-        else:
-            while at < end and data[at] > _SPACE and data[at] != _GREATER:
-                at += 1
+        code, start, at = read_attribute(data, at)
         links = links or code == _HREF
         if code == _ID:
             id_start, id_end = start, at
         elif code == _ROLE and _is_main(data[start:at]):
-            names[size : size + len(_ROLE_MAIN)] = _ROLE_MAIN
-            size += len(_ROLE_MAIN)
+            size = _write_words(_ROLE_MAIN, names, size)
         elif code in _NAMING:
             size = _write_words(data[start:at], names, size)
         elif code == _ITEMTYPE:
             size = _write_words(data[start + len("'https:") : at], names, size)
         elif code == _STYLE and _hides(data[start:at]):
-            names[size : size + len(_HIDDEN)] = _HIDDEN
-            size += len(_HIDDEN)
+            size = _write_words(_HIDDEN, names, size)
     with_id = _write_words(data[id_start:id_end], names, size) if id_end > id_start else size
     return min(at + 1, end), size, with_id, links
 
 
-@njit(cache=True)
+@step
 def end_of_raw_text(data: np.ndarray, at: int, code: int) -> int:
-    at = _find(data, at, _LESS)
+    at = find(data, at, _LESS)
     while at + 2 < len(data):
         if data[at + 1] == _SLASH and read_name(data[: at + 12], at + 2)[0] == code:
             return at
-        at = _find(data, at + 1, _LESS)
+        at = find(data, at + 1, _LESS)
     return len(data)
 
 
-@njit(cache=True)
+@step
 def end_of_comment(data: np.ndarray, at: int) -> int:
     """Also ends a doctype or a processing instruction, which need no dashes."""
     dashed = at + 3 < len(data) and data[at + 2] == data[at + 3] == 45
-    for place in range(at + 2, len(data)):
-        if data[place] == _GREATER and (not dashed or data[place - 1] == data[place - 2] == 45):
-            return place + 1
-    return len(data)
+    place = find(data, at + 2, _GREATER)
+    while dashed and place < len(data) and not data[place - 1] == data[place - 2] == 45:
+        place = find(data, place + 1, _GREATER)
+    return min(place + 1, len(data))
 
 
-@njit(cache=True)
+@step
 def end_of_cdata(data: np.ndarray, at: int) -> int:
     """Where the `]]>` is that ends the CDATA section here. 0 if no whole section starts here."""
     for place in range(len(_CDATA)):
@@ -178,21 +184,25 @@ def end_of_cdata(data: np.ndarray, at: int) -> int:
     return 0
 
 
-@njit(cache=True)
+@step
 def read_text(data: np.ndarray, at: int, text: np.ndarray, size: int) -> tuple[int, int, bool]:
     """Adds to `text` up to the next tag. Gives that place, the size, and if a clause ended."""
     start, end, clause = at, len(data), False
-    while at < end and (data[at] != _LESS or at == start):
-        byte = data[at]
+    in_word = size > 0 and text[size - 1] != _SPACE
+    while at < end:
+        # An unsigned index spares numba the check for negative ones.
+        byte = data[np.uintp(at)]
+        if byte == _LESS and at != start:
+            break
         at += 1
         if byte == _AMPERSAND and at + 4 < end and read_name(data[: at + 4], at)[0] == _NBSP:
             byte, at = _SPACE, at + 4 + (data[at + 4] == _SEMICOLON)
-        if byte > _SPACE:
-            text[size] = byte
-            size += 1
-        elif size and text[size - 1] != _SPACE:
-            text[size] = _SPACE
-            size += 1
+        # Without a branch, since the processor cannot guess where words end.
+        text[np.uintp(size)] = max(byte, _SPACE)
+        size += in_word | (byte > _SPACE)
+        in_word = byte > _SPACE
+        if not _MAY_END_A_CLAUSE[byte]:
+            continue
         if byte in _STOPS:
             clause = clause or at == end or data[at] <= _SPACE or data[at] == _LESS
         elif byte == 0xE3 and at + 1 < end:  # 、 and 。

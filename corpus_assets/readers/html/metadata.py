@@ -7,17 +7,18 @@ import re
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 
 from corpus_assets.readers.html import scan, tags
-from corpus_assets.readers.html.outline import Outline, plain
+from corpus_assets.readers.html.outline import Outline, places, plain
 
 # A page has dozens of <meta> and <link> tags, and only a few are worth parsing.
 _WANTED = BytesAhoCorasick(
     b"og:title og:type og:url canonical date Date DATE _time dcterms".split()
 )
 _ATTRIBUTE = re.compile(r"""\s([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+# Most stated addresses are whole, and `urljoin` would be slow to give them back as they are.
+_PLAIN_ADDRESS = re.compile(r"https?://[\w.-]+(?:/[\w./%~-]*)?", re.ASCII)
 _DATE_NAMES = (
     *("article:published_time", "datepublished", "og:published_time", "og:release_date"),
     *("pubdate", "publishdate", "publish_date", "publish-date", "publication_date"),
@@ -82,7 +83,7 @@ def _meta_values(page: Outline) -> dict[str, str]:
 
 def _schema(page: Outline) -> bytes:
     """The page's descriptions of itself in JSON-LD. They are searched, as many are not valid."""
-    scripts = np.flatnonzero(page.has_tag("script"))
+    scripts = places(page.has_tag("script"))
     openings = zip(scripts.tolist(), page.opening_tags(scripts), strict=True)
     return b"".join(page.html_of(script) for script, tag in openings if b"ld+json" in tag)
 
@@ -96,6 +97,8 @@ def _article_body(schema: bytes) -> str:
 
 
 def _address(stated: str, base: str | None) -> str | None:
+    if _PLAIN_ADDRESS.fullmatch(stated):
+        return stated
     try:
         # `html.unescape` would read the "&copy" of "?a=1&copy=2" as a sign.
         address = urljoin(base or "", re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), stated))
@@ -108,10 +111,10 @@ def stated_in(page: Outline, url: str | None) -> Stated:
     schema, values = _schema(page), _meta_values(page)
     title = plain(values.get("og:title", "").encode())
     # A drawing can have a <title> too.
-    titles = np.flatnonzero(page.has_tag("title") & ~page.has_tag("svg")[page.parent])
+    titles = places(page.has_tag("title") & ~page.has_tag("svg")[page.parent])
     if not title and len(titles):
         title = plain(page.html_of(titles[0])[:2000])
-    if not title and len(headings := np.flatnonzero(page.has_tag("h1"))):
+    if not title and len(headings := places(page.has_tag("h1"))):
         title = page.plain_text_of(headings[0])
     dates = [values[name] for name in _DATE_NAMES if name in values]
     if in_schema := _SCHEMA_DATE.search(schema):

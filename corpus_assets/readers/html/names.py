@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
+from numba import njit
 
 from corpus_assets.readers.html.tags import code_of
 
@@ -94,8 +95,9 @@ def _patterns(lists: dict[int, str], before: str, after: str) -> dict[bytes, int
 _PATTERNS = _patterns(_WORDS, " ", " ") | _patterns(_NAMES, "| ", " |")
 _SEARCH = BytesAhoCorasick(list(_PATTERNS), implementation=Implementation.DFA)
 _PATTERN_ROLES = np.array(list(_PATTERNS.values()))
-_TAG_ROLES = {code_of(tag): role for role, tags in _TAGS.items() for tag in tags.split()}
+_TAG_ROLES = tuple((code_of(tag), role) for role, tags in _TAGS.items() for tag in tags.split())
 _MAIN_PATTERN = list(_PATTERNS).index(b"| rolemain |")
+_ARTICLE_TAG, _BAR = code_of("article"), ord("|")
 
 
 class Roles(NamedTuple):
@@ -106,24 +108,46 @@ class Roles(NamedTuple):
     is_main: np.ndarray
 
 
+@njit(cache=True)
+def _roles(
+    tags: np.ndarray,
+    names: np.ndarray,
+    id_starts: np.ndarray,
+    matches: np.ndarray,
+    elements: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each match is a pattern, its start and its end, in the names of one of `elements`."""
+    ignored = np.zeros(len(names), np.bool_)
+    for match in range(len(matches)):
+        if _PATTERN_ROLES[matches[match, 0]] == _NO_ROLE:
+            place = matches[match, 1] + 1
+            ignored[place - 1] = True
+            while names[place] != _BAR:
+                ignored[place] = True
+                place += 1
+    by_class, by_id = np.zeros(len(tags), np.int64), np.zeros(len(tags), np.int64)
+    is_main = np.zeros(len(tags), np.bool_)
+    for match, element in enumerate(elements):
+        pattern, place = matches[match, 0], matches[match, 1]
+        is_main[element] |= pattern == _MAIN_PATTERN
+        if not ignored[place]:
+            roles = by_id if place >= id_starts[element] else by_class
+            roles[element] = max(roles[element], _PATTERN_ROLES[pattern])
+    for element, tag in enumerate(tags):
+        # An <article> takes the names of its author and its subjects as classes.
+        if tag == _ARTICLE_TAG:
+            by_class[element] *= by_class[element] != FURNITURE
+            by_id[element] *= by_id[element] != FURNITURE
+        for code, role in _TAG_ROLES:
+            if tag == code:
+                by_class[element] = max(by_class[element], role)
+                is_main[element] |= role == MAIN
+    return by_class, by_id, is_main
+
+
 def roles_of(tags: np.ndarray, names: bytes, starts: np.ndarray, id_starts: np.ndarray) -> Roles:
     """`starts` says where the names of each element begin, and `id_starts` where its id does."""
-    matches = _SEARCH.find_matches_as_indexes(names, overlapping=True)
-    patterns, places, _ = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3).T
-    found = _PATTERN_ROLES[patterns]
-    bars = np.flatnonzero(np.frombuffer(names, np.uint8) == ord("|"))
-    name = bars.searchsorted(places, "right")
-    counts = np.ones(len(bars) + 1, bool)
-    counts[name[found == _NO_ROLE]] = False
-    elements = starts.searchsorted(places, "right") - 1
-    roles = np.zeros((2, len(tags)), np.int64)
-    in_id = places >= id_starts[elements]
-    np.maximum.at(roles.ravel(), elements + in_id * len(tags), found * counts[name])
-    # An <article> takes the names of its author and its subjects as classes.
-    roles[(tags == code_of("article")) & (roles == FURNITURE)] = 0
-    by_tag = np.zeros(len(tags), np.int64)
-    for code, role in _TAG_ROLES.items():
-        by_tag[tags == code] = role
-    is_main = by_tag == MAIN
-    is_main[elements[patterns == _MAIN_PATTERN]] = True
-    return Roles(np.maximum(roles[0], by_tag), roles[1], is_main)
+    found = _SEARCH.find_matches_as_indexes(names, overlapping=True)
+    matches = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3)
+    elements = starts.searchsorted(matches[:, 1], "right") - 1
+    return Roles(*_roles(tags, np.frombuffer(names, np.uint8), id_starts, matches, elements))

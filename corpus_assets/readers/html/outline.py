@@ -3,21 +3,15 @@
 import html
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 from numba import njit
 
 from corpus_assets.readers.html import scan, tags
 from corpus_assets.readers.html.names import roles_of
+from corpus_assets.readers.html.phrases import finder
 
-_SMALL_PRINT = BytesAhoCorasick(
-    [
-        phrase.encode()
-        for phrase in (
-            *("©", "&copy;", "ll rights reserved", "ll Rights Reserved"),
-            *("版权所有", "版權所有", "免责声明", "ICP备", "ICP证", "不得转载"),
-        )
-    ],
-    implementation=Implementation.DFA,
+_small_print_in = finder(
+    *("©", "&copy;", "ll rights reserved", "ll Rights Reserved"),
+    *("版权所有", "版權所有", "免责声明", "ICP备", "ICP证", "不得转载"),
 )
 
 
@@ -33,11 +27,50 @@ def _totals(values: np.ndarray, kept: np.ndarray, parent: np.ndarray) -> np.ndar
 
 
 @njit(cache=True)
+def _handed_up(chosen: np.ndarray, kept: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    holds = np.zeros(len(chosen), np.bool_)
+    for element in range(len(chosen)):
+        outer = element if chosen[element] else -1
+        while outer >= 0 and kept[outer] and not holds[outer]:
+            holds[outer], outer = True, parent[outer]
+    return holds
+
+
+@njit(cache=True)
 def _handed_down(chosen: np.ndarray, parent: np.ndarray) -> np.ndarray:
     under = chosen.copy()
     for element in range(1, len(under)):
         under[element] |= under[parent[element]]
     return under
+
+
+@njit(cache=True)
+def _weights(
+    kind: np.ndarray, block: np.ndarray, own: np.ndarray, own_links: np.ndarray, clauses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each block: its unlinked bytes, what share of them is prose, and if its links are too."""
+    size, links, weight = np.zeros(len(own)), np.zeros(len(own)), np.zeros(len(own))
+    has_clauses, in_sentences = np.zeros(len(own), np.bool_), np.zeros(len(own), np.bool_)
+    for element, outer in enumerate(block):
+        size[outer] += own[element] - own_links[element]
+        links[outer] += own_links[element]
+        has_clauses[outer] |= clauses[element] > 0 and own[element] > own_links[element]
+    for each, unlinked in enumerate(size):
+        # Links in the sentences of a paragraph, as an encyclopedia has them, are prose.
+        if has_clauses[each] and kind[each] & tags.P:
+            in_sentences[each] = unlinked > 40 and links[each] < unlinked * 3
+        if links[each] > unlinked * 1.5 and not in_sentences[each]:
+            continue
+        if has_clauses[each]:
+            weight[each] = min(1, 0.3 + unlinked / 150)
+        else:
+            weight[each] = 0.5 if kind[each] & tags.HEADING or unlinked > 100 else 0.2
+    return size, weight, in_sentences
+
+
+def places(chosen: np.ndarray) -> np.ndarray:
+    """`np.flatnonzero`, without the layers that take longer than the work on so short an array."""
+    return chosen.nonzero()[0]
 
 
 def plain(text: bytes) -> str:
@@ -49,8 +82,9 @@ class Outline:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.columns, text, names = scan.scan(np.frombuffer(source, np.uint8))
-        self.text, self.names = text.tobytes(), names.tobytes() + b"|"
+        # The rules ask for the same kinds and tags many times, and must not change the answers.
+        self._of_kind: dict[int | str, np.ndarray] = {}
+        self.columns, self.text, self.names = scan.scan(source)
         columns = self.columns
         self.tag, self.kind = columns[scan.TAG], columns[scan.KIND]
         self.parent, self.after = columns[scan.PARENT], columns[scan.AFTER]
@@ -68,28 +102,18 @@ class Outline:
         self.add_up()
 
     def _own_prose(self) -> np.ndarray:
-        unlinked = self.own - self.own_links
-        size, links = self.by_block(unlinked), self.by_block(self.own_links)
-        has_clauses = self.by_block(self.columns[scan.CLAUSES] * (unlinked > 0)) > 0
-        weight = np.where(
-            has_clauses,
-            np.minimum(1, 0.3 + size / 150),
-            np.where(self.is_a(tags.HEADING) | (size > 100), 0.5, 0.2),
+        size, weight, in_sentences = _weights(
+            self.kind, self.block, self.own, self.own_links, self.columns[scan.CLAUSES]
         )
         # The values in a table with headers are text, however short.
-        of_data = (self.total(self.has_tag("th")) > 1) & self.is_a(tags.TABLE)
-        for table in self.outermost(
-            np.flatnonzero(of_data & (self.total(self.is_a(tags.TABLE)) == 1)).tolist()
-        ):
-            cells = weight[table : self.after[table]]
-            np.maximum(cells, 0.6, out=cells)
-        # Links in the sentences of a paragraph, as an encyclopedia has them, are prose.
-        in_sentences = has_clauses & self.is_a(tags.P) & (size > 40) & (links < size * 3)
-        weight[(links > size * 1.5) & ~in_sentences] = 0
+        if np.count_nonzero(headers := self.has_tag("th")):
+            tables = self.is_a(tags.TABLE)
+            of_data = tables & (self.total(headers) > 1) & (self.total(tables) == 1)
+            np.maximum(weight, 0.6, out=weight, where=self.is_under(of_data) & (weight > 0))
         self.own_links = self.own_links * ~in_sentences[self.block]
         starts, ends = self.columns[scan.TEXT_START], self.columns[scan.TEXT_END]
-        for _, place, _ in _SMALL_PRINT.find_matches_as_indexes(self.text)[-50:]:
-            block = self.block[np.flatnonzero((starts <= place) & (place < ends))[-1]]
+        for _, place, _ in _small_print_in(self.text)[-50:]:
+            block = self.block[places((starts <= place) & (place < ends))[-1]]
             if size[block] < 600:
                 weight[block] = 0
         return (self.own - self.own_links) * np.where(
@@ -97,7 +121,9 @@ class Outline:
         )
 
     def is_a(self, kind: int) -> np.ndarray:
-        return self.kind & kind != 0
+        if kind not in self._of_kind:
+            self._of_kind[kind] = self.kind & kind != 0
+        return self._of_kind[kind]
 
     def is_within(self, kind: int) -> np.ndarray:
         return self.within & kind != 0
@@ -107,7 +133,9 @@ class Outline:
         return _handed_down(chosen, self.parent)
 
     def has_tag(self, name: str) -> np.ndarray:
-        return self.tag == tags.code_of(name)
+        if name not in self._of_kind:
+            self._of_kind[name] = self.tag == tags.code_of(name)
+        return self._of_kind[name]
 
     def by_block(self, values: np.ndarray) -> np.ndarray:
         """For each block, the sum over itself and its inline elements."""
@@ -117,17 +145,17 @@ class Outline:
         """For each element, the sum over itself and all inside it, except what is dropped."""
         return _totals(values, self.kept, self.parent)
 
+    def holds(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen elements and all that are around them, except what is dropped."""
+        return _handed_up(chosen, self.kept, self.parent)
+
     def add_up(self) -> None:
         self.size, self.prose = self.total(self.own), self.total(self.own_prose)
 
     def drop(self, chosen: np.ndarray) -> None:
         """An element without text stays, because it may hold the image of a formula."""
-        end = 0
-        for element in np.flatnonzero(chosen & (self.size > 0)).tolist():
-            if element >= end:
-                end = self.after[element]
-                self.kept[element:end] = False
-        if end:
+        if np.count_nonzero(chosen := chosen & (self.size > 0)):
+            self.kept[self.is_under(chosen)] = False
             self.add_up()
 
     def inside(self, element: int) -> np.ndarray:
@@ -144,8 +172,8 @@ class Outline:
 
     def text_of(self, element: int) -> bytes:
         """With its entities as the page has them."""
-        start, end = self.columns[scan.TEXT_START, element], self.columns[scan.TEXT_END, element]
-        return self.text[start:end].strip()
+        cell = self.columns.item
+        return self.text[cell(scan.TEXT_START, element) : cell(scan.TEXT_END, element)].strip()
 
     def plain_text_of(self, element: int) -> str:
         """The start of its text, which is enough to recognise it."""
@@ -184,7 +212,7 @@ class Outline:
         starts, ends = self.columns[scan.INNER_START], self.columns[scan.INNER_END]
         inner = slice(element + 1, self.after[element])
         unseen = self.kind[inner] & (tags.SILENT | tags.FORMULA) == tags.SILENT
-        cuts = np.flatnonzero(unseen | ~self.kept[inner]) + element + 1
+        cuts = places(unseen | ~self.kept[inner]) + element + 1
         at = starts[element]
         if self.kind[element] & (tags.TABLE | tags.PROSE | tags.HEADING | tags.CODE):
             at = self.columns[scan.START, element]
@@ -193,7 +221,7 @@ class Outline:
         if at == starts[element] and b"white-space" in (tag := self.opening_tag(element)):
             pieces.append(b"<div" + tag[len(tag.split(None, 1)[0]) :])
         for start, end in zip(starts[cuts].tolist(), ends[cuts].tolist(), strict=True):
-            if start >= at and b"math/tex" not in self.source[max(start - 100, at) : start]:
+            if start >= at and self.source.find(b"math/tex", max(start - 100, at), start) < 0:
                 pieces.append(self.source[at:start])
                 at = end
         return b"".join([*pieces, self.source[at : ends[element]]])

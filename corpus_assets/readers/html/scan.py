@@ -5,7 +5,6 @@ only has to say where the main text lies. A real parser then reads that part.
 """
 
 import numpy as np
-from numba import njit
 
 from corpus_assets.readers.html import tags
 from corpus_assets.readers.html.markup import (
@@ -16,6 +15,7 @@ from corpus_assets.readers.html.markup import (
     read_attributes,
     read_name,
     read_text,
+    step,
 )
 
 # The columns of the table of elements. Its rows are in the order of the page, so the elements
@@ -43,7 +43,7 @@ _REACH = 200
 _TABLE_PARTS = tags.CELL | tags.ROW | tags.TABLE
 
 
-@njit(cache=True)
+@step
 def _rank(kind: int) -> int:
     """A tag cannot end an element outside an open one of a higher rank."""
     if kind & _TABLE_PARTS:
@@ -51,7 +51,7 @@ def _rank(kind: int) -> int:
     return 1 if kind & (tags.BLOCK | tags.LINK | tags.SILENT) and not kind & tags.P else 0
 
 
-@njit(cache=True)
+@step
 def _ended_by(rows: np.ndarray, top: int, code: int, kind: int, closing: bool) -> int:
     """The outermost open element that this tag ends, or 0."""
     rank, ended = _rank(kind), 0
@@ -72,7 +72,7 @@ def _ended_by(rows: np.ndarray, top: int, code: int, kind: int, closing: bool) -
     return ended
 
 
-@njit(cache=True)
+@step
 def _end(rows: np.ndarray, top: int, ended: int, count: int, at: int, text_size: int) -> int:
     """Ends the open elements from `top` out to `ended`, and gives the one that is then open."""
     while top >= ended:
@@ -81,16 +81,11 @@ def _end(rows: np.ndarray, top: int, ended: int, count: int, at: int, text_size:
     return top
 
 
-@njit(cache=True)
-def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The elements, the text, and the words of the elements' names."""
-    most = 1
-    for place in range(len(data)):
-        most += data[place] == _LESS
-    rows = np.empty((most, CLAUSES + 1), np.int64)
-    rows[0] = 0
-    text, names = np.empty(len(data), np.uint8), np.empty(2 * len(data) + 16, np.uint8)
-    rows[0, PARENT], rows[0, KIND] = -1, tags.BLOCK
+@step
+def _fill(
+    data: np.ndarray, rows: np.ndarray, text: np.ndarray, names: np.ndarray
+) -> tuple[int, int, int]:
+    """Gives how much of `rows`, `text` and `names` it has filled."""
     # Numba would compile each helper once more for a literal zero.
     at = top = text_size = names_size = cdata_end = whole_page = int(np.intp(0))
     count = whole_page + 1
@@ -117,7 +112,7 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             at, id_start, size, links = at + 1, names_size, names_size, False
         else:
             at, id_start, size, links = read_attributes(data, at, names, names_size)
-        place = min(int(np.searchsorted(tags.CODES, code)), len(tags.CODES) - 1)
+        place = code % tags.SLOTS
         kind = tags.KINDS[place] if tags.CODES[place] == code else 0
         self_closed = data[at - 2] == _SLASH and not closing and not kind & (tags.META | tags.LINK)
         if self_closed or kind & (tags.VOID | tags.IGNORED):
@@ -144,4 +139,15 @@ def scan(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         elif kind & tags.META:
             top = _end(rows, top, top, count, at, text_size)
     _end(rows, top, whole_page, count, len(data), text_size)
-    return rows[:count].T.copy(), text[:text_size], names[:names_size]
+    return count, text_size, names_size
+
+
+def scan(source: bytes) -> tuple[np.ndarray, bytes, bytes]:
+    """The columns of the elements, the text, and the words of the elements' names."""
+    data = np.frombuffer(source, np.uint8)
+    rows = np.empty((np.count_nonzero(data == _LESS) + 1, CLAUSES + 1), np.int64, order="F")
+    rows[0] = 0
+    rows[0, PARENT], rows[0, KIND] = -1, tags.BLOCK
+    text, names = np.empty(len(data), np.uint8), np.empty(2 * len(data) + 16, np.uint8)
+    count, text_size, names_size = _fill(data, rows, text, names)
+    return rows[:count].T, text[:text_size].tobytes(), names[:names_size].tobytes() + b"|"

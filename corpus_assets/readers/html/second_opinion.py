@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 
 with warnings.catch_warnings():
     # It imports urllib3's support for proxies, which warns about a package that we do not need.
@@ -36,7 +36,7 @@ def weigh_by_trafilatura(page: Outline) -> None:
     if not (chosen := _text_by_trafilatura(page)):
         return
     weight = np.ones(len(page.tag))
-    for block in np.flatnonzero(page.by_block(page.own_prose * page.kept) > 20).tolist():
+    for block in places(page.by_block(page.own_prose * page.kept) > 20).tolist():
         text = "".join(page.plain_text_of(block).split())
         pieces = text[:_PIECE], text[len(text) // 2 :][:_PIECE]
         if not any(piece in chosen for piece in pieces):

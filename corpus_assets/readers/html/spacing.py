@@ -19,13 +19,18 @@ _MARKS = LINE + PARAGRAPH + HARD_SPACE + HARD_LINE + HARD_TAB + EDGE
 _UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 # Where the source is wrapped between two Chinese characters, the author meant no space.
 _WRAP = re.compile(rf"\n(?<=[{_UNSPACED}]\n)\s*(?=[{_UNSPACED}])")
-_SOFT = " " + LINE + EDGE
-_BREAKS = re.compile(f"[{LINE}{EDGE}][{_SOFT}]*")
+_EMPTY_LINES = re.compile(f"{LINE}{LINE}+")
 _INVISIBLE = "\u200b\ufeff\xad"
 
 
-def _one_break(run: re.Match[str]) -> str:
-    return PARAGRAPH if run[0].count(LINE) > 1 else LINE
+def _is_tidy(text: str) -> bool:
+    # No mark is printable, nor any white space but a space.
+    return text.isprintable() and "  " not in text
+
+
+def _tidy_line(text: str) -> str:
+    parts = filter(None, map(str.strip, text.split(EDGE)))
+    return LINE.join([part if _is_tidy(part) else " ".join(part.split()) for part in parts])
 
 
 def _tidy_paragraph(text: str) -> str:
@@ -34,31 +39,24 @@ def _tidy_paragraph(text: str) -> str:
             text = text.replace(character, "")
         if "\n" in text:
             text = _WRAP.sub("", text.replace(" \n", "\n"))
-    text = " ".join(text.split()).strip(_SOFT)
-    if LINE in text or EDGE in text:
-        text = _BREAKS.sub(_one_break, text)
-        text = text.replace(" " + LINE, LINE).replace(" " + PARAGRAPH, PARAGRAPH)
-    return text
+    if LINE in text:
+        return _EMPTY_LINES.sub(PARAGRAPH, LINE.join(map(_tidy_line, text.split(LINE))).strip(LINE))
+    return _tidy_line(text) if EDGE in text else " ".join(text.split())
 
 
 def tidy(text: str) -> str:
     """Merges each run of white space into one space, one LINE or one PARAGRAPH."""
-    paragraphs = []
-    for paragraph in text.split(PARAGRAPH):
-        if not (paragraph := paragraph.strip()):
-            continue
-        # Most paragraphs are tidy already. No mark is printable, nor any white space but a space.
-        is_tidy = paragraph.isprintable() and "  " not in paragraph
-        if is_tidy or (paragraph := _tidy_paragraph(paragraph)):
-            paragraphs.append(paragraph)
-    return PARAGRAPH.join(paragraphs)
+    if _is_tidy(text := text.strip()):
+        return text
+    paragraphs = filter(None, map(str.strip, text.split(PARAGRAPH)))
+    tidied = [each if _is_tidy(each) else _tidy_paragraph(each) for each in paragraphs]
+    return PARAGRAPH.join(filter(None, tidied))
 
 
 def one_line(text: str) -> str:
-    if text.isprintable():
-        return tidy(text)
-    for mark in _MARKS:
-        text = text.replace(mark, "\n")
+    if not text.isprintable():
+        for mark in _MARKS:
+            text = text.replace(mark, "\n")
     return tidy(text)
 
 
@@ -72,4 +70,5 @@ def lines_of(text: str) -> list[str]:
 
 
 def finished(text: str) -> str:
-    return "\n".join(lines_of(tidy(text))).replace(HARD_SPACE, " ").replace(HARD_TAB, "\t")
+    text = tidy(text).replace(PARAGRAPH, "\n\n").replace(LINE, "\n").replace(HARD_LINE, "\n")
+    return text.replace(HARD_SPACE, " ").replace(HARD_TAB, "\t")

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from lxml import etree
 
+from corpus_assets.readers.html.phrases import finder
 from corpus_assets.readers.html.tree import Node, classes_of
 
 # These two tags are our own. The first keeps line ends, and the second keeps spaces too.
@@ -26,7 +27,10 @@ _LENGTH = re.compile(r"(-?)[\d.]*[1-9][\d.]*(?:%|[a-z]+)")
 _SMALLER = re.compile(r"font-size\s*:\s*(?:0?\.\d+r?em|\d\d(?:\.\d+)?%|(?:x+-)?small)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
-_IN_SOURCE = re.compile(r"-(?:space: ?(?:pre|break)|through|align: ?su)")
+_styles_in = finder(
+    *("-space:pre", "-space: pre", "-space:break", "-space: break"),
+    *("-through", "-align:su", "-align: su"),
+)
 # Documents that were converted to HTML say it again around or inside the tag.
 _SAID_BY = {
     "sup": ("sup",),
@@ -80,12 +84,14 @@ def _wrap_content(node: Node, tag: str) -> None:
         wrapper.text, node.text = node.text, None
 
 
-def apply_styles(root: Node, html: str, sheet: Sheet | None) -> None:
+def apply_styles(root: Node, html: bytes, sheet: Sheet | None) -> None:
     """`html` is the tree's source. Searching it is much faster than searching the tree."""
-    if not sheet and not _IN_SOURCE.search(html):
+    if not sheet and not _styles_in(html):
         return
     for node in root.xpath("//*[@style or @class]" if sheet else "//*[@style]"):
-        keys = [(tag, name) for tag in ("", node.tag) for name in classes_of(node)]
-        rules = "".join(sheet.get(key, "") for key in keys) if sheet else ""
+        rules = ""
+        if sheet:
+            keys = [(tag, name) for tag in ("", node.tag) for name in classes_of(node)]
+            rules = "".join(sheet.get(key, "") for key in keys)
         for tag in _tags_for(rules + node.get("style", "").lower()):
             _wrap_content(node, tag)

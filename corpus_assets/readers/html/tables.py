@@ -84,7 +84,7 @@ def table_of(rows: list[list[Cell]], layout: bool) -> str:
     if layout or _is_layout(rows):
         return plain
     rows = [
-        [cell._replace(text=one_line(cell.text).replace("|", "\\|")) for cell in row]
+        [Cell(one_line(cell.text).replace("|", "\\|"), cell.columns, cell.rows) for cell in row]
         for row in rows
     ]
     grid = _grid(rows) or [dict(enumerate(cell.text for cell in row)) for row in rows]

@@ -1,6 +1,7 @@
 """What the scanner knows about each tag, as bits."""
 
 from functools import cache
+from itertools import count
 
 import numpy as np
 
@@ -49,6 +50,9 @@ def code_of(name: str) -> int:
     return int.from_bytes(name.encode()[-8:], "big")
 
 
-_KINDS = sorted((code_of(name), kind) for kind, names in _TAGS.items() for name in names.split())
-CODES = np.array([code for code, _ in _KINDS])
-KINDS = np.array([kind for _, kind in _KINDS])
+_KINDS = {code_of(name): kind for kind, names in _TAGS.items() for name in names.split()}
+# A table in which each tag has a place of its own, at its code modulo SLOTS.
+SLOTS = next(size for size in count(1) if len({code % size for code in _KINDS}) == len(_KINDS))
+CODES = np.zeros(SLOTS, np.int64)
+CODES[[code % SLOTS for code in _KINDS]] = list(_KINDS)
+KINDS = np.array([_KINDS.get(code, 0) for code in CODES.tolist()])

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from corpus_assets.readers.html import names, tags
-from corpus_assets.readers.html.outline import Outline
+from corpus_assets.readers.html.outline import Outline, places
 
 _THREAD_ADDRESS = re.compile(
     r"(?i)[/.](?:forums?|bbs|boards?|community|discuss\w*|ask|answers?|club)[/.]"
@@ -22,7 +22,7 @@ def says_it_is_a_thread(page: Outline, url: str | None) -> bool:
 
 def known_posts(page: Outline, is_thread: bool) -> list[int]:
     """The bodies of the posts, where common forum software made the page."""
-    posts = page.outermost(np.flatnonzero((page.role == names.POST) & page.kept).tolist())
+    posts = page.outermost(places((page.role == names.POST) & page.kept).tolist())
     enough = page.prose[0] * (0.05 if is_thread else 0.3)
     return posts if page.prose[posts].sum() > enough else []
 
@@ -30,7 +30,7 @@ def known_posts(page: Outline, is_thread: bool) -> list[int]:
 def repeated_posts(page: Outline) -> list[int]:
     """The bodies of the posts in any thread: elements that look alike and hold most prose."""
     alike: dict[tuple[int, bytes], list[int]] = defaultdict(list)
-    for element in np.flatnonzero((page.size > 0) & page.is_a(tags.BLOCK)).tolist():
+    for element in places((page.size > 0) & page.is_a(tags.BLOCK)).tolist():
         alike[page.likeness(element)].append(element)
     best: list[int] = []
     highest = 0.0
@@ -54,7 +54,7 @@ def drop_quoted_posts(page: Outline, posts: list[int]) -> None:
     quotes = page.has_tag("blockquote")
     earlier: list[bytes] = []
     for post in posts if quotes.any() else ():
-        for quote in (np.flatnonzero(quotes[post : page.after[post]]) + post).tolist():
+        for quote in (places(quotes[post : page.after[post]]) + post).tolist():
             text = page.text_of(quote)
             middle = text[len(text) // 2 :][:40]
             repeats[quote] = len(middle) > 15 and any(middle in said for said in earlier[-100:])

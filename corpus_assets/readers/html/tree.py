@@ -1,9 +1,12 @@
 """Parses HTML, and works around the places where libxml2 loses text that a browser shows."""
 
+import codecs
 import re
 from typing import Any
 
 from lxml import etree
+
+from corpus_assets.readers.html.phrases import finder
 
 # An element of lxml, which has no type annotations.
 Node = Any
@@ -11,7 +14,9 @@ Node = Any
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f"))
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # libxml2 puts what follows these outside the document.
-_END = re.compile(rb"</(?:html|body|HTML|BODY|Html|Body)\s*>")
+_ENDS = ("</html", "</body", "</HTML", "</BODY", "</Html", "</Body")
+_END = re.compile(rf"(?:{'|'.join(_ENDS)})\s*>".encode())
+_trouble_in = finder(*_ENDS, "<![CDATA[")
 # A script is matched so that it is passed over, since it may hold the source of a formula.
 _CDATA = re.compile(
     rb"<(?i:script)\b[^<>]*(?<!/)>.*?(?:</(?i:script)|\Z)"
@@ -52,13 +57,13 @@ def _parse(data: bytes) -> tuple[Node, bool]:
     return root, depth > 2000 or bool(parser.error_log.filter_from_fatals())
 
 
-def parsed(html: str) -> Node:
+def parsed(html: bytes) -> Node:
     """The <html> element of a document or a fragment."""
-    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
-    data = html.removeprefix("\ufeff").encode(errors="ignore").translate(None, _CONTROLS)
-    data = _END.sub(b"", data)
-    if b"<![CDATA[" in data:
-        data = _CDATA.sub(_escaped, data)
+    data = html.removeprefix(codecs.BOM_UTF8).translate(None, _CONTROLS)
+    if _trouble_in(data):
+        data = _END.sub(b"", data)
+        if b"<![CDATA[" in data:
+            data = _CDATA.sub(_escaped, data)
     root, gave_up = _parse(data or b" ")
     for tags, replacement in _FLATTENINGS:
         if gave_up:
