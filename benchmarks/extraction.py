@@ -1,4 +1,4 @@
-"""The main text of web pages: both extractors and plain trafilatura, by F1 and by speed.
+"""The main text of web pages: both extractors, trafilatura and resiliparse, by F1 and by speed.
 
 python benchmarks/extraction.py PAGES_FOLDER GOLD.jsonl
 
@@ -21,6 +21,7 @@ from pathlib import Path
 from statistics import mean
 
 import trafilatura
+from resiliparse.extract.html2text import extract_plain_text
 
 from corpus_assets.readers.html import extract
 from corpus_assets.readers.html.charset import decoded
@@ -29,6 +30,7 @@ EXTRACTORS = {
     "careful": lambda html, url: extract(html, url, "careful").text,
     "fast": lambda html, url: extract(html, url, "fast").text,
     "trafilatura": lambda html, url: trafilatura.extract(html, url=url) or "",
+    "resiliparse": lambda html, url: extract_plain_text(html, main_content=True),
 }
 
 

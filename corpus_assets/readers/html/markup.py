@@ -1,5 +1,7 @@
 """The scanner's steps within one tag or one run of text. They work on UTF-8 bytes."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit, types
 
@@ -15,7 +17,7 @@ _ROLE_MAIN = np.frombuffer(b"rolemain", np.uint8)
 _CDATA = np.frombuffer(b"<![CDATA[", np.uint8)
 _SPACE, _BAR, _LESS, _GREATER, _SLASH, _EQUALS, _SEMICOLON, _AMPERSAND = b" |<>/=;&"
 # The C library's search for a byte compares many at once, and scripts are long.
-_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+_memchr: Any = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 _IN_NAME = np.array([byte > _SPACE and byte not in b">/=" for byte in range(256)])
 _QUOTES = tuple(b"\"'")
 _STOPS = tuple(b".,!?;")
@@ -24,7 +26,7 @@ _MAY_END_A_CLAUSE = np.isin(np.arange(256), [*_STOPS, 0xE3, 0xEF])
 _STYLING = tuple(b"[:")
 
 # A step makes no arrays, so numba need not count references to them, which is slow.
-step = njit(cache=True, _nrt=False, forceinline=True)
+step = njit(cache=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 @njit(inline="always")
