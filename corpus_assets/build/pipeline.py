@@ -100,7 +100,8 @@ class Pipeline:
             check_columns(workspace.recipe, workspace.found.files)
 
     def create_stores(self) -> None:
-        for workspace in self.workspaces:
+        # Outer ones first, since a store is not made in a folder that already holds another.
+        for workspace in sorted(self.workspaces, key=lambda each: str(each.store.output)):
             workspace.store.create()
 
     def claim_stores(self) -> None:

@@ -2,15 +2,16 @@
 
 import json
 import os
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from corpus_assets.build.comparison.trials import TrialsStep
 from corpus_assets.build.pipeline import Pipeline
 from corpus_assets.build.runtime import started
+from corpus_assets.cli import display
 from corpus_assets.cli.build import build_here, report_checks
 from corpus_assets.cli.results import result_of, show_result
 from corpus_assets.core.errors import CorpusError
@@ -18,6 +19,7 @@ from corpus_assets.core.keys import cache_key
 from corpus_assets.core.places import shown
 from corpus_assets.recipe.arms import NAMED
 from corpus_assets.recipe.comparison import Comparison, load_any
+from corpus_assets.report.comparison import arms_of, notes_on_arms
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.store.paths import write_whole
 
@@ -36,8 +38,12 @@ def run(
     settings = {name: value for name, value in settings.items() if value}
     if len(arms) > 1:
         pipeline = pipeline_of(_written(arms, files or [], settings))
-    elif files or settings or not isinstance(recipe := load_any(arms[0]), Comparison):
-        raise CorpusError("Name at least two arms, or a comparison's recipe alone.")
+    elif not isinstance(recipe := load_any(arms[0]), Comparison):
+        raise CorpusError("Name at least two arms, or a comparison's recipe.")
+    elif files or settings:
+        raise CorpusError(
+            f"Set `{'eval' if files else min(settings)}` in {arms[0]}, not as an option."
+        )
     else:
         pipeline = pipeline_of(recipe)
     steps = (
@@ -74,24 +80,30 @@ def _written(arms: list[str], files: list[str], settings: dict[str, Any]) -> Com
 
     if "model" in settings and Path(settings["model"]).is_dir():
         settings["model"] = relative(settings["model"])
-    recipe = {"compare": {arm: relative(arm) for arm in arms}, "eval": list(map(relative, files))}
+    names = [Path(file).name for file in files]
+    evaluations = [
+        {"path": relative(file), "name": name if name and names.count(name) == 1 else file}
+        for file, name in zip(files, names, strict=True)
+    ]
+    recipe = {"compare": {arm: relative(arm) for arm in arms}, "eval": evaluations}
     unseeded = {name: value for name, value in settings.items() if name != "seeds"}
     name = f"compare_{cache_key(recipe, unseeded)[:8]}"
     text = yaml.safe_dump({"name": name, **recipe, **settings}, allow_unicode=True, sort_keys=False)
     write_whole(path := folder / f"{name}.yaml", text.encode())
     try:
-        comparison = load_any(path)
+        comparison = load_any(path, from_arguments=True)
     except CorpusError as error:
         path.unlink()
-        # The user wrote arguments, and has never seen that file.
-        place = rf"^\S*{name}\.yaml(, line \d+)?: (compare\.|(?=eval|tokens|seeds|model))?"
-        raise CorpusError(re.sub(place, "", str(error), flags=re.MULTILINE)) from None
+        raise CorpusError(str(error).replace(" Paths start at the recipe's folder.", "")) from None
     assert isinstance(comparison, Comparison)
     return comparison
 
 
 def _forecast(pipeline: Pipeline, workers: int | None) -> None:
     step = pipeline.step("trials")
+    assert isinstance(step, TrialsStep)
+    notes = notes_on_arms(arms_of(step.budget, pipeline.inputs(step, None)))
+    print(*map(display.printable, notes), sep="\n")
     if not (todo := [each for each in step.partitions if not pipeline.state(step, each).done]):
         print("Every model has been trained already.")
         return

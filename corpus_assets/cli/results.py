@@ -18,9 +18,6 @@ def show_result(pipeline: Pipeline) -> None:
     display.show_table(list(rows[0]), (list(row.values()) for row in rows), set(list(rows[0])[2:]))
     print()
     lines = [f"On {name}: {each['verdict']}." for name, each in result["eval"].items()]
-    removed = (
-        f"{arm['removed_as_evaluation_text']:,} of {name}" for name, arm in result["arms"].items()
-    )
-    lines += [f"Documents removed as evaluation text: {', '.join(removed)}.", *notes_on(result)]
+    lines += notes_on(result)
     print(*map(display.printable, lines), sep="\n")
     print(f"The loss curves are in {shown(pipeline.recipe.output / 'export' / PAGE)}")

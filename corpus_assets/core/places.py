@@ -3,7 +3,7 @@
 import os
 import re
 import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,13 +36,18 @@ class Places:
     # Set for a recipe that is made from a mixture's component. It pairs a place in that recipe with
     # the place in the mixture's file that messages should name.
     move: tuple[Place, Place] | None = None
+    # A command wrote the file from its arguments, so a message names the argument and no line.
+    from_arguments: bool = False
 
     def moved(self, place: Place, to: Place) -> "Places":
-        return Places(self.path, self.lines, self.text, (place, to))
+        return replace(self, move=(place, to))
 
     def message(self, place: Place, problem: str) -> str:
         if self.move and place[: len(self.move[0])] == self.move[0]:
             place = self.move[1] + place[len(self.move[0]) :]
+        if self.from_arguments:
+            argument = place[1] if place[:1] == ("compare",) and place[1:] else place[0]
+            return f"{argument}: {problem}"
         known = (place[:length] for length in range(len(place), 0, -1))
         line = next((f", line {self.lines[each]}" for each in known if each in self.lines), "")
         words = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)

@@ -72,7 +72,9 @@ class NamedFiles(Settings):
             if found:
                 advice = f"Set `format`, or use {', '.join(extensions())}."
             kind = " of a known format" * bool(found)
-            raise CorpusError(f"`{shown(self.path)}` matches no file{kind}. {advice}")
+            raise CorpusError(
+                f"`{shown(Path(os.path.normpath(self.path)))}` matches no file{kind}. {advice}"
+            )
         return known
 
 

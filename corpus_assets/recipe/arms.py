@@ -12,7 +12,9 @@ from corpus_assets.core.places import Place, Places, shown
 from corpus_assets.recipe.mixture import Mixture, version_path
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.sources.settings import Source
+from corpus_assets.store.files import Store
 from corpus_assets.store.paths import AnyPath
+from corpus_assets.store.versions import names_in
 
 NAMED = re.compile(r"(?P<path>.+?\.ya?ml)(?::(?P<part>[\w-]+)|@(?P<version>[^/]+))?")
 
@@ -52,6 +54,9 @@ def arm_of(
                 "for a version of a mixture, name a phase's files: VERSION/PHASE/parquet/*.parquet."
             )
             raise places.error(place, problem)
+        if version not in (known := names_in(Store(recipe.output, recipe.masks))):
+            problem = f"{path.name} has no version `{version}`. {suggest(version, known)}"
+            raise places.error(place, problem)
         source = Source(path=version_path(recipe, version, folder), dataset=slug)
         partitions = {"languages": recipe.languages, "categories": recipe.categories}
         return Arm(name, slug, replace(plain(source), **partitions), "documents")  # type: ignore[arg-type]
@@ -59,7 +64,7 @@ def arm_of(
     if isinstance(recipe, Mixture):
         parts = list(recipe.phases)
         if not named["part"] and len(parts) > 1:
-            raise places.error(place, f"name one of its phases, as in {given}:{parts[0]}.")
+            raise places.error(place, f"name one of its phases, as in {path.name}:{parts[0]}.")
     if (part := named["part"] or parts[-1]) not in parts:
         kind = "phase" if isinstance(recipe, Mixture) else "stage"
         raise places.error(place, f"{path.name} has no {kind} `{part}`. {suggest(part, parts)}")

@@ -1,7 +1,7 @@
 """A comparison's recipe: the arms to train on, and the files to score the models on."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -48,11 +48,12 @@ class Comparison(Recipe):
         return super().texts | {f"recipe.{each.name}.yaml": each.places.text for each in own}
 
 
-def load_any(path: str | Path) -> Recipe:
+def load_any(path: str | Path, from_arguments: bool = False) -> Recipe:
     """As `load_recipe`, for the commands that take a comparison too."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked recipe keeps the link's folder
     data, places = read_yaml(path / "recipe.yaml" if path.is_dir() else path)
     if isinstance(data, dict) and "compare" in data:
+        places = replace(places, from_arguments=from_arguments)
         return _comparison(places.validate(_Top, data, (), {"folder": places.path.parent}), places)
     return load_recipe(path)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from corpus_assets.build.card.charts import chart
+from corpus_assets.build.comparison.budget import BudgetStep
 from corpus_assets.build.comparison.trials import TrialsStep
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
@@ -93,16 +94,6 @@ class ResultStep(CorpusStep):
                 verdicts[name]["untrained"] = inputs["untrained", None].figures[
                     f"bits_per_byte ({name})"
                 ]
-        arms = {}
-        for step, details in zip(self.trials.budget.samples, budget.details, strict=True):
-            counts = inputs[step.name, None].counts
-            arms[step.arm.name] = {
-                "documents": counts.rows_in,
-                "removed_as_evaluation_text": counts.dropped,
-                "shortened": counts.tallies["shortened"],
-                "epochs": round(details["epochs"], 2),
-                "repeated": details["epochs"] > 1,
-            }
         return {
             "name": self.comparison.name,
             "model": model and public_name(model),
@@ -110,9 +101,48 @@ class ResultStep(CorpusStep):
             "limited_by_an_arm": budget.figures["budget"]
             < (self.comparison.training.tokens or USUAL_TOKENS),
             "seeds": self.comparison.seeds,
-            "arms": arms,
+            "arms": arms_of(self.trials.budget, inputs),
             "eval": verdicts,
         }
+
+
+def arms_of(budget: BudgetStep, inputs: Inputs) -> dict[str, dict[str, Any]]:
+    """What was taken out of each arm, and whether it is repeated."""
+    arms = {}
+    for step, details in zip(budget.samples, inputs["budget", None].details, strict=True):
+        counts = inputs[step.name, None].counts
+        arms[step.arm.name] = {
+            "documents": counts.rows_in,
+            "removed_as_evaluation_text": counts.dropped,
+            "cut_as_evaluation_text": counts.changed,
+            "shortened": counts.tallies["shortened"],
+            "shortened_share": round(
+                counts.tallies["shortened_chars"] / max(1, counts.chars_in), 4
+            ),
+            "repeated_by_plan": counts.tallies["repeated_by_plan"],
+            "epochs": round(details["epochs"], 2),
+            "repeated": details["epochs"] > 1 or counts.tallies["repeated_by_plan"] > 0,
+        }
+    return arms
+
+
+def notes_on_arms(arms: dict[str, dict[str, Any]]) -> list[str]:
+    notes = []
+    for name, arm in arms.items():
+        removed, cut = arm["removed_as_evaluation_text"], arm["cut_as_evaluation_text"]
+        facts = [f"{removed:,} of {arm['documents']:,} documents removed as evaluation text"]
+        facts += [f"{cut:,} more lost a passage of it"] * bool(cut)
+        if arm["shortened"]:
+            facts.append(
+                f"{arm['shortened']:,} long ones shortened, "
+                f"which leaves out {arm['shortened_share']:.0%} of the arm"
+            )
+        if arm["repeated_by_plan"]:
+            facts.append(f"its phase repeats {arm['repeated_by_plan']:,} documents")
+        if arm["epochs"] > 1:
+            facts.append(f"it is too small, and was repeated for {arm['epochs']:g} epochs")
+        notes.append(f"{name}: {'; '.join(facts)}.")
+    return notes
 
 
 def notes_on(result: dict[str, Any]) -> list[str]:
@@ -124,9 +154,7 @@ def notes_on(result: dict[str, Any]) -> list[str]:
     notes = [
         f"{model} on {result['tokens']:,} tokens of each arm{limited}. Seeds: {result['seeds']}."
     ]
-    for name, arm in result["arms"].items():
-        if arm["repeated"]:
-            notes.append(f"{name} is too small, and was repeated: {arm['epochs']:g} epochs.")
+    notes += notes_on_arms(result["arms"])
     if not result["model"]:
         notes.append("So small a model is not shown to predict a large one.")
     return notes
@@ -146,7 +174,7 @@ def rows_of(result: dict[str, Any]) -> list[dict[str, str]]:
             }
             gap = behind.get(arm, {})
             row["behind the lowest"] = f"{gap['difference']:+.4f}" if gap else ""
-            row["interval"] = (
+            row["95% interval"] = (
                 "{:+.4f} to {:+.4f}".format(*gap["interval"]) if gap.get("interval") else ""
             )
             rows.append(row)
@@ -165,7 +193,7 @@ def rows_of(result: dict[str, Any]) -> list[dict[str, str]]:
 def _curves(by_arm: dict[str, list[Manifest]]) -> str:
     from matplotlib.ticker import EngFormatter
 
-    with chart(7.5, 3.4, svg := io.StringIO()) as axes:
+    with chart(6, 3.2, svg := io.StringIO()) as axes:
         lines = []
         for number, manifests in enumerate(by_arm.values()):
             for manifest in manifests:

@@ -1,7 +1,7 @@
-"""Finds the documents that hold evaluation text, or a near copy of it.
+"""Finds the passages that hold evaluation text, or a near copy of it.
 
-Texts are compared by their shingles: runs of 32 bytes of their letters and digits, in lower case
-and simplified script. That is about six words, or eleven Chinese characters.
+Texts are compared by their shingles: runs of 18 bytes of their letters and digits, in lower case
+and simplified script. That is about four words, or six Chinese characters.
 """
 
 from typing import NamedTuple
@@ -12,22 +12,27 @@ from numba import njit
 
 from corpus_assets.text.normalise import normal_forms
 
-WIDTH = 32
-# A document is a copy if this much of it is evaluation text, or if it holds this much of a passage.
-OF_DOCUMENT, OF_PASSAGE = 0.3, 0.4
+WIDTH = 18
+# A passage is a copy if this share of it is found in the evaluation texts together.
+OF_PASSAGE = 0.4
+# Or if it has this share of one text. A short text has to be nearly whole, since stock phrases are
+# short too; and of a long one, about 85 words are enough.
+OF_TEXT, OF_SHORT_TEXT, FEWEST_SHINGLES, ENOUGH_SHINGLES = 0.25, 0.8, 25, 400
 BASE, FILTER_BITS = np.uint64(0x9E3779B97F4A7C15), 28
 
 
 class Shingles(NamedTuple):
     hashes: np.ndarray  # sorted and distinct
-    owners: np.ndarray  # the first passage that has each
-    sizes: np.ndarray  # each passage's number of shingles
+    owners: np.ndarray  # the first text that has each
+    needed: np.ndarray  # for each text: how many of its shingles make a copy
 
 
 def shingles_of(passages: pl.Series) -> Shingles:
     hashes, owners = _every_shingle(*normal_forms(passages))
     distinct, first = np.unique(hashes, return_index=True)
-    return Shingles(distinct, owners[first], np.bincount(owners, minlength=len(passages)))
+    sizes = np.bincount(owners, minlength=len(passages))
+    least = np.minimum(OF_SHORT_TEXT * sizes, FEWEST_SHINGLES)
+    return Shingles(distinct, owners[first], np.clip(OF_TEXT * sizes, least, ENOUGH_SHINGLES))
 
 
 def are_copies(texts: pl.Series, known: Shingles) -> np.ndarray:
@@ -64,7 +69,7 @@ def _every_shingle(ends: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, np.n
 
 @njit(cache=True, nogil=True)
 def _are_copies(
-    ends: np.ndarray, data: np.ndarray, hashes: np.ndarray, owners: np.ndarray, sizes: np.ndarray
+    ends: np.ndarray, data: np.ndarray, hashes: np.ndarray, owners: np.ndarray, needed: np.ndarray
 ) -> np.ndarray:
     # Most shingles are unknown, which one bit tells far faster than a search.
     shift, bits = np.uint64(64 - FILTER_BITS), np.zeros(1 << (FILTER_BITS - 3), np.uint8)
@@ -72,7 +77,7 @@ def _are_copies(
         top = np.int64(each >> shift)
         bits[top >> 3] |= 1 << (top & 7)
     copies = np.zeros(len(ends) - 1, np.bool_)
-    seen_in, held = np.full(len(hashes), -1, np.int32), np.zeros(len(sizes), np.int32)
+    seen_in, held = np.full(len(hashes), -1, np.int32), np.zeros(len(needed), np.int32)
     for row in range(len(copies)):
         mine, found, touched = _hashes(data[ends[row] : ends[row + 1]]), 0, [0][:0]
         for each in mine:
@@ -87,8 +92,8 @@ def _are_copies(
                 seen_in[place] = row
                 held[owners[place]] += 1
                 touched.append(owners[place])
-        copies[row] = found > 0 and found >= OF_DOCUMENT * len(mine)
+        copies[row] = found > 0 and found >= OF_PASSAGE * len(mine)
         for owner in touched:
-            copies[row] |= held[owner] >= OF_PASSAGE * sizes[owner]
+            copies[row] |= held[owner] >= needed[owner]
             held[owner] = 0
     return copies

@@ -83,9 +83,7 @@ def _model_of(trial: Trial) -> Iterator[Any]:
             model = trainer.tiny_model(VOCABULARY, trial.schedule.context, trial.seed)
         positions = getattr(model.config, "max_position_embeddings", None)
         if positions and positions < trial.schedule.context:
-            raise CorpusError(
-                f"`{trial.model}` reads under {trial.schedule.context} tokens at once."
-            )
+            raise CorpusError(f"The model has to read {trial.schedule.context} tokens at once.")
         yield model.to(device or "cpu")
     except torch.OutOfMemoryError:
         raise CorpusError(

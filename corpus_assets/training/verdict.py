@@ -34,7 +34,7 @@ def judged(bits: dict[str, np.ndarray], sizes: np.ndarray) -> dict[str, Any]:
             for arm, each in by_seed.items()
         },
         "better": better,
-        "verdict": _in_words(better, of_best),
+        "verdict": _in_words(better, of_best, len(bits[ranked[0]])),
         "differences": differences,
     }
 
@@ -63,17 +63,20 @@ def _difference(bits: np.ndarray, sizes: np.ndarray, risk: float) -> dict[str, A
     }
 
 
-def _in_words(better: str | None, of_best: list[dict[str, Any]]) -> str:
+def _in_words(better: str | None, of_best: list[dict[str, Any]], seeds: int) -> str:
     if better:
         return f"{better} is better"
     undecided = [each for each in of_best if not each["is_detected"]]
     if undecided[0]["interval"] is None:
-        return f"{NO_DIFFERENCE}: an interval takes at least two seeds and two passages to score"
+        return "not tested: an interval takes at least two seeds, and two passages to score"
     among = ""
     if len(undecided) < len(of_best):
         among = " between " + " and ".join([of_best[0]["lower"], *(e["higher"] for e in undecided)])
+    more = ". More seeds would see a smaller one" * (seeds < 3)
     seen = max(each["detectable"] for each in undecided)
-    return f"{NO_DIFFERENCE}{among}; one of {seen:.4f} bits a byte would probably have been seen"
+    return (
+        f"{NO_DIFFERENCE}{among}; one of {seen:.4f} bits a byte would probably have been seen{more}"
+    )
 
 
 def _rounded(value: Any) -> float:

@@ -115,10 +115,10 @@ def test_a_small_arm_limits_the_default_and_is_repeated_only_on_request(lab):
 def test_evaluation_text_and_near_copies_are_taken_out_and_counted(lab):
     held = [english("a", 200), english("b", 200), english("c", 2000), chinese(1, 400)]
     question = "A farmer has seventeen sheep and buys nine more at the market. How many are there?"
-    changed = "".join("改" if n % 25 == 0 else char for n, char in enumerate(held[3]))
+    changed = "".join("改" if n % 12 == 0 else char for n, char in enumerate(held[3]))
     copies = [
         held[0].upper(),
-        f"{english(1, 3000)} {held[1]}",
+        " ".join("other" if n % 10 == 0 else word for n, word in enumerate(held[1].split())),
         held[2][3000:3600],
         changed,
         f"Quiz: {question} 26",
@@ -130,12 +130,27 @@ def test_evaluation_text_and_near_copies_are_taken_out_and_counted(lab):
     ]
     lab.write("held.jsonl", held)
     lab.write("quiz.jsonl", [{"question": question, "answer": "There are 26."}])
-    lab.write("own.jsonl", copies + innocent)
+    lab.write("choices.csv", "Question,A,B,Answer\n需求是,消费者的愿望,有支付能力的需要,B\n")
+    copies.append("需求是\nA. 消费者的愿望\nB. 有支付能力的需要\n答案：B")
+    book = f"{english(1, 3000)} {held[1][:400]} {english(99, 3000)}"
+    lab.write("own.jsonl", [*copies, *innocent, book])
     pipeline, _ = built(
-        lab, ["own.jsonl", "baking"], "own_jsonl_sample", eval=["held.jsonl", "quiz.jsonl"]
+        lab,
+        ["own.jsonl", "baking"],
+        "own_jsonl_sample",
+        eval=["held.jsonl", "quiz.jsonl", "choices.csv"],
     )
-    assert manifest(pipeline, "own_jsonl_sample").counts.reasons == {"evaluation_text": 5}
-    assert sorted(pool(pipeline, "own_jsonl")) == sorted(innocent)
+    counts, left = manifest(pipeline, "own_jsonl_sample").counts, pool(pipeline, "own_jsonl")
+    assert (counts.reasons, counts.changed) == ({"evaluation_text": 6}, 1)
+    assert set(innocent) == {each for each in left if each not in book}
+    assert 400 < len(book) + sum(map(len, innocent)) - counts.chars_out < 5000
+
+
+def test_the_same_documents_from_anywhere_give_the_same_scores(lab):
+    lab.write("reversed.jsonl", [about("engines", n) for n in reversed(range(200))])
+    pipeline, _ = built(lab, ["engines/recipe.yaml:documents", "reversed.jsonl"], tokens=10_000)
+    verdict = manifest(pipeline, "export").details[0]["eval"]["held.jsonl"]
+    assert verdict["better"] is None and verdict["differences"][0]["interval"] == [0, 0]
 
 
 def test_a_few_long_documents_cannot_fill_a_sample(lab):
@@ -156,7 +171,10 @@ def test_an_arm_may_be_a_version_or_a_phase_and_has_no_validation_documents(lab)
     mixture = {
         "name": "mix",
         "tokenizer": save_word_tokenizer(lab.folder / "words"),
-        "components": {"a": {"recipe": "engines", "max_epochs": 3}, "b": {"recipe": "baking"}},
+        "components": {
+            "a": {"recipe": "engines", "max_epochs": 3},
+            "b": {"path": "baking/data", "language": "english"},
+        },
         "phases": {
             "first": {"tokens": 2000, "shares": {"b": 1}},
             "late": {"tokens": 30_000, "shares": {"a": 0.8, "b": 0.2}},
@@ -168,6 +186,7 @@ def test_an_arm_may_be_a_version_or_a_phase_and_has_no_validation_documents(lab)
     )
     assert set(pool(pipeline, "engines")) == set(pool(pipeline, "engines_v1")) == set(engines.texts)
     phase = pool(pipeline, "mix_late")
+    assert manifest(pipeline, "mix_late_sample").counts.tallies["repeated_by_plan"] > 100
     on_engines = phase.filter(phase.is_in(engines.texts))
     assert (
         abs(len(on_engines) / len(phase) - 0.8) < 0.05
@@ -253,6 +272,7 @@ def test_each_arm_and_seed_is_a_partition_downstream_of_its_corpus(lab):
             "engines/recipe.yaml:ruls baking --eval held.jsonl",
             "no stage `ruls`. Did you mean `rules`?",
         ),
+        ("engines/recipe.yaml@v9 baking --eval held.jsonl", "has no version `v9`"),
         ("none.yaml baking --eval held.jsonl", "there is no recipe none.yaml"),
         ("engines baking --eval none.jsonl", "matches no file"),
         ("engines baking --eval odd.jsonl", "no `text`, or `question` and `answer`"),

@@ -47,7 +47,11 @@ class BudgetStep(CorpusStep):
 
     def prepare(self) -> None:
         if self.training.model:
-            _ = self.tokenizer(Manifest()).end
+            try:
+                _ = self.tokenizer(Manifest()).end
+            except CorpusError as error:
+                cause = str(error).partition("\n")[0]
+                raise CorpusError(f"{cause}\n`model` is a name on the hub, or a folder.") from None
 
     def stamp(self) -> object:
         return settings_identity(self.training, self.comparison.folder)
@@ -105,10 +109,11 @@ class BudgetStep(CorpusStep):
             counts.dropped
         )
         if shortened := counts.tallies["shortened"]:
-            taken.append(f"{shortened:,} long documents are shortened")
+            taken.append(f"{shortened:,} documents that would dominate it are shortened")
         once = f", once {' and '.join(taken)}" if taken else ""
         advice = "Ask for fewer `tokens`, or" if least >= FEWEST_TOKENS else "Give it more text, or"
         advice = f" {advice} allow it to be repeated with `repeat` (--repeat)." if least else ""
+        advice += " To keep long documents, cut them into chapters first." * bool(shortened)
         needed = wanted if self.training.tokens else FEWEST_TOKENS
         raise CorpusError(
             f"The arm {smallest.arm.name} has {least:,} tokens{once}, and needs {needed:,}.{advice}"

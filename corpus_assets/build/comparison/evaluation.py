@@ -28,6 +28,7 @@ PASSAGES = {
     "unit": Column(pl.Int64, "Passages with one number are resampled together", between=COUNT),
     "question": Column(pl.String, "Given to the model, and not scored", nullable=True),
     "text": Column(pl.String, "The passage"),
+    "choices": Column(pl.String, "The question's choices, by which its copies are known too"),
     "is_scored": Column(pl.Boolean, "If not, it is only kept out of the arms"),
 }
 
@@ -63,18 +64,20 @@ def _passages(name: str, evaluation: Evaluation) -> pl.DataFrame:
     documents do not fill the scored part."""
     items: dict[Item, None] = {}
     size = 0
-    for question, text in items_of(evaluation):
+    for question, text, choices in items_of(evaluation):
         if (size := size + len(text.encode())) > MOST_BYTES:
             raise CorpusError(
                 f"`{name}` has over {MOST_BYTES // 10**6} MB of text. Give a part of it."
             )
         if text.strip():
-            items[question, text] = None
+            items[question, text, choices] = None
     if not items:
         raise CorpusError(f"`{name}` holds no text to score on.")
-    documents = pl.DataFrame(list(items), {"question": pl.String, "text": pl.String}, orient="row")
+    documents = pl.DataFrame(
+        list(items), dict.fromkeys(["question", "text", "choices"], pl.String), orient="row"
+    )
     table = passages_of(documents["text"])
-    table = table.with_columns(documents["question"].gather(table["row"]))
+    table = table.hstack(documents.select("question", "choices")[table["row"]])
     whole = pl.concat_str(pl.col("question").fill_null(""), "text")
     table = table.with_columns(hash=hashes_of(table.select(whole).to_series()))
     # An answer is scored from its start, where the question still bears on it.

@@ -20,8 +20,8 @@ from corpus_assets.training.settings import Evaluation
 
 ANSWERS = ("answer", "solution", "答案", "response", "output", "target")
 LISTS = ("choices", "options")
-# A question, or None, and the text to score.
-Item = tuple[str | None, str]
+# A question, or None; the text to score; and the question's choices in a row, if it has any.
+Item = tuple[str | None, str, str]
 
 
 def items_of(evaluation: Evaluation) -> Iterator[Item]:
@@ -31,7 +31,7 @@ def items_of(evaluation: Evaluation) -> Iterator[Item]:
         names = {name.strip().lower(): name for name in found}
         asks = evaluation.question or evaluation.answer
         if not asks and (evaluation.text or "text" in names or not is_table(format) or not names):
-            yield from ((None, text) for text, *_ in _rows(file, evaluation.text or "text", []))
+            yield from ((None, text, "") for text, *_ in _rows(file, evaluation.text or "text", []))
         else:
             yield from _answered(file, evaluation, names)
 
@@ -67,7 +67,7 @@ def _answered(file: ItemFile, evaluation: Evaluation, names: dict[str, str]) -> 
         if len(cells) == 1:
             with suppress(json.JSONDecodeError, TypeError):
                 choices = list(json.loads(cells[0]))
-        yield asked, _chosen(right or "", choices)
+        yield _item(asked, right or "", choices)
 
 
 def _as_mmlu(file: ItemFile, names: dict[str, str]) -> Iterator[Item]:
@@ -85,11 +85,14 @@ def _as_mmlu(file: ItemFile, names: dict[str, str]) -> Iterator[Item]:
             f"it has {listed}, and no `text`, or `question` and `answer`. In a comparison's "
             "recipe, name its columns with those keys.",
         )
-    yield from ((question, _chosen(cells[-1], cells[:-1])) for _, question, cells in rows)
+    yield from (_item(question, cells[-1], cells[:-1]) for _, question, cells in rows)
 
 
-def _chosen(answer: str, choices: list) -> str:
-    """The text of the choice that a letter, or a number from 0, stands for."""
+def _item(question: str, answer: str, choices: list) -> Item:
+    """A letter, or a number from 0, stands for that choice."""
     key = answer.strip().lower()
     index = LETTERS.index(key) if key in LETTERS else int(key) if key.isdecimal() else len(choices)
-    return str(choices[index]) if index < len(choices) and choices[index] is not None else answer
+    if index < len(choices) and choices[index] is not None:
+        answer = str(choices[index])
+    lettered = (f"{letter} {each}" for letter, each in zip(LETTERS, choices, strict=False) if each)
+    return question, answer, " ".join(lettered)

@@ -22,17 +22,22 @@ from corpus_assets.recipe.comparison import Comparison
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import File, Manifest
 from corpus_assets.store.validation import validated
-from corpus_assets.text.hashes import keys, ranks
+from corpus_assets.text.hashes import hashes_of, keys, ranks
 from corpus_assets.training import overlap
 from corpus_assets.training.passages import LONGEST_NOTED, cap_of, passages_of
 from corpus_assets.training.settings import USUAL_TOKENS
 
 VERSION = 1
 REMOVED = "evaluation_text"
+# A document goes whole if this share of it is in passages with evaluation text. Any other loses
+# only those, as a book loses the licence that it shares with another.
+MOSTLY_COPIED = 0.3
+TELLING_BYTES = 40
 # The pool has more bytes than any tokenizer needs, and some to spare, so that seeds see other text.
 BYTES_A_TOKEN, SPARE_A_TOKEN, MOST_SPARE = 6, 12, 64 * 10**6
+TALLIES = ("shortened", "shortened_chars", "repeated_by_plan")
 POOL = {
-    "key": Column(pl.UInt64, "A hash of the document's key and the passage's place in it"),
+    "key": Column(pl.UInt64, "A hash of its text, and of which copy of that it is"),
     "text": Column(pl.String, "The passage"),
 }
 
@@ -78,22 +83,27 @@ class SampleStep(CorpusStep):
             for h in holdings
         ]
         size = sum(each.shard.texts.size for each in holdings)
-        pools, totals = [pl.DataFrame(schema={"key": pl.UInt64, "text": pl.String})], Counter[str]()
+        pools, totals = [pl.DataFrame(schema={"text": pl.String})], Counter[str]()
         for pool, found in runtime.engine.map(_drawn, tasks, size, native=True):
             pools.append(pool)
             totals.update(found)
             runtime.progress(len(pools) - 1, len(tasks))
-        pool = validated(pl.concat(pools).sort("key", "text"), POOL)
+        # Keyed by their texts, so that arms pair up wherever their documents came from.
+        pool = pl.concat(pools).with_columns(copy=pl.int_range(pl.len()).over("text"))
+        pool = pool.select(keys(hashes_of(pool["text"]), pool["copy"]), "text").sort("key", "text")
         counts = Counts(
             rows_in=came.rows_out,
             chars_in=came.chars_out,
             rows_out=totals["documents"],
             chars_out=totals["chars"],
             reasons={REMOVED: totals["removed"]} if totals["removed"] else {},
-            tallies={"shortened": totals["shortened"], "passages": len(pool)},
+            changed=totals["cut"],
+            tallies={"passages": len(pool)} | {name: totals[name] for name in TALLIES},
         )
         found_checks = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
-        return Manifest(files=[store.write_table(pool)], counts=counts, checks=found_checks)
+        return Manifest(
+            files=[store.write_table(validated(pool, POOL))], counts=counts, checks=found_checks
+        )
 
     def _limits(self, holdings: list[Holding]) -> tuple[dict[int, tuple[float, float]], Counts]:
         """Each component's cap and chance, and the arm's size. No text is read."""
@@ -122,41 +132,53 @@ class SampleStep(CorpusStep):
 @lru_cache(maxsize=1)
 def _guarded(store: Store, evaluation: str) -> overlap.Shingles:
     table = store.read_table(File.model_validate_json(evaluation))
-    # A short answer is a common phrase, so it is looked for only with its question.
-    is_common = pl.col("question").is_not_null() & (
-        pl.col("text").str.len_bytes() < 2 * overlap.WIDTH
-    )
-    asked = pl.col("question").str.len_bytes() >= 2 * overlap.WIDTH
-    together = pl.concat_str("question", pl.when(~asked).then("text").otherwise(pl.lit("")))
-    questions = table.select(together).to_series().drop_nulls()
-    return overlap.shingles_of(pl.concat([table.filter(~is_common)["text"], questions]))
+    asked = table.drop_nulls("question")
+    # A short answer or question is a common phrase, so it is looked for only with the other.
+    alone = pl.concat([asked["question"], asked["text"]])
+    texts = [
+        table.filter(pl.col("question").is_null())["text"],
+        alone.filter(alone.str.len_bytes() >= TELLING_BYTES),
+        asked["question"] + asked["text"],
+        (asked["question"] + asked["choices"]).filter(asked["choices"] != ""),
+    ]
+    return overlap.shingles_of(pl.concat(texts))
 
 
 def _drawn(task: _Task) -> tuple[pl.DataFrame, dict[str, int]]:
     table = task.holding.read("text")
-    is_copy = overlap.are_copies(
-        table["text"], _guarded(task.store, task.evaluation.model_dump_json())
-    )
-    table = table.filter(~is_copy)
-    share = (task.cap / pl.col("size")).clip(upper_bound=1)
-    copies = pl.col("times").ceil().cast(pl.Int64)
-    documents = table.select(
-        "key", chance=task.chance * share * pl.col("times") / copies, copies=copies
-    )
     rows = passages_of(table["text"])
-    rows = (
-        rows.hstack(documents[rows["row"]])
-        .with_columns(copy=pl.int_ranges("copies"))
-        .explode("copy")
+    is_copy = overlap.are_copies(
+        rows["text"], _guarded(task.store, task.evaluation.model_dump_json())
     )
+    lengths = rows["text"].str.len_chars().to_numpy()
+    copied = np.bincount(rows["row"].to_numpy(), lengths * is_copy, len(table))
+    table = table.with_columns(
+        copied=copied, is_out=copied >= MOSTLY_COPIED * table["chars"].to_numpy()
+    )
+    share, copies = (
+        (task.cap / pl.col("size")).clip(upper_bound=1),
+        pl.col("times").ceil().cast(pl.Int64),
+    )
+    chance = task.chance * share * pl.col("times") / copies
+    documents = table.select("key", "is_out", chance=chance, copies=copies)
+    rows = rows.hstack(documents[rows["row"]]).filter(~is_copy, ~pl.col("is_out"))
+    rows = rows.with_columns(copy=pl.int_ranges("copies")).explode("copy")
     rows = rows.with_columns(keys(rows["key"], rows["number"] + rows["copy"] * 2**32))
     luck = ranks(rows["key"], task.seed, "pool").to_numpy() / 2**64
-    found = {
-        "removed": int(is_copy.sum()),
-        "documents": len(table),
-        "chars": int(table["chars"].sum()),
-        "shortened": int((table["size"] > task.cap).sum()),
-    }
+    kept = table.filter(~pl.col("is_out"))
+    found = (
+        kept.select(
+            removed=pl.lit(len(table) - len(kept)),
+            documents=pl.len(),
+            chars=(pl.col("chars") - pl.col("copied")).sum(),
+            cut=(pl.col("copied") > 0).sum(),
+            shortened=(share < 1).sum(),
+            shortened_chars=(pl.col("chars") * (1 - share)).sum(),
+            repeated_by_plan=(pl.col("times") > 1).sum(),
+        )
+        .cast(pl.Int64)
+        .row(0, named=True)
+    )
     # Copied, or the passages would keep their whole shard's text in memory.
     chosen = rows.filter(luck < rows["chance"].to_numpy())
-    return chosen.select("key", text=pl.Series(chosen["text"].to_list(), dtype=pl.String)), found
+    return pl.DataFrame({"text": chosen["text"].to_list()}, {"text": pl.String}), found
