@@ -11,7 +11,7 @@ OPTIONAL = ("chat_template_kwargs", "seed", "temperature")
 FORMATS = ("json_schema", "json_object", None)
 TOO_LONG = re.compile(
     r"context[ _](?:length|size|window)|too many tokens|(?:prompt|input) is too long"
-    r"|input length|tokens` \+ `max_new_tokens",
+    r"|input length|greater than max_model_len|tokens` \+ `max_new_tokens",
     re.I,
 )
 

@@ -8,7 +8,7 @@ from corpus_assets.core.settings import Settings, Words
 from corpus_assets.readers.named_files import NamedFiles
 from corpus_assets.readers.templates import Text
 
-FEWEST_TOKENS, USUAL_TOKENS, MOST_TOKENS = 10_000, 1_000_000, 500_000_000
+FEWEST_TOKENS, USUAL_TOKENS, MOST_TOKENS = 10_000, 1_000_000, 200_000_000
 
 
 class Training(Settings):

@@ -113,3 +113,28 @@ def test_against_real_vllm(project):
     assert set(project.ledger["judge"]) == {f"LLM {model}"}
     (log,) = (project.output / "store" / "logs").iterdir()
     assert "400 Bad Request" in log.read_text()
+
+
+@pytest.mark.skipif(not shutil.which("vllm"), reason="needs `vllm` on the PATH")
+def test_annotate_and_rewrite_share_a_real_vllm(project):
+    from huggingface_hub import snapshot_download
+
+    isolated = [sys.executable, Path(fake_vllm.__file__).parent / "services" / "loopback_only.py"]
+    model = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    snapshot_download(model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    project.write(
+        "data/a.jsonl", ["A pump's seals are checked monthly, since a leak wastes water."]
+    )
+    # The usual `max_tokens` does not fit this context, so the server has to be asked again.
+    server = {"model": model, "max_model_len": 512}
+    server |= {"server_args": "--dtype bfloat16 --max-num-seqs 8 --enforce-eager"}
+    annotate = {"prompt": "Is this about pumps?", "fields": {"pumps": "boolean"}, "max_tokens": 64}
+    project.recipe({"annotate": annotate | server}, {"rewrite": {"style": "faq"} | server})
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    subprocess.run(
+        [*isolated, *CORPUS, "build", str(project.path)], check=True, env=offline, timeout=900
+    )
+    for stage in ("annotate", "rewrite"):
+        assert project.manifest(stage).counts.tallies["reply_tokens"] > 0
+    (log,) = (project.output / "store" / "logs").iterdir()
+    assert "400 Bad Request" in log.read_text()

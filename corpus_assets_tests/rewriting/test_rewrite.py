@@ -106,7 +106,11 @@ def test_a_small_context_shortens_the_reply_limit_and_never_the_text(project, vl
     stage = rewriting(vllm)
 
     def refuse(request):
-        if "max_tokens" in request or len(request["messages"][1]["content"]) > 1000:
+        if "max_tokens" in request:
+            return error(
+                400, "max_tokens=2048cannot be greater than max_model_len=512.", "max_tokens"
+            )
+        if len(request["messages"][1]["content"]) > 1000:
             return error(400, "This model's maximum context length is 512 tokens.", "input_tokens")
 
     vllm.refuse = refuse

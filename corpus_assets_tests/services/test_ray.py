@@ -1,9 +1,15 @@
-import pytest
+import json
 
+import pytest
+import yaml
+
+from corpus_assets.cli import main
 from corpus_assets.core.errors import CorpusError
 from corpus_assets_tests.crawls import page, response
 from corpus_assets_tests.office.office_files import lines, pdf, prose, wrapped
 from corpus_assets_tests.project import chinese
+from corpus_assets_tests.rewriting.llm import rewriting
+from corpus_assets_tests.selection.topics import about, mixed
 
 # A task holds its node until the other has one too, or a quick node could take them all.
 # The first worker to meet document 1500 is killed.
@@ -81,3 +87,30 @@ def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster, mo
     assert sum(isinstance(each, tuple) for each in fetched) == 2 + 16  # dedup's channels
     with pytest.raises(CorpusError, match=r"^`failing` failed on document"):
         project.recipe({"filter": {"function": "own.py:failing"}}, engine="ray").build()
+
+
+def test_selecting_rewriting_and_comparing_on_ray_and_s3_give_the_local_result(
+    project, s3, cluster, vllm
+):
+    project.write("data/a.jsonl", mixed(engines=100, baking=100))
+    project.write("seeds.jsonl", [about("engines", -n) for n in range(1, 9)])
+    project.write("held.jsonl", [about("engines", -n) for n in range(11, 31)])
+    stages = [{"score": {"like": "seeds.jsonl"}}, {"select": {"by": "score", "top": 0.5}}]
+    recipes = {
+        "web": {"languages": "english", "sources": "data", "stages": stages},
+        "faq": {"sources": [{"recipe": "web.yaml"}], "stages": [rewriting(vllm)()]},
+        "trial": {
+            "compare": ["web.yaml:documents", "faq.yaml"],
+            "eval": "held.jsonl",
+            "tokens": 10_000,
+            "seeds": 2,
+        },
+    }
+    for engine, place in (("local", "out"), ("ray", s3.url)):
+        for name, recipe in recipes.items():
+            keys = {"name": name, "engine": engine, "output": f"{place}/{name}"}
+            project.write(f"{name}.yaml", yaml.safe_dump(keys | recipe))
+        assert main(["build", str(project.folder / "trial.yaml"), "--workers", "1"]) == 0
+    local = (project.folder / "out/trial/export/comparison.json").read_bytes()
+    assert s3.read_all("trial/export")["comparison.json"] == local
+    assert json.loads(local)["arms"]["faq.yaml"]["documents"] == 100

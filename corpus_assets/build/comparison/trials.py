@@ -112,7 +112,9 @@ class TrialsStep(_Scoring, PartitionStep):
         seconds, device = trial.timed(planned := self._trial(inputs))
         at_once = 1 if self.training.model else runtime.engine.partitions_at_once
         seconds *= math.ceil(partitions / at_once)
-        amount = f"{max(2, seconds):.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        amount = (
+            f"{max(2, seconds):.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        )
         runtime.say(
             f"Training {partitions:,} models on {planned.schedule.tokens:,} tokens each will take "
             f"about {amount if seconds < 7200 else f'{seconds / 3600:,.1f} hours'} on the {device}."
