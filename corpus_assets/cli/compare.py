@@ -18,13 +18,10 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.places import shown
 from corpus_assets.recipe.arms import NAMED
-from corpus_assets.recipe.comparison import Comparison, load_any
+from corpus_assets.recipe.comparison import FOLDER, Comparison, load_any
 from corpus_assets.report.comparison import arms_of, notes_on_arms
 from corpus_assets.report.step import pipeline_of
 from corpus_assets.store.paths import write_whole
-
-# Hidden, so that no source's pattern takes its files for documents.
-FOLDER = ".comparisons"
 
 
 def run(

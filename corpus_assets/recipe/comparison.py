@@ -20,6 +20,9 @@ from corpus_assets.recipe.model import Recipe
 from corpus_assets.recipe.operation import Operation
 from corpus_assets.training.settings import Evaluation, Training
 
+# Where `corpus compare` writes its recipes. Hidden, so that no pattern takes them for documents.
+FOLDER = ".comparisons"
+
 
 class _Top(Operation, Training):
     compare: Annotated[list[Words] | dict[Words, Words | dict[str, Any]], Field(min_length=2)]

@@ -3,8 +3,6 @@
 import numpy as np
 import polars as pl
 
-from corpus_assets.text.breaks import pieces
-
 PASSAGE_BYTES = 2000
 # The most of an arm that one document may be, unless there are too few documents for that.
 MOST_SHARE = 0.02
@@ -13,6 +11,8 @@ LONGEST_NOTED = 100  # the cap can bite only on fewer documents than 1 / MOST_SH
 
 def passages_of(texts: pl.Series) -> pl.DataFrame:
     """For each passage: the `row` of its text, its `number` in that, and its `text`."""
+    from corpus_assets.text.breaks import pieces
+
     chars, size = (
         each.to_numpy().astype(np.int64) for each in (texts.str.len_chars(), texts.str.len_bytes())
     )

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
-
 from corpus_assets.training import schedule
 
 END = "<|end|>"
@@ -13,6 +11,8 @@ PIECE = r" ?\p{Han}{1,4}| ?[\p{L}\p{M}&&\P{Han}]{1,24}|\p{N}| ?[^\s\p{L}\p{N}]{1
 
 def learnt(texts: Iterable[str]) -> str:
     """A byte-level BPE, so it can write any text. Its definition is returned as JSON."""
+    from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
+
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [

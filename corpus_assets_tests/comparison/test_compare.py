@@ -73,6 +73,7 @@ def test_the_command_finds_the_better_corpus_for_each_file_and_trains_nothing_tw
     assert main([*command, "--seeds", "4", "--dry-run"]) == 0
     assert "Training 2 models on 9,984 tokens each" in capsys.readouterr().out
     [page] = lab.folder.glob("engines/.comparisons/build/*/export/comparison.html")
+    assert (lab.folder / "engines/.dagster").is_dir()
     assert "<svg" in page.read_text() and "is better" in page.read_text()
     # In this process, and not in workers, the scores are the same.
     pipeline, _ = built(lab, arms, eval=["held.jsonl", "bread.jsonl"], tokens=10_000, seeds=3)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -23,9 +24,11 @@ from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import File, Manifest
 from corpus_assets.store.validation import validated
 from corpus_assets.text.hashes import hashes_of, keys, ranks
-from corpus_assets.training import overlap
 from corpus_assets.training.passages import LONGEST_NOTED, cap_of, passages_of
 from corpus_assets.training.settings import USUAL_TOKENS
+
+if TYPE_CHECKING:
+    from corpus_assets.training.overlap import Shingles
 
 VERSION = 1
 REMOVED = "evaluation_text"
@@ -130,7 +133,9 @@ class SampleStep(CorpusStep):
 
 
 @lru_cache(maxsize=1)
-def _guarded(store: Store, evaluation: str) -> overlap.Shingles:
+def _guarded(store: Store, evaluation: str) -> "Shingles":
+    from corpus_assets.training import overlap
+
     table = store.read_table(File.model_validate_json(evaluation))
     asked = table.drop_nulls("question")
     # A short answer or question is a common phrase, so it is looked for only with the other.
@@ -145,6 +150,8 @@ def _guarded(store: Store, evaluation: str) -> overlap.Shingles:
 
 
 def _drawn(task: _Task) -> tuple[pl.DataFrame, dict[str, int]]:
+    from corpus_assets.training import overlap
+
     table = task.holding.read("text")
     rows = passages_of(table["text"])
     is_copy = overlap.are_copies(
