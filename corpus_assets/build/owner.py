@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.core.places import shown
+from corpus_assets.core.places import name_as_text, shown
 from corpus_assets.recipe.mixture import Mixture
 from corpus_assets.recipe.model import Recipe
 from corpus_assets.store.files import Store
@@ -44,10 +44,10 @@ class Owner(BaseModel):
         from_output = os.path.relpath(recipe.path, output) if isinstance(output, Path) else None
         return cls(
             name=recipe.own_name,
-            recipe=_text(recipe.path),
-            from_output=from_output and _text(from_output),
-            spelt=sorted(map(_text, spelt)),
-            resolved=sorted(map(_text, resolved)),
+            recipe=name_as_text(recipe.path),
+            from_output=from_output and name_as_text(from_output),
+            spelt=sorted(map(name_as_text, spelt)),
+            resolved=sorted(map(name_as_text, resolved)),
         )
 
     def is_continued_by(self, new: "Owner", to_write: bool) -> bool:
@@ -64,10 +64,6 @@ class Owner(BaseModel):
 
 def _with_components(recipe: Recipe) -> list[Recipe]:
     return [each.recipe for each in recipe.components] if isinstance(recipe, Mixture) else [recipe]
-
-
-def _text(path: str | Path) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _owner_of(store: Store) -> Owner | None:

@@ -60,3 +60,12 @@ class Check(BaseModel):
     @property
     def blocks(self) -> bool:
         return self.blocking and not self.passed
+
+
+def few_pending(name: str, counts: Counts, most: float, lacking: str) -> Check:
+    """Blocks if over the share `most` of the documents still lack a model's reply."""
+    message = f"{counts.pending:,} of {counts.rows_in:,} documents have no {lacking}."
+    if counts.pending:
+        message += " The samples say why. Build again to ask for just those."
+    passed = counts.pending <= most * counts.rows_in
+    return Check(name=name, passed=passed, blocking=True, message=message)

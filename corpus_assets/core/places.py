@@ -4,7 +4,7 @@ import os
 import re
 import typing
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 import webencodings
@@ -26,6 +26,11 @@ def shown(path: object) -> str:
         if isinstance(path, Path) and path.is_relative_to(Path.cwd())
         else str(path)
     )
+
+
+def name_as_text(path: str | PurePath) -> str:
+    """A file's name need not be UTF-8, as after unpacking a GBK archive. Such bytes are escaped."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 @dataclass(frozen=True)

@@ -142,11 +142,9 @@ class Rehearsal:
     def _note_unanswered(self, shard: Shard) -> None:
         store, last = self.pipeline.workspace.store, shard.layers[-1]
         errors = store.read_table(last.measurements, ["key", "error"]).drop_nulls()
-        came = documents_in(store, shard.model_copy(update={"layers": shard.layers[:-1]}))
-        unanswered = came.join(errors, on="key", how="semi")
-        self._set_aside(
-            unanswered, shard.model_copy(update={"layers": shard.layers[:-1]}), last.stage
-        )
+        before = shard.model_copy(update={"layers": shard.layers[:-1]})
+        unanswered = documents_in(store, before).join(errors, on="key", how="semi")
+        self._set_aside(unanswered, before, last.stage)
 
     def _set_aside(self, documents: pl.DataFrame, shard: Shard, stage: str) -> None:
         """Notes too how many `pieces` a `rewrite` would make of each."""

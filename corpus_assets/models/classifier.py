@@ -18,7 +18,7 @@ POSITIVE = ("label_1", "positive", "pos", "1", "true", "yes")
 
 
 class Classifier:
-    def __init__(self, name: str, before_gpu: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, name: str, before_gpu: Callable[[], None]) -> None:
         self._tokenizer, self._model = pretrained(
             "AutoModelForSequenceClassification", name, "classifier", "model", whole=True
         )

@@ -1,6 +1,6 @@
 """Reads a file of any format as small frames of one schema, with a row for each bad record too."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -64,6 +64,16 @@ def read_frames(
         cause = f"unreadable after {reader.place} {line}: {cause}" if line else cause
         row = {"line": line + 1, "reason": "unreadable_file", "detail": cause}
         yield pl.DataFrame([{**known, **row}], schema=wanted.schema)
+
+
+def without_problems(
+    frames: Iterable[pl.DataFrame], fault: Callable[[str], CorpusError]
+) -> Iterator[pl.DataFrame]:
+    """For a file that is no source, and so has no ledger: its first bad row is an error."""
+    for frame in frames:
+        for line, detail in frame.drop_nulls("reason").select("line", "detail").iter_rows():
+            raise fault(f"line {line}: {detail}")
+        yield frame
 
 
 def _input(path: Readable, name: str, format: str, encoding: str, wanted: Wanted) -> InputFile:

@@ -9,7 +9,7 @@ from pydantic import field_validator, model_validator
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import Affects
-from corpus_assets.core.places import shown
+from corpus_assets.core.places import name_as_text, shown
 from corpus_assets.core.settings import Encoding, RecipePath, Settings
 from corpus_assets.readers.patterns import Pattern, to_nothing
 from corpus_assets.readers.registry import Format, extensions, format_of
@@ -63,7 +63,7 @@ class NamedFiles(Settings):
             if pattern.dangling:
                 raise CorpusError(to_nothing(min(pattern.dangling)))
         known = [
-            (path, _text(folder or path.name.split(".")[0]), _text(below), format)
+            (path, name_as_text(folder or path.name.split(".")[0]), name_as_text(below), format)
             for path, below in found
             if (format := self.format or format_of(path))
         ]
@@ -76,8 +76,3 @@ class NamedFiles(Settings):
                 f"`{shown(Path(os.path.normpath(self.path)))}` matches no file{kind}. {advice}"
             )
         return known
-
-
-def _text(name: str) -> str:
-    """Escapes the bytes of a file's name that are not valid UTF-8."""
-    return os.fsencode(name).decode(errors="backslashreplace")

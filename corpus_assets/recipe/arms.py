@@ -80,16 +80,14 @@ def slugs_of(names: list[str]) -> list[str]:
     return slugs
 
 
-def every_recipe(recipe: Recipe) -> list[Recipe]:
-    """It, its components, and all that they read."""
-    parts = [each.recipe for each in recipe.components] if isinstance(recipe, Mixture) else []
-    return [*(each for part in parts for each in part.lineage), *recipe.lineage]
+def recipes_of(arms: list[Arm]) -> list[Recipe]:
+    return [each for arm in arms for each in (*arm.recipe.built_on, arm.recipe)]
 
 
 def named_apart(arms: list[Arm], taken: str) -> list[Arm]:
     """Copies of one project often have the same names, which their assets cannot."""
     names: dict[AnyPath, str] = {}
-    for recipe in (each for arm in arms for each in every_recipe(arm.recipe)):
+    for recipe in recipes_of(arms):
         name, number = recipe.name, 1
         while recipe.output not in names and name in (taken, *names.values()):
             name = f"{recipe.name}_{(number := number + 1)}"

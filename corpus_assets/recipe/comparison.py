@@ -13,7 +13,7 @@ from corpus_assets.core.context import USUAL_FRAMING
 from corpus_assets.core.partitions import ArmAndSeed, Partition
 from corpus_assets.core.places import Places, read_yaml, shown
 from corpus_assets.core.settings import OneOrMore, Words
-from corpus_assets.recipe.arms import Arm, arm_of, every_recipe, named_apart, slugs_of
+from corpus_assets.recipe.arms import Arm, arm_of, named_apart, recipes_of, slugs_of
 from corpus_assets.recipe.load import load_recipe, output_of
 from corpus_assets.recipe.mixture import of_files
 from corpus_assets.recipe.model import Recipe
@@ -45,10 +45,8 @@ class Comparison(Recipe):
         return [ArmAndSeed(arm.slug, str(n)) for n in range(1, self.seeds + 1) for arm in self.arms]
 
     @property
-    def texts(self) -> dict[str, str]:
-        every = (each for arm in self.arms for each in every_recipe(arm.recipe))
-        own = (each for each in every if each.path != self.path)
-        return super().texts | {f"recipe.{each.name}.yaml": each.places.text for each in own}
+    def built_on(self) -> list[Recipe]:
+        return recipes_of(self.arms)
 
 
 def load_any(path: str | Path, from_arguments: bool = False) -> Recipe:
@@ -76,7 +74,7 @@ def _comparison(top: _Top, places: Places) -> Comparison:
             of_files, f"{top.name}_{slug}", store, languages=None, bare=bare, place=place
         )
         arms.append(arm_of(name, given[name], slug, place, load, plain, places))
-    recipes = [each for arm in arms for each in every_recipe(arm.recipe)]
+    recipes = recipes_of(arms)
     for one, other in combinations(recipes, 2):
         if one.output == other.output and one.path.resolve() != other.path.resolve():
             problem = (

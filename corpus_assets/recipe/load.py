@@ -124,7 +124,7 @@ def load_recipe(path: str | Path, readers: tuple[Path, ...] = ()) -> Recipe:
         exports=exports,
         upstream=upstream,
     )
-    check_apart(recipe, recipe.lineage[:-1], ("sources",))
+    check_apart(recipe, recipe.built_on, ("sources",))
     _check_names(recipe)
     _check_needs(recipe)
     check_added_columns(recipe)
@@ -171,8 +171,7 @@ def _mixture(top: MixtureTop, places: Places) -> Mixture:
     exports = _exports(top.exports, places, in_mixture=True)
     load = cache(partial(load_recipe, readers=(places.path.resolve(),)))
     mixture = mixture_of(top, output_of(top, places), exports, places, load)
-    others = [each for component in mixture.components for each in component.recipe.lineage]
-    check_apart(mixture, others, ("components",))
+    check_apart(mixture, mixture.built_on, ("components",))
     return mixture
 
 

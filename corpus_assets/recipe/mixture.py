@@ -72,10 +72,8 @@ class Mixture(Recipe):
     validation: float | None
 
     @property
-    def texts(self) -> dict[str, str]:
-        every = (each for component in self.components for each in component.recipe.lineage)
-        own = (each for each in every if each.path != self.path)
-        return super().texts | {f"recipe.{each.name}.yaml": each.places.text for each in own}
+    def built_on(self) -> list[Recipe]:
+        return [each for component in self.components for each in component.recipe.lineage]
 
 
 def mixture_of(

@@ -87,9 +87,16 @@ class Recipe(SourceList):
         return list({each.path.resolve(): each for each in every}.values())
 
     @property
+    def built_on(self) -> list["Recipe"]:
+        """All other recipes that it needs: those that it reads, its components or its arms."""
+        return self.lineage[:-1]
+
+    @property
     def texts(self) -> dict[str, str]:
         """The recipe's files as they were loaded, by their names in a version."""
-        earlier = {f"recipe.{each.name}.yaml": each.places.text for each in self.lineage[:-1]}
+        # A component or an arm of plain files has no file of its own.
+        others = (each for each in self.built_on if each.path != self.path)
+        earlier = {f"recipe.{each.name}.yaml": each.places.text for each in others}
         return {"recipe.yaml": self.places.text} | earlier
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 
 from corpus_assets.build.card.charts import chart
 from corpus_assets.build.comparison.budget import BudgetStep
-from corpus_assets.build.comparison.trials import TrialsStep
+from corpus_assets.build.comparison.trials import TrialsStep, figure_of
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.core.counts import Counts
@@ -19,7 +19,6 @@ from corpus_assets.report.rendering import pages
 from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import publish
-from corpus_assets.training.settings import USUAL_TOKENS
 from corpus_assets.training.verdict import judged
 
 VERSION = 1
@@ -71,11 +70,8 @@ class ResultStep(CorpusStep):
         return manifest
 
     def _result(self, by_arm: dict[str, list[Manifest]], inputs: Inputs) -> dict[str, Any]:
-        store, budget, model = (
-            self.workspace.store,
-            inputs["budget", None],
-            self.comparison.training.model,
-        )
+        store, training = self.workspace.store, self.comparison.training
+        budget, model = inputs["budget", None], training.model
         tables = {arm: [store.read_table(m.files[0]) for m in each] for arm, each in by_arm.items()}
         verdicts = {}
         for name in self.comparison.evaluations:
@@ -91,15 +87,12 @@ class ResultStep(CorpusStep):
                 "bytes": int(sizes.sum()),
             }
             if model:
-                verdicts[name]["untrained"] = inputs["untrained", None].figures[
-                    f"bits_per_byte ({name})"
-                ]
+                verdicts[name]["untrained"] = inputs["untrained", None].figures[figure_of(name)]
         return {
             "name": self.comparison.name,
             "model": model and public_name(model),
             "tokens": budget.figures["tokens"],
-            "limited_by_an_arm": budget.figures["budget"]
-            < (self.comparison.training.tokens or USUAL_TOKENS),
+            "limited_by_an_arm": budget.figures["budget"] < training.wanted_tokens,
             "seeds": self.comparison.seeds,
             "arms": arms_of(self.trials.budget, inputs),
             "eval": verdicts,

@@ -49,11 +49,10 @@ def corpus_named(recipe: SourceList, source: Source, pattern: Pattern) -> Corpus
     training = [name for name in names if "/validation/" not in name]
     # A remote pattern's fixed folder ends before its last name.
     start = f"{pattern.parts[0]}/" if source.is_remote else ""
-    implied = {name: value for name, value in implied.items() if getattr(source, name) is None}
     return Corpus(
         exported.info["name"],
         [Match(exported.path(name), start + name, {}) for name in training],
-        implied,
+        {name: value for name, value in implied.items() if getattr(source, name) is None},
         holds_out=training != names,
     )
 

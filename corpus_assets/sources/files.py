@@ -1,6 +1,5 @@
 """Finds a recipe's source files, and the partitions that each can feed."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -10,7 +9,7 @@ from corpus_assets.core.categories import GENERAL
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.languages import language_spellings
 from corpus_assets.core.partitions import dataset_name
-from corpus_assets.core.places import shown
+from corpus_assets.core.places import name_as_text, shown
 from corpus_assets.core.reader import Readable
 from corpus_assets.readers.archives import Member, is_archive, members
 from corpus_assets.readers.formats import BESIDE_ARROW
@@ -85,7 +84,7 @@ def _reached(recipe: SourceList, entry: int, pattern: Pattern, paths: set[Path])
     top = recipe.folder / pattern.fixed
     matches = (Match(path, path.relative_to(top).as_posix(), {}) for path in sorted(paths))
     wanted = (each for each in matches if not _excluded(each, pattern, recipe.sources[entry]))
-    return {_text(pattern.fixed / match.below): match.path for match in wanted}
+    return {name_as_text(pattern.fixed / match.below): match.path for match in wanted}
 
 
 def _real(path: Readable) -> str:
@@ -299,12 +298,12 @@ def _file(
     stat = match.path.stat()
     return SourceFile(
         path=match.path,
-        reached=_text(pattern.fixed / match.below),
-        label=_text(root / match.below),
-        below=_text(match.below),
+        reached=name_as_text(pattern.fixed / match.below),
+        label=name_as_text(root / match.below),
+        below=name_as_text(match.below),
         entry=entry,
         format=format,
-        dataset=_text(dataset_name(dataset)),
+        dataset=name_as_text(dataset_name(dataset)),
         category=category,
         language=language,
         quality_bucket=known.quality_bucket if known else None,
@@ -319,14 +318,9 @@ def _listed(value: str | FromColumn | None, among: list[str] | dict) -> bool:
     return isinstance(value, FromColumn) or value == "auto" or value in among
 
 
-def _text(path: str | PurePosixPath) -> str:
-    """A file's name need not be UTF-8, as after unpacking a GBK archive."""
-    return os.fsencode(path).decode(errors="backslashreplace")
-
-
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(f"`{_text(name)}`" for name in names[:5]) + more
+    return ", ".join(f"`{name_as_text(name)}`" for name in names[:5]) + more
 
 
 def _what_is_there(folder: Path, source: Source) -> str:

@@ -6,7 +6,7 @@ import polars as pl
 
 from corpus_assets.core.columns import RETRY, Column, Columns
 from corpus_assets.core.context import Context
-from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.counts import Check, Counts, few_pending
 from corpus_assets.core.keys import Affects, cache_key
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import Stage
@@ -61,8 +61,4 @@ class Asking(Stage, LlmSettings):
         return context.judges.ask(texts, self.question(context), self, cache, context.folder)
 
     def checks(self, counts: Counts) -> list[Check]:
-        message = f"{counts.pending:,} of {counts.rows_in:,} documents have no answer."
-        if counts.pending:
-            message += " The samples say why. Build again to ask for just those."
-        passed = counts.pending <= self.max_no_answer * counts.rows_in
-        return [Check(name="answers", passed=passed, blocking=True, message=message)]
+        return [few_pending("answers", counts, self.max_no_answer, "answer")]

@@ -21,6 +21,10 @@ class Training(Settings):
     device: Literal["cpu", "cuda"] | None = None
 
     @property
+    def wanted_tokens(self) -> int:
+        return self.tokens or USUAL_TOKENS
+
+    @property
     def may_use_gpu(self) -> bool:
         return self.device == "cuda" or (self.device is None and self.model is not None)
 

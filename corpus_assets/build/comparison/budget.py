@@ -18,7 +18,7 @@ from corpus_assets.recipe.comparison import Comparison
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.training import vocabulary
 from corpus_assets.training.schedule import VOCABULARY, Schedule
-from corpus_assets.training.settings import FEWEST_TOKENS, USUAL_TOKENS
+from corpus_assets.training.settings import FEWEST_TOKENS
 
 VERSION = 1
 VOCABULARY_PASSAGES, AT_ONCE = 1000, 512
@@ -84,7 +84,7 @@ class BudgetStep(CorpusStep):
             manifest.files = [
                 store.write_table(pl.DataFrame({"tokenizer": vocabulary.learnt(texts)}))
             ]
-        tokenizer, wanted = self.tokenizer(manifest), self.training.tokens or USUAL_TOKENS
+        tokenizer, wanted = self.tokenizer(manifest), self.training.wanted_tokens
         # One token more is needed, as the last one's target.
         has = {
             s.arm.name: sum(map(len, encoded(pool(s), tokenizer, wanted + 1))) - 1

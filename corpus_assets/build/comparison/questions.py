@@ -5,13 +5,14 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from corpus_assets.core.columns import carried
 from corpus_assets.core.errors import CorpusError, suggest
 from corpus_assets.core.places import shown
 from corpus_assets.readers.fields import Wanted
-from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.frames import column_names, read_frames, without_problems
 from corpus_assets.readers.framing import BROKEN
 from corpus_assets.readers.registry import is_table
 from corpus_assets.stages.decontaminate.files import ItemFile
@@ -43,9 +44,8 @@ def _fault(path: Path, problem: str) -> CorpusError:
 
 def _rows(file: ItemFile, first: str, rest: list[str]) -> Iterator[tuple]:
     wanted = Wanted(first, (), tuple(rest))
-    for frame in read_frames(file.path, file.label, file.format, file.encoding, wanted):
-        for line, detail in frame.drop_nulls("reason").select("line", "detail").iter_rows():
-            raise _fault(file.path, f"line {line}: {detail}")
+    frames = read_frames(file.path, file.label, file.format, file.encoding, wanted)
+    for frame in without_problems(frames, partial(_fault, file.path)):
         yield from frame.select("text", *map(carried, rest)).iter_rows()
 
 

@@ -25,7 +25,6 @@ from corpus_assets.store.manifest import File, Manifest
 from corpus_assets.store.validation import validated
 from corpus_assets.text.hashes import hashes_of, keys, ranks
 from corpus_assets.training.passages import LONGEST_NOTED, cap_of, passages_of
-from corpus_assets.training.settings import USUAL_TOKENS
 
 if TYPE_CHECKING:
     from corpus_assets.training.overlap import Shingles
@@ -123,10 +122,8 @@ class SampleStep(CorpusStep):
         caps = {c: cap_of(longest[c], totals[c], documents[c]) for c in totals}
         left = {c: caps[c][1] / totals[c] if totals[c] else 1 for c in totals}
         # All components shrink as much as the one that the cap takes most from.
-        least, tokens = (
-            min(left.values(), default=1),
-            self.comparison.training.tokens or USUAL_TOKENS,
-        )
+        least = min(left.values(), default=1)
+        tokens = self.comparison.training.wanted_tokens
         wanted = BYTES_A_TOKEN * tokens + min(SPARE_A_TOKEN * tokens, MOST_SPARE)
         chance = min(1, wanted / max(1, least * sum(totals.values())))
         return {c: (caps[c][0], chance * least / left[c]) for c in totals}, came

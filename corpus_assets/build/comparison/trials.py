@@ -32,6 +32,10 @@ SCORES = {
 }
 
 
+def figure_of(evaluation: str) -> str:
+    return f"bits_per_byte ({evaluation})"
+
+
 class _Scoring(Step):
     def __init__(
         self, name: str, description: str, budget: BudgetStep, upstream: list[Step]
@@ -75,9 +79,7 @@ class _Scoring(Step):
             files=[self.workspace.store.write_table(validated(table, SCORES))],
             counts=Counts(rows_in=len(table), rows_out=len(table)),
             checks=[checks.SCHEMA_HOLDS],
-            figures={
-                f"bits_per_byte ({name})": round(each, 5) for name, each in by_file.iter_rows()
-            },
+            figures={figure_of(name): round(each, 5) for name, each in by_file.iter_rows()},
             details=[{"curve": scores.curve}],
         )
 

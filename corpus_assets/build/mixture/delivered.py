@@ -58,9 +58,8 @@ def prefixes(delivered: list[Delivered], parts: list[Part]) -> Check:
     for each in (each for each in delivered if len(each.rows)):
         which, tokens = each.rows["component"].to_numpy(), each.rows["tokens"].to_numpy()
         worst, longest = worst_prefix(which, tokens, each.targets), int(tokens.max())
-        if (
-            worst > longest
-        ):  # a component may be waiting for a longer one that the phase ends before
+        if worst > longest:
+            # A component may be waiting for a longer document that the phase ends before.
             drawn = (part for part in parts if each.targets[part.component] > 0)
             longest = max(int(part.read("tokens")["tokens"].to_numpy().max()) for part in drawn)
         passed &= worst <= longest

@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ from corpus_assets.core.places import shown
 from corpus_assets.readers import streams
 from corpus_assets.readers.csv_records import SEPARATORS, csv_records
 from corpus_assets.readers.fields import Wanted
-from corpus_assets.readers.frames import column_names, read_frames
+from corpus_assets.readers.frames import column_names, read_frames, without_problems
 from corpus_assets.readers.framing import BROKEN
 from corpus_assets.stages.decontaminate.files import ItemFile
 
@@ -80,10 +80,9 @@ def _rows(file: ItemFile) -> list[Row]:
 def _by_name(file: ItemFile) -> Iterator[Row]:
     first, *rest = ["text"] if file.format in ("text", "pages") else _columns(file)
     wanted = Wanted(first, ("id",), tuple(rest), text_may_be_number=bool(file.columns))
-    for frame in read_frames(file.path, file.label, file.format, file.encoding, wanted):
-        # A bad row is an error, since copies of a skipped item would stay in the corpus unnoticed.
-        for line, detail in frame.drop_nulls("reason").select("line", "detail").iter_rows():
-            raise _fault(file, f"line {line}: {detail}")
+    frames = read_frames(file.path, file.label, file.format, file.encoding, wanted)
+    # A bad row is an error, since copies of a skipped item would stay in the corpus unnoticed.
+    for frame in without_problems(frames, partial(_fault, file)):
         for line, question, *cells in frame.select("line", "text", *map(carried, rest)).iter_rows():
             yield line, question, [cell for cell in cells if cell]
 

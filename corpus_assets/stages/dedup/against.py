@@ -1,6 +1,5 @@
 """One entry of dedup's `against`: an export, a version or plain files, and how they are read."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -11,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import code_identity
-from corpus_assets.core.places import shown
+from corpus_assets.core.places import name_as_text, shown
 from corpus_assets.core.settings import Encoding, Settings
 from corpus_assets.readers.exported import Exported, require_as_tagged, tagged_checksums
 from corpus_assets.readers.fields import ID_FIELDS, Wanted
@@ -91,8 +90,8 @@ class Against(Settings):
         files = [
             _File(
                 path,
-                _text(below),
-                _text(fixed / below),
+                name_as_text(below),
+                name_as_text(fixed / below),
                 format,
                 self.id or ids.get(below),
                 *_state(path),
@@ -206,7 +205,3 @@ def _state(path: AnyPath) -> tuple[int, Any]:
         return path.stat().st_size, path.stat().tag
     stat = path.stat()
     return stat.st_size, (stat.st_mtime_ns, stat.st_ctime_ns)
-
-
-def _text(name: str | PurePosixPath) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")

@@ -8,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from corpus_assets.core.columns import RETRY, VERDICT, Column, Columns, dtypes
 from corpus_assets.core.context import Context
-from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.counts import Check, Counts, few_pending
 from corpus_assets.core.keys import Affects
 from corpus_assets.core.settings import Share
 from corpus_assets.core.stage import Stage
@@ -123,10 +123,6 @@ class Judge(Stage, RubricSettings, EmbeddedSettings):
         return {"llm_verdicts": measured["keep"].count(), **costs}
 
     def checks(self, counts: Counts) -> list[Check]:
-        message = f"{counts.pending:,} of {counts.rows_in:,} documents have no verdict."
-        if counts.pending:
-            message += " The samples say why. Build again to ask for just those."
-        passed = counts.pending <= self.max_no_verdict * counts.rows_in
         words = "No document is in a language that the judge lacks."
         if unjudged := counts.tallies.get(UNJUDGED):
             words = (
@@ -134,6 +130,6 @@ class Judge(Stage, RubricSettings, EmbeddedSettings):
                 "documents unjudged."
             )
         return [
-            Check(name="verdicts", passed=passed, blocking=True, message=message),
+            few_pending("verdicts", counts, self.max_no_verdict, "verdict"),
             Check(name=HAS_MODEL, passed=not unjudged, blocking=False, message=words),
         ]

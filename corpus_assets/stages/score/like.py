@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,7 +25,7 @@ from corpus_assets.llm.rubric import excerpt
 from corpus_assets.models.term_fitting import likeness
 from corpus_assets.models.terms import TERM_MODEL, TermModel
 from corpus_assets.readers.fields import Wanted
-from corpus_assets.readers.frames import read_frames
+from corpus_assets.readers.frames import read_frames, without_problems
 from corpus_assets.readers.named_files import NamedFiles
 from corpus_assets.readers.templates import Text
 from corpus_assets.stages.drawing import DRAW, drawn
@@ -48,11 +49,13 @@ class Seeds(NamedFiles):
 
     def texts(self) -> Iterator[pl.Series]:
         for path, _, label, format in self.matches():
-            for frame in read_frames(path, label, format, self.encoding, Wanted(self.text, (), ())):
-                for line, detail in frame.drop_nulls("reason").select("line", "detail").iter_rows():
-                    cause = detail.replace("the source's", "its")
-                    raise CorpusError(f"Cannot use the seeds {shown(path)}, line {line}: {cause}")
-                yield frame["text"]
+            frames = read_frames(path, label, format, self.encoding, Wanted(self.text, (), ()))
+            yield from (frame["text"] for frame in without_problems(frames, partial(_fault, path)))
+
+
+def _fault(path: Path, problem: str) -> CorpusError:
+    problem = problem.replace("the source's", "its")
+    return CorpusError(f"Cannot use the seeds {shown(path)}, {problem}")
 
 
 class LikeScore(Score, TwoPassStage):
