@@ -171,7 +171,7 @@ PIECES = "< > </ /> <!-- --> = \" ' &nbsp & 。 \ud800 &#1; text. <p> <a </a> hr
 PIECES += " <table> <td> <tr> <li> <pre> <h1> <script> </script> <svg> <math> <meta <title> <main>"
 
 
-@settings(deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", PUMPS[0]]), max_size=40))
 def test_broken_markup_gives_the_same_page_every_time(pieces):
     html = "<html>" + "".join(pieces)

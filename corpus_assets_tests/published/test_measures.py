@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from corpus_assets.core.columns import dtypes
@@ -27,7 +27,7 @@ PARTS = [
 ]
 C4_PARTS = [*PARTS, "[1]", "[]", "[edit]", "[x]", "{", "Lorem Ipsum", "JavaScript", "Use cookies"]
 languages = st.sampled_from(["english", "chinese"])
-patient = settings(deadline=None, max_examples=200)
+patient = settings(derandomize=True, deadline=None, max_examples=200)
 
 
 def batches(parts):
@@ -169,6 +169,7 @@ def test_fineweb(texts, language, short):
     ),
     st.sampled_from([30, c4_lines.SLICE_BYTES]),
 )
+@example(["a \x1f[1]"], C4(min_line_words=0, terminal_punctuation=False), 30)
 def test_c4(texts, stage, slice_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(c4_lines, "SLICE_BYTES", slice_bytes)

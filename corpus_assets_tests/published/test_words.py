@@ -48,13 +48,13 @@ def segmenter(tmp_path_factory):
     return tokenizer
 
 
-@settings(deadline=None, max_examples=400)
+@settings(derandomize=True, deadline=None, max_examples=400)
 @given(st.lists(st.sampled_from(CHINESE_PARTS), max_size=60).map("".join))
 def test_chinese_words_are_jiebas(segmenter, text):
     assert tokens_of(text, "chinese") == [word for word in segmenter.cut(text) if word.strip()]
 
 
-@settings(deadline=None)
+@settings(derandomize=True, deadline=None)
 @given(st.text() | st.text("aZ1 .-'(/:,+%…กเ้のア字"), st.sampled_from(LANGUAGES))
 def test_tokens_hold_every_character_but_the_spaces(text, language):
     tokens = tokens_of(text, language)

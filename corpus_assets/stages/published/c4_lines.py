@@ -14,6 +14,8 @@ from corpus_assets.text.words.characters import kinds
 
 # A table of lines is several times the size of its text, so it is made for this much at a time.
 SLICE_BYTES = 1 << 22
+# Python's white space, by which lines are trimmed too. Polars' own lacks U+001C to U+001F.
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def slices(texts: pl.Series) -> Iterator[pl.Series]:
@@ -48,7 +50,7 @@ def gathered(texts: pl.Series, lines: pl.DataFrame, language: str) -> pl.DataFra
 
     kept, gone = lines.filter(pl.col("kind").is_null()), lines.drop_nulls("kind")
     counted = [sentences(*tokens, kinds()) for tokens in token_batches(kept["left"], language)]
-    new = listed(kept, kept["left"]).list.join("\n").str.strip_chars()
+    new = listed(kept, kept["left"]).list.join("\n").str.strip_chars(SPACES)
     entries = gone.select("kind", line="number", text="line", context=pl.lit("")).to_struct()
     audit = listed(gone, entries)
     return pl.DataFrame(
