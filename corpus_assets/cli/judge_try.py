@@ -173,14 +173,11 @@ def _forecast(
     else:
         lines.append("  hours: unknown, as too few verdicts were new. Raise --documents.")
     judge = entry.base
-    if (
-        requests
-        and isinstance(judge, LlmSettings)
-        and 0 < timed < min(judge.concurrency, requests - 1)
-    ):
+    at_once = judge.concurrency * max(1, len(judge.urls)) if isinstance(judge, LlmSettings) else 0
+    if requests and 0 < timed < min(at_once, requests - 1):
         lines.append(
-            f"A run sends {judge.concurrency:,} requests at once, and so is likely to be faster. "
-            f"--documents {4 * judge.concurrency} measures that rate."
+            f"A run sends {at_once:,} requests at once, and so is likely to be faster. "
+            f"--documents {4 * at_once} measures that rate."
         )
     sizes: Counter[str] = Counter()
     for scope, size in reaching.items():

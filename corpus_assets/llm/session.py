@@ -119,9 +119,9 @@ class JudgeSession:
     ) -> list[dict[str, Any]]:
         with self._lock:
             self._require_open()
-            url = settings.url or self._own_server(settings, folder, cache).url
-            if (name := (url, settings.concurrency)) not in self._clients:
-                self._clients[name] = self._submit(_connect(url, settings)).result()
+            urls = settings.urls or (self._own_server(settings, folder, cache).url,)
+            if (name := (urls, settings.concurrency)) not in self._clients:
+                self._clients[name] = self._submit(_connect(*name, self.say)).result()
             asking = self._submit(self._clients[name].ask(texts, question, settings, cache))
         try:
             return asking.result()
@@ -190,8 +190,8 @@ class StoredVerdicts(JudgeSession):
         return [{"error": "no verdict is stored"} for _ in texts]
 
 
-async def _connect(url: str, settings: LlmSettings) -> "Client":
+async def _connect(urls: tuple[str, ...], concurrency: int, say: Callable[[str], None]) -> "Client":
     # aiohttp takes a fifth of a second to import, and most builds ask no LLM.
     from corpus_assets.llm.client import Client
 
-    return Client(url, settings)
+    return Client(urls, concurrency, say)

@@ -1,5 +1,6 @@
 """What the LLM is asked, and how its server is reached or started."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,7 +20,7 @@ class LlmSettings(Settings):
     # This limit cannot change a stored verdict, since a reply that is cut off is not stored.
     max_tokens: Annotated[PositiveInt, Affects.NOTHING] = 256
 
-    url: Annotated[str | None, Affects.NOTHING] = None
+    url: Annotated[str | list[str] | None, Affects.NOTHING] = None
     concurrency: Annotated[PositiveInt, Affects.NOTHING] = 256
     timeout: Annotated[PositiveFloat, Affects.NOTHING] = 600
     retries: Annotated[int, Field(ge=0, le=10), Affects.NOTHING] = 3
@@ -34,28 +35,42 @@ class LlmSettings(Settings):
     startup_timeout: Annotated[PositiveFloat, Affects.NOTHING] = 1800
 
     @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,) if isinstance(self.url, str) else tuple(self.url or ())
+
+    @property
     def server(self) -> str:
         """Is the same for settings that one server can answer."""
         own = self.command, self.model, self.gpus, self.gpu_memory, self.max_model_len
-        return self.url or repr((*own, self.server_args))
+        return repr(self.urls or (*own, self.server_args))
 
     @field_validator("command", "server_args", mode="before")
     @classmethod
     def _words(cls, given: Any) -> Any:
         return shlex.split(given) if isinstance(given, str) else given
 
-    @field_validator("url")
+    @field_validator("url", mode="before")
     @classmethod
-    def _base_url(cls, url: str | None) -> str | None:
-        if url is None:
+    def _base_urls(cls, given: Any) -> Any:
+        if given is None:
             return None
-        parts = urlsplit(url)
-        if parts.username or parts.query:
-            raise ValueError("must hold no credentials. Put the key in VLLM_API_KEY.")
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError("must look like http://127.0.0.1:8000/v1.")
-        url = url.rstrip("/").removesuffix("/chat/completions")
-        return url if parts.path.strip("/") else f"{url}/v1"
+        if isinstance(given, str) and len(several := re.split(r"[,\s]+(?=https?://)", given)) > 1:
+            given = several  # as an environment variable would hold them
+        if not isinstance(given, list | tuple):
+            return _base_url(given)
+        if not given:
+            raise ValueError("is an empty list. Name a server, or leave `url` out to start one.")
+        return list(dict.fromkeys(map(_base_url, given)))
+
+
+def _base_url(url: Any) -> str:
+    parts = urlsplit(url if isinstance(url, str) else "")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("must hold no credentials. Put the key in VLLM_API_KEY.")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must look like http://127.0.0.1:8000/v1, or be a list of such.")
+    url = url.rstrip("/").removesuffix("/chat/completions")
+    return url if parts.path.strip("/") else f"{url}/v1"
 
 
 class RubricSettings(LlmSettings):

@@ -26,14 +26,20 @@ class VllmResource(dg.ConfigurableResource):
     in either, a run starts a server at its first document without a verdict, and stops it."""
 
     url: str | None = Field(
-        default=None, description="A running server, such as http://vllm:8000/v1"
+        default=None,
+        description="A running server, such as http://vllm:8000/v1, or several with commas between",
     )
     model: str | None = Field(default=None, description="Another model gives other verdicts")
     gpus: int | None = Field(default=None, description="For a server that the run starts")
     gpu_memory: float | None = Field(
         default=None, description="The share of each GPU that it may take"
     )
-    concurrency: int | None = Field(default=None, description="The requests in flight at once")
+    concurrency: int | None = Field(default=None, description="Requests at once, for each server")
+
+    def __init__(self, url: str | list[str] | None = None, **settings: Any) -> None:
+        # Dagster's configuration has no type for a string or a list.
+        given = {} if url is None else {"url": ",".join(url) if isinstance(url, list) else url}
+        super().__init__(**given, **settings)
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         given = {name: getattr(self, name) for name in VllmResource.model_fields}
