@@ -24,7 +24,7 @@ from corpus_assets.models.quality import Classifier, QualityModel
 from corpus_assets.models.shipped import SHIPPED, SHIPPED_TOPICS
 from corpus_assets.models.topic_transformer import TransformerTopics
 from corpus_assets.models.topic_vectors import TOPICS, TopicHead
-from corpus_assets.models.word_vectors import MODEL
+from corpus_assets.models.vector_files import MODEL
 
 LANGUAGES = ("english", "chinese")  # in the order of the topic test's scripts
 # The threshold is the lowest that drops these shares of each set's junk.

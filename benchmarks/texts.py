@@ -25,6 +25,13 @@ class Pool:
     sentences: pa.Array
     lengths: np.ndarray  # of the real documents, in sentences
 
+    @classmethod
+    def of(cls, texts: pl.Series) -> "Pool":
+        split = texts.str.extract_all(SENTENCE)
+        split = split.filter(split.list.len() > 0)
+        sentences = split.explode().to_arrow().cast(pa.large_string())
+        return cls(sentences, split.list.len().cast(pl.Int64).to_numpy())
+
     def joined(self, picks: list[np.ndarray]) -> pl.Series:
         offsets = np.cumsum([0, *map(len, picks)])
         lists = pa.LargeListArray.from_arrays(offsets, self.sentences.take(np.concatenate(picks)))
@@ -59,19 +66,17 @@ class Pool:
             left, rows = left - sizes.sum(), rows + BATCH
 
 
-def pools(real: Path, scratch: Path) -> dict[str, Pool]:
+def real_documents(real: Path, scratch: Path) -> pl.DataFrame:
     """`real` holds any files that a source can read."""
     source = {"path": str(real.resolve()), "language": "auto"}
     recipe = write_recipe(scratch / "real", sources=[source])
     build(recipe)
-    documents = pl.read_parquet(recipe.parent / "out/export/parquet/*.parquet")
-    found = {}
-    for language in LANGUAGES:
-        split = documents.filter(language=language)["text"].str.extract_all(SENTENCE)
-        split = split.filter(split.list.len() > 0)
-        sentences = split.explode().to_arrow().cast(pa.large_string())
-        found[language] = Pool(sentences, split.list.len().cast(pl.Int64).to_numpy())
-    return found
+    return pl.read_parquet(recipe.parent / "out/export/parquet/*.parquet")
+
+
+def pools(real: Path, scratch: Path) -> dict[str, Pool]:
+    documents = real_documents(real, scratch)
+    return {name: Pool.of(documents.filter(language=name)["text"]) for name in LANGUAGES}
 
 
 def write_corpus(pool: Pool, megabytes: float, folder: Path, file_mb: int = 32) -> pl.DataFrame:

@@ -90,7 +90,8 @@ class _StageStep(PartitionStep):
             stage.prepare(self.workspace.context(scope.partition))
 
     def is_native(self, partition: Partition | None) -> bool:
-        return Trait.NATIVE in self.entry.base.traits
+        stages = self.entry.base, *self.entry.by_scope.values()
+        return all(Trait.NATIVE in stage.traits for stage in stages)
 
     @property
     def shares_a_server(self) -> bool:

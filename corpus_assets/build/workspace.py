@@ -52,6 +52,7 @@ class Workspace:
             recipe.tokenizer or "",
             masks=self.store.masks,
             framing=recipe.framing,
+            on_cluster=recipe.engine == "ray",
         )
         if partition is None:
             return shared

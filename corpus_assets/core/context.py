@@ -27,6 +27,8 @@ class Context:
     # Whether personal details have to be masked in whatever is shown beside the corpus.
     masks: bool = False
     framing: Framing = USUAL_FRAMING
+    # Whether shards go to other machines, which may reach nothing but the store.
+    on_cluster: bool = False
     # For a stage with `Trait.JUDGES`: the `JudgeSession`.
     judges: Any = None
     # For an export with `reports_figures`: each step's counts.

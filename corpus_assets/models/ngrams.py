@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 from numba import njit
 
+from corpus_assets.text.utf8 import buffers, decode, item, put
+
 EXCERPT_CHARS = 700
 WORDING_BUCKETS = 1 << 17
 SHAPE_BUCKETS = 1 << 15
@@ -35,10 +37,7 @@ def excerpts(texts: pl.Series) -> pl.Series:
 
 
 def features(texts: pl.Series, idf: np.ndarray) -> Features:
-    openings = excerpts(texts)
-    codes = np.frombuffer("".join(openings.to_list()).encode("utf-32-le"), np.int32)
-    lengths = openings.str.len_chars().to_numpy().astype(np.int64)
-    return Features(*_features(codes, lengths, idf.astype(np.float32, copy=False)))
+    return Features(*_features(*buffers(excerpts(texts)), idf.astype(np.float32, copy=False)))
 
 
 @njit(cache=True, nogil=True)
@@ -50,7 +49,7 @@ def dot(
     for row in range(len(sums)):
         total = 0.0
         for at in range(offsets[row], offsets[row + 1]):
-            total += np.float64(values[at]) * weights[buckets[at]]
+            total += np.float64(item(values, at)) * item(weights, item(buckets, at))
         sums[row] = total
     return sums
 
@@ -77,12 +76,13 @@ def _symbols(code: int) -> tuple[int, int]:
 
 
 @njit(cache=True, nogil=True)
-def _spell(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _spell(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The wording and the shape: `Up  12%!` gives `up 00%!` and `Aa 0%!`."""
-    wording = np.empty(len(codes), np.int32)
-    shape = np.empty(len(codes), np.int32)
-    letters = marks = gap = 0
-    for code in codes:
+    wording = np.empty(len(data), np.int32)
+    shape = np.empty(len(data), np.int32)
+    letters = marks = gap = at = 0
+    while at < len(data):
+        code, at = decode(data, at)
         letter, mark = _symbols(code)
         # Indents and blank lines tell of the source, not of the text.
         if letter in (_SPACE, _NEWLINE):
@@ -117,30 +117,35 @@ def _count(
         state = np.uint64(0)
         width = 0
         for at in range(start, len(symbols)):
-            width += wide if symbols[at] >= 0x2E80 else 1
+            width += wide if item(symbols, at) >= 0x2E80 else 1
             if width > GRAM_WIDTH:
                 break
-            state = (state + np.uint64(symbols[at] + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            state = (state + np.uint64(item(symbols, at) + 1)) * np.uint64(0x9E3779B97F4A7C15)
             state ^= state >> np.uint64(29)
             bucket = first + (np.int64(state >> np.uint64(32)) & (size - 1))
             # Always written, and kept only if new, since a branch here would often be mispredicted.
-            buckets[end] = bucket
-            end += counts[bucket] == 0
-            counts[bucket] += 1
+            put(buckets, end, bucket)
+            count = item(counts, bucket)
+            end += count == 0
+            put(counts, bucket, count + 1)
     return end
 
 
 @njit(cache=True, nogil=True)
 def _weigh(
-    buckets: np.ndarray, counts: np.ndarray, idf: np.ndarray, norm: float, values: np.ndarray
+    buckets: np.ndarray,
+    counts: np.ndarray,
+    damped: np.ndarray,
+    idf: np.ndarray,
+    norm: float,
+    values: np.ndarray,
 ) -> None:
     """Fills `values` with TF-IDF of the given norm, and clears the counts."""
     squares = 0.0
     for at, bucket in enumerate(buckets):
-        count = counts[bucket]
-        counts[bucket] = 0
-        value = idf[bucket] * (1.0 if count == 1 else 1.0 + np.log(np.float64(count)))
-        values[at] = value
+        value = item(idf, bucket) * item(damped, item(counts, bucket) - 1)
+        put(counts, bucket, 0)
+        put(values, at, value)
         squares += value * value
     if squares:
         values *= np.float32(norm / np.sqrt(squares))
@@ -148,20 +153,19 @@ def _weigh(
 
 @njit(cache=True, nogil=True)
 def _features(
-    codes: np.ndarray, lengths: np.ndarray, idf: np.ndarray
+    ends: np.ndarray, data: np.ndarray, idf: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    buckets = np.empty(2 * GRAM_WIDTH * len(codes) + 1, np.int32)
+    buckets = np.empty(2 * GRAM_WIDTH * (ends[-1] - ends[0]) + 1, np.int32)
     values = np.empty(len(buckets), np.float32)
-    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets = np.zeros(len(ends), np.int64)
     counts = np.zeros(BUCKETS, np.uint16)
-    read = 0
-    for row, length in enumerate(lengths):
-        wording, shape = _spell(codes[read : read + length])
-        read += length
+    damped = 1.0 + np.log(np.arange(1.0, GRAM_WIDTH * EXCERPT_CHARS + 1))  # by count, from 1
+    for row in range(len(ends) - 1):
+        wording, shape = _spell(data[ends[row] : ends[row + 1]])
         start = offsets[row]
         middle = _count(wording, 2, 0, WORDING_BUCKETS, counts, buckets, start)
         end = _count(shape, 1, WORDING_BUCKETS, SHAPE_BUCKETS, counts, buckets, middle)
-        _weigh(buckets[start:middle], counts, idf, 1.0, values[start:middle])
-        _weigh(buckets[middle:end], counts, idf, SHAPE_NORM, values[middle:end])
+        _weigh(buckets[start:middle], counts, damped, idf, 1.0, values[start:middle])
+        _weigh(buckets[middle:end], counts, damped, idf, SHAPE_NORM, values[middle:end])
         offsets[row + 1] = end
     return values[: offsets[-1]], buckets[: offsets[-1]], offsets

@@ -23,6 +23,8 @@ _HEADER = "corpus_assets.quality"
 _RETRAIN = "`corpus judge train LABELS --output FILE`"
 # Texts scored at once. Their features take up to 56 KB each.
 BATCH = 256
+# Documents that are cut into windows at once.
+_DOCUMENTS = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,9 @@ class Classifier:
     language: str = PRESUMED
 
     def score(self, texts: pl.Series) -> np.ndarray:
-        starts = range(0, len(texts), BATCH)
-        return np.concatenate([np.zeros(0), *(self._scores(texts.slice(n, BATCH)) for n in starts)])
+        starts = range(0, len(texts), _DOCUMENTS)
+        scores = (self._scores(texts.slice(start, _DOCUMENTS)) for start in starts)
+        return np.concatenate([np.zeros(0), *scores])
 
     def _scores(self, texts: pl.Series) -> np.ndarray:
         if self.reads_whole:

@@ -13,6 +13,8 @@ from corpus_assets.core.categories import BUILT_IN, Category
 from corpus_assets.models.shipped import SHIPPED_TOPICS
 from corpus_assets.models.topic import is_built_in, phrases_of, similarity, unit, with_rivals
 from corpus_assets.models.word_vectors import word_vectors
+from corpus_assets.text.by_character import counts
+from corpus_assets.text.letters import HAN
 
 TOPICS = [category for category in BUILT_IN.values() if category.description]
 # A long text is read at its opening, which tends to say what it is about, and at places after it.
@@ -22,7 +24,7 @@ HEAD_WEIGHT = 0.05
 # `category: auto` assigns a category if the similarity is at least `NEAR`, and no rival's fit is
 # better by more than `LEAD`.
 NEAR, LEAD = 0.1, 0.05
-_BATCH = 1024
+_BATCH = 2048
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ def excerpt(text: str) -> str:
 
 def read(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each text's unit vector, and its script: 1 for Chinese, else 0."""
-    excerpts = pl.Series([excerpt(text or "") for text in texts], dtype=pl.String)
-    han = excerpts.str.len_chars() - excerpts.str.replace_all(r"\p{Han}+", "").str.len_chars()
-    return word_vectors().of(excerpts), (5 * han > excerpts.str.len_chars()).to_numpy().astype(int)
+    excerpts = pl.Series([excerpt(text or "") for text in texts.to_list()], dtype=pl.String)
+    han = np.array(counts(excerpts, [HAN])[0])
+    return word_vectors().of(excerpts), (5 * han > excerpts.str.len_chars().to_numpy()).astype(int)
 
 
 def centred(vectors: np.ndarray, scripts: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import polars as pl
 
 from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.models.ngrams import EXCERPT_CHARS
+from corpus_assets.text.by_character import counts
 from corpus_assets.text.folding import folded
 
 MOST_WINDOWS = 12
@@ -43,32 +44,33 @@ class Windows(NamedTuple):
 
 
 def windows_of(documents: pl.Series) -> Windows:
-    texts, counts, lengths, exchanges, finished = [], [], [], [], []
+    texts, numbers, lengths, exchanges, finished = [], [], [], [], []
     for document in documents.cast(pl.String).fill_null(""):
         document = document.strip()
         count = min(MOST_WINDOWS, max(1, round(len(document) / EXCERPT_CHARS + 0.3)))
         size = min(EXCERPT_CHARS, len(document) // count)
         starts = (((2 * n + 1) * len(document) // count - size) // 2 for n in range(count))
         texts += [document[start : start + size] for start in starts]
-        counts.append(count)
+        numbers.append(count)
         lengths.append(len(document))
         exchanges.append(bool(EXCHANGE.match(document)))
         finished.append(bool(FINISHED.match(document[-2:])))
     plain = folded(pl.Series(texts, dtype=pl.String))
-    return Windows(plain, np.array(counts, int), *map(np.array, (lengths, exchanges, finished)))
+    return Windows(plain, np.array(numbers, int), *map(np.array, (lengths, exchanges, finished)))
 
 
 def _untaught(language: str) -> str:
     """A pattern for the letters that a model of this language has not seen."""
     taught = ["Latin", "Han", *([LANGUAGES[language].script] if language in LANGUAGES else [])]
     taught += ["Katakana"] if language == "japanese" else []
-    return r"[\p{L}\p{M}" + "".join(rf"--\p{{{script}}}" for script in taught) + "]+"
+    return r"[\p{L}\p{M}" + "".join(rf"--\p{{{script}}}" for script in taught) + "]"
 
 
 def combined(windows: Windows, logits: np.ndarray, language: str) -> np.ndarray:
     """Each document's logit, from those of its windows."""
-    untaught = _share(windows, _untaught(language))
-    logits = np.where(untaught > 0.5, np.maximum(logits, NO_OPINION), logits)
+    sizes = windows.texts.str.len_chars().to_numpy()
+    untaught = 2 * np.array(counts(windows.texts, [_untaught(language)])[0]) > sizes
+    logits = np.where(untaught, np.maximum(logits, NO_OPINION), logits)
     logits = np.where(_share(windows, LINK) > MOSTLY_LINKS, np.minimum(logits, ONLY_LINKS), logits)
     # The worst third is left out: good documents have tables, contents pages and lists too.
     owners = windows.owners

@@ -1,21 +1,19 @@
 """Embeds a text as the weighted sum of its tokens' vectors, from a transformer's first layer."""
 
-from contextlib import suppress
-from functools import cache
+import threading
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numba import njit
 from pydantic_core import from_json
-from safetensors import safe_open
-from scipy.sparse import csr_matrix
-from tokenizers import Tokenizer
 
-from corpus_assets.core.errors import CorpusError
 from corpus_assets.models.topic import unit
+from corpus_assets.models.unigram import Unigram
+from corpus_assets.models.vector_files import TOKENIZER, WEIGHTS, fetched
+from corpus_assets.store.paths import AnyPath
 from corpus_assets.text.folding import folded
 
-MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TENSOR = "embeddings.word_embeddings.weight"
 # A token with this probability gets half weight. Commoner ones say little about a topic.
 COMMON = 3e-5
@@ -23,52 +21,72 @@ _ROWS_AT_ONCE = 2**13
 
 
 class WordVectors:
-    def __init__(self) -> None:
-        content = _fetched("tokenizer.json").read_text(encoding="utf-8")
-        self._tokenizer = Tokenizer.from_str(content)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.normalizer = None  # `folded` normalises, several times faster
-        chances = np.exp([score for _, score in from_json(content)["model"]["vocab"]])
-        self._weights = (COMMON / (COMMON + chances)).astype(np.float32)
-        self._file = safe_open(_fetched("model.safetensors"), framework="numpy")
-        self._table = self._file.get_slice(TENSOR)
-        starts = range(0, len(chances) - _ROWS_AT_ONCE, 8 * _ROWS_AT_ONCE)
+    def __init__(self, store: AnyPath | None = None) -> None:
+        tokenizer = from_json(fetched(TOKENIZER, store).read_bytes(), cache_strings=False)
+        vocabulary = tokenizer["model"]["vocab"]
+        scores = np.array([score for _, score in vocabulary])
+        pieces = pl.Series([piece for piece, _ in vocabulary])
+        self._tokenizer = Unigram(pieces, scores, tokenizer["model"]["unk_id"])
+        self._markers = "|".join(pl.escape_regex(t["content"]) for t in tokenizer["added_tokens"])
+        self._weights = (COMMON / (COMMON + np.exp(scores))).astype(np.float32)
+        self._table = _mapped(fetched(WEIGHTS, store), TENSOR)
+        starts = range(0, len(scores) - _ROWS_AT_ONCE, 8 * _ROWS_AT_ONCE)
         self._centre = np.mean([self._table[at : at + _ROWS_AT_ONCE].mean(0) for at in starts], 0)
-        # Rows are filled as their tokens turn up. Most never do, and unused rows take no memory.
-        self._vectors = np.zeros((len(chances), len(self._centre)), np.float32)
-        self._filled = np.zeros(len(chances), bool)
+        # Filled as the tokens turn up. Most never do, and their rows are never read.
+        self._factors = np.zeros(len(scores), np.float32)
+
+    def tokens(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+        """As `Unigram.encode`. A marker such as `<s>` says nothing of a topic, and is left out."""
+        return self._tokenizer.encode(folded(texts).str.replace_all(self._markers, " "))
 
     def of(self, texts: pl.Series) -> np.ndarray:
         """Each text's unit vector, or zeros for a text without tokens."""
-        plain = folded(texts).str.replace_all(r"\s+", " ").str.strip_chars().to_list()
-        encoded = self._tokenizer.encode_batch_fast(plain, add_special_tokens=False)
-        ids = np.concatenate([np.zeros(0, int), *(np.array(each.ids, int) for each in encoded)])
-        for id in np.unique(ids[~self._filled[ids]]).tolist():
-            self._vectors[id] = unit(self._table[id] - self._centre)
-            self._filled[id] = True
-        offsets = np.cumsum([0, *map(len, encoded)])
-        counts = csr_matrix((self._weights[ids], ids, offsets), (len(plain), len(self._vectors)))
-        return unit((counts @ self._vectors).astype(np.float64))
+        sums = _sums(*self.tokens(texts), self._table, self._centre, self._weights, self._factors)
+        return unit(sums.astype(np.float64))
 
 
-@cache
-def word_vectors() -> WordVectors:
-    return WordVectors()
+_loading = threading.Lock()
+_loaded: list[WordVectors] = []
 
 
-def _fetched(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+def word_vectors(store: AnyPath | None = None) -> WordVectors:
+    """Loaded once in a process, whatever its threads. `store` may hold a copy of the files."""
+    with _loading:
+        if not _loaded:
+            _loaded.append(WordVectors(store))
+    return _loaded[0]
 
-    # Try the local cache first, or every start would ask the hub for a newer version.
-    with suppress(FileNotFoundError):
-        return Path(hf_hub_download(MODEL, name, local_files_only=True))
-    try:
-        return Path(hf_hub_download(MODEL, name))
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise CorpusError(
-            f"Cannot download the word vectors of `{MODEL}`: {cause}\nSet HF_ENDPOINT to a mirror, "
-            "or HF_HOME to a cache that has the model. To do without the topic test, give the "
-            "judge `topic: false`."
-        ) from error
+
+def _mapped(path: Path, name: str) -> np.ndarray:
+    """A float32 tensor of a safetensors file. The library would copy it; a map is read only where
+    it is used, and a machine's workers share it."""
+    with path.open("rb") as file:
+        header = from_json(file.read(int.from_bytes(file.read(8), "little")))[name]
+        start = file.tell() + header["data_offsets"][0]
+    return np.asarray(np.memmap(path, "<f4", "r", start, tuple(header["shape"])))
+
+
+@njit(cache=True, nogil=True)
+def _sums(
+    offsets: np.ndarray,
+    ids: np.ndarray,
+    table: np.ndarray,
+    centre: np.ndarray,
+    weights: np.ndarray,
+    factors: np.ndarray,
+) -> np.ndarray:
+    """Sums each text's vectors, each centred and given its token's weight as its length. `factors`
+    remembers what that multiplies a vector by. Threads that race to fill one write the same."""
+    sums = np.zeros((len(offsets) - 1, len(centre)), np.float32)
+    for row in range(len(sums)):
+        for at in range(offsets[row], offsets[row + 1]):
+            id = ids[at]
+            if not factors[id]:
+                squares = 0.0
+                for n in range(len(centre)):
+                    squares += (table[id, n] - centre[n]) ** 2
+                factors[id] = weights[id] / max(np.sqrt(squares), 1e-12)
+            factor = factors[id]
+            for n in range(len(centre)):
+                sums[row, n] += factor * (table[id, n] - centre[n])
+    return sums

@@ -9,6 +9,9 @@ import polars as pl
 # both where traditional text has only 著.
 ALIKE = dict(zip("著「」『』“”‘’。、【】", '着""""""\'\'.,[]', strict=True))
 HAN = "".join(map(chr, range(0x3400, 0xA000)))
+# NFKC may combine these with the character before, so a text that has one is normalised as a whole.
+# They are marks, and the vowels and finals of Korean and Kirat Rai.
+JOINS_THE_LAST = r"^[\p{M}\u1160-\u11ff\U00016d67]"
 
 # PDFs often have these radicals in place of the characters. NFKC folds only the Kangxi ones.
 RADICALS = dict(
@@ -43,7 +46,29 @@ def han_variants() -> dict[str, str]:
 
 
 def folded(texts: pl.Series) -> pl.Series:
-    return texts.str.normalize("NFKC").str.replace_many(_simplified() | ALIKE)
+    """NFKC, and then simplified characters and `ALIKE`."""
+    from corpus_assets.text.by_character import replaced
+
+    plain = replaced(texts, _each_folded)
+    if len(rows := (plain.is_null() & texts.is_not_null()).arg_true()):
+        whole = texts.gather(rows).str.normalize("NFKC")
+        plain = plain.scatter(rows, replaced(whole, _each_alike))
+    return plain
+
+
+def _each_folded(characters: pl.Series) -> pl.Series:
+    joins = characters.str.normalize("NFKD").str.contains(JOINS_THE_LAST)
+    return _each_alike(characters.str.normalize("NFKC")).set(joins, None)
+
+
+def _each_alike(characters: pl.Series) -> pl.Series:
+    table = _to_alike()
+    return pl.Series([each.translate(table) for each in characters.to_list()], dtype=pl.String)
+
+
+@cache
+def _to_alike() -> dict[int, str]:
+    return str.maketrans(_simplified() | ALIKE)
 
 
 @cache

@@ -14,7 +14,8 @@ from corpus_assets.text.protected import prose_of
 
 EXCERPT = 4000
 PROSE = 20_000  # the start of a text, in which an excerpt's worth of prose is looked for
-TECHNICAL = re.compile(r"[`$\\{=]|://")
+TECHNICAL = r"[`$\\{=]|://"
+LATIN, LETTER = r"\p{Latin}", r"\p{L}"
 # A single Greek letter is a symbol in a formula. Three in a row are a word.
 WORD = 3
 # Signs that a text taken for English may have prose in another language beside its code.
@@ -50,16 +51,15 @@ def detect(texts: pl.Series, listed: Sequence[str] = ()) -> pl.Series:
 
 def _detected(texts: pl.Series, listed: Sequence[str]) -> tuple[pl.Series, pl.Series]:
     """Each text's language, and whether it has both English and another in Latin letters."""
-    text = pl.col("text")
-    table = (texts.str.head(EXCERPT).fill_null("").to_frame("text")).select(
-        # CLD2 refuses control characters and non-characters.
-        text.str.replace_all(r"\p{C}", " "),
-        *(count(text, script).alias(script) for script in (HAN, KANA, HANGUL, r"\p{Latin}")),
-        count(text, ALPHABETS, WORD).alias("alphabets"),
-        text.str.contains(r"\p{L}").alias("has_letters"),
-    )
+    from corpus_assets.text.by_character import counts
+
+    heads = texts.str.head(EXCERPT).fill_null("")
+    # CLD2 refuses control characters and non-characters.
+    excerpts = heads.str.replace_all(r"\p{C}", " ").to_list()
+    in_words = pl.select(count(pl.lit(heads), ALPHABETS, WORD)).to_series().to_list()
+    rows = zip(excerpts, in_words, *counts(heads, [HAN, KANA, HANGUL, LATIN, LETTER]), strict=True)
     found: list[tuple[str | None, bool]] = []
-    for excerpt, han, kana, hangul, latin, alphabets, has_letters in table.iter_rows():
+    for excerpt, alphabets, han, kana, hangul, latin, has_letters in rows:
         owner = owner_of_han(excerpt, han, kana, hangul)
         eastern = han + {"japanese": kana, "korean": hangul}.get(owner, 0)
         if not has_letters:
@@ -133,14 +133,17 @@ def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
 
     Chinese, Japanese and Korean are identified by their scripts, and other languages by CLD2.
     """
-    text, rest = pl.col("text"), pl.col("rest")
-    scripts = {"han": HAN, "kana": KANA, "hangul": HANGUL}
-    table = pl.DataFrame({"text": [_sample(each or "") for each in texts]}, {"text": pl.String})
-    table = table.with_columns(
-        **{name: count(text, script) for name, script in scripts.items()},
-        rest=text.str.replace_all(rf"[{''.join(scripts.values())}\p{{C}}]+", " "),
-    ).with_columns(letters=count(rest, r"[\p{L}\p{M}]"), latin=count(rest, r"\p{Latin}"))
-    for sample, han, kana, hangul, others, letters, latin in table.iter_rows():
+    from corpus_assets.text.by_character import counts
+
+    technical = texts.str.contains(TECHNICAL)
+    samples = [_sample(text or "", sign) for text, sign in zip(texts, technical, strict=True)]
+    column = pl.Series(samples, dtype=pl.String)
+    eastern = HAN + KANA + HANGUL
+    rest = column.str.replace_all(rf"[{eastern}\p{{C}}]+", " ").to_list()
+    counted = counts(column, [HAN, KANA, HANGUL, rf"[\p{{L}}\p{{M}}--[{eastern}]]", LATIN])
+    for sample, others, han, kana, hangul, letters, latin in zip(
+        samples, rest, *counted, strict=True
+    ):
         amounts: dict[str, float] = defaultdict(float)
         if letters >= FEWEST_LETTERS:
             amounts |= _amounts(others, latin, letters - latin, expected)
@@ -173,8 +176,8 @@ def _amounts(text: str, latin: int, alphabets: int, expected: str) -> dict[str, 
     return amounts
 
 
-def _sample(text: str) -> str:
-    if TECHNICAL.search(text):
+def _sample(text: str, is_technical: bool) -> str:
+    if is_technical:
         text = prose_of(text)
     if len(text) <= SAMPLES * SAMPLE_CHARS:
         return text

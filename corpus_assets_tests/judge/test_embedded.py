@@ -8,7 +8,7 @@ import pytest
 from corpus_assets.cli import TEMPLATES, main
 from corpus_assets.cli.judging import judged
 from corpus_assets.models import topic_vectors
-from corpus_assets.models.word_vectors import MODEL
+from corpus_assets.models.vector_files import MODEL
 from corpus_assets.stages.judge import Judge
 from corpus_assets_tests.project import english
 

@@ -12,7 +12,7 @@ from corpus_assets.core.errors import CorpusError
 from corpus_assets.models import topic_vectors, word_vectors
 from corpus_assets.models.topic import DEFAULT_THRESHOLD
 from corpus_assets.models.topic_transformer import TransformerTopics, excerpt, signature
-from corpus_assets.models.word_vectors import MODEL
+from corpus_assets.models.vector_files import MODEL
 
 SCIENCE = Category(name="Science", description="Physics, chemistry and biology")
 SPORTS = [

@@ -73,7 +73,10 @@ class Judge(Stage, RubricSettings, EmbeddedSettings):
 
     @property
     def traits(self) -> Trait:  # type: ignore[override]
-        return Trait.JUDGES | Trait.ASKS_LLM if self.asks_llm else Trait.JUDGES
+        if self.asks_llm:
+            return Trait.JUDGES | Trait.ASKS_LLM
+        # A model that the recipe names may be on the building machine alone.
+        return Trait.JUDGES if self.weights or self.topic_model else Trait.NATIVE
 
     def describe(self) -> str:
         return BACKENDS[self.backend].describe(self)
@@ -89,6 +92,10 @@ class Judge(Stage, RubricSettings, EmbeddedSettings):
 
     def depends_on(self, context: Context) -> Any:
         return BACKENDS[self.backend].depends_on(self, context)
+
+    def prepare(self, context: Context) -> None:
+        if context.on_cluster and Trait.JUDGES not in self.traits:
+            embedded.share(self, context)
 
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         return self.verdicts(documents["text"], context)

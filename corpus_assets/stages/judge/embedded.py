@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from corpus_assets.stages.judge import Judge
 
 # Raise it when the same weights and settings come to give other scores.
-VERSION = 2
+VERSION = 3
 # A transformer's scores are stored after each batch, so an interrupted build loses little.
 BATCH = 128
 TOPIC_COLUMNS = {"topic_score": pl.Float64, "nearest_category": pl.String}
@@ -96,6 +96,13 @@ def depends_on(judge: "Judge", context: Context) -> Any:
     return VERSION, _weights(judge)[1], _topic_question(judge, context)
 
 
+def share(judge: "Judge", context: Context) -> None:
+    if _topic_question(judge, context):
+        from corpus_assets.models import vector_files
+
+        vector_files.share(context.store)
+
+
 def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
     model, language, score = _quality_model(*_weights(judge)), context.language, pl.col("score")
     if not _knows(judge, language):
@@ -127,8 +134,8 @@ def measure(judge: "Judge", texts: pl.Series, context: Context) -> pl.DataFrame:
 def _by_word_vectors(texts: pl.Series, context: Context) -> pl.DataFrame:
     from corpus_assets.models import topic_vectors, word_vectors
 
-    with context.judges.model(word_vectors.MODEL, lambda _: word_vectors.word_vectors()):
-        scores, nearest = topic_vectors.score(texts, context.category)
+    word_vectors.word_vectors(context.store if context.on_cluster else None)
+    scores, nearest = topic_vectors.score(texts, context.category)
     return pl.DataFrame([scores.round(3), nearest], TOPIC_COLUMNS, orient="col")
 
 
