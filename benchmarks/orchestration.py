@@ -23,6 +23,7 @@ import contextlib, sys
 from corpus_assets.cli import main
 from corpus_assets.orchestration import runs
 runs.kept_engines = lambda _: contextlib.nullcontext()
+runs.quick_storage = contextlib.nullcontext
 sys.exit(main(sys.argv[1:]))
 """
 ROUNDS, FEW, MANY = 3, 2, 42

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from corpus_assets.cli.interrupts import interruptible
-from corpus_assets.cli.resources import limit_resources
+from corpus_assets.cli.resources import importing, limit_resources
 from corpus_assets.core.errors import CorpusError, in_words
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -171,7 +171,8 @@ def main(arguments: list[str] | None = None) -> int:
         with interruptible():
             options = vars(_parser().parse_args(arguments))
             limit_resources(options.get("workers"))
-            command = importlib.import_module(f"corpus_assets.cli.{options.pop('module')}")
+            with importing():
+                command = importlib.import_module(f"corpus_assets.cli.{options.pop('module')}")
             return command.run(**options)
     except BrokenPipeError:
         return 141

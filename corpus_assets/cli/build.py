@@ -9,6 +9,7 @@ from corpus_assets.build.pipeline import Pipeline, named
 from corpus_assets.build.step import Step
 from corpus_assets.cli import display
 from corpus_assets.cli.progress import Bar
+from corpus_assets.cli.resources import importing
 from corpus_assets.cli.results import show_result
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.errors import CorpusError, suggest
@@ -22,6 +23,7 @@ from corpus_assets.report.step import pipeline_of
 from corpus_assets.stages.judge import HAS_MODEL
 from corpus_assets.stages.judge.embedded import no_model_for
 from corpus_assets.store.manifest import STEADY, Manifest
+from corpus_assets.store.validation import pandera
 
 MOST_PARTITIONS_NAMED = 4
 
@@ -90,8 +92,10 @@ def _changed_meanwhile(pipeline: Pipeline, steps: list[Step], chosen: Chosen) ->
 
 def _as_a_run(build: Build) -> None:
     # Imported late, since importing Dagster takes longer than finding that there is nothing to do.
-    from corpus_assets.orchestration.runs import run_here
+    with importing():
+        from corpus_assets.orchestration.runs import run_here
 
+        pandera()
     run_here(build)
 
 

@@ -4,6 +4,9 @@ import atexit
 import ctypes
 import gc
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from corpus_assets.engine import THREAD_LIMITS
 
@@ -26,3 +29,16 @@ def limit_resources(workers: int | None) -> None:
     # A full garbage collection walks every imported module, so collect rarely, and not at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """What imports make lives until the end, so the garbage collector need never look at it."""
+    modules = len(sys.modules)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        gc.enable()

@@ -17,7 +17,9 @@ class Category(Settings):
 
 GENERAL = "general"
 
-_ENTRIES = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+# Every command reads this file, so it takes the compiled parser if there is one.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_ENTRIES = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), _LOADER)
 
 BUILT_IN = {
     slug: Category(name=entry["name"], description=entry["description"])

@@ -13,7 +13,8 @@ T = TypeVar("T")
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # A class's validator is built when it is first used, since a recipe uses few of them.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def _listed(value: Any) -> Any:

@@ -48,7 +48,7 @@ def measured_rows(
 def _audit_lists(audits: list[list[AuditEntry]]) -> pl.Series:
     # The lists are cut from one flat table, which polars builds far faster than lists of structs.
     flat = pl.DataFrame(list(chain.from_iterable(audits)), AUDIT_ENTRY.to_schema(), orient="row")
-    offsets = pa.array([0, *accumulate(map(len, audits))], pa.int64())
+    offsets = pl.Series([0, *accumulate(map(len, audits))], dtype=pl.Int64).to_arrow()
     return pl.Series(pa.LargeListArray.from_arrays(offsets, flat.rechunk().to_struct().to_arrow()))
 
 

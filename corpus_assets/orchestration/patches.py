@@ -17,7 +17,8 @@ from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepo
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 from dagster._core.storage.tags import EXTERNALLY_MANAGED_ASSETS_TAG
 
-BUSY_SECONDS = 30
+from corpus_assets.orchestration.sqlite import new_engine
+
 SLOT_SECONDS = 1.0
 
 
@@ -118,12 +119,7 @@ def kept_engines(instance: dg.DagsterInstance) -> Iterator[None]:
     def engine(shard: str) -> sqlalchemy.Engine:
         with own_connection(shard):  # creates the tables
             address = log.conn_string_for_shard(shard)
-        made = sqlalchemy.create_engine(address, connect_args={"timeout": BUSY_SECONDS})
-        # With a write-ahead log, NORMAL cannot corrupt the file, and it waits less on the disk.
-        sqlalchemy.event.listen(
-            made, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=NORMAL")
-        )
-        stack.callback(made.dispose)
+        stack.callback((made := new_engine(address)).dispose)
         return made
 
     @contextmanager

@@ -12,7 +12,6 @@ MODULES = (
     "dagster._core.run_coordinator",
     "dagster._core.storage.sqlite_storage",
     "dagster._grpc.impl",
-    "datasketch",
     "pandera.backends.polars.container",
     "pandera.polars",
 )

@@ -19,6 +19,7 @@ from corpus_assets.orchestration.home import dagster_home
 from corpus_assets.orchestration.names import update_job_name
 from corpus_assets.orchestration.patches import as_from_location, kept_engines
 from corpus_assets.orchestration.session import Session
+from corpus_assets.orchestration.sqlite import quick_storage
 from corpus_assets.orchestration.update import update_job
 
 TERMINATE_SECONDS = 2
@@ -32,7 +33,11 @@ def run_here(build: Build) -> None:
     job = update_job(update_job_name(recipe), lambda: recipe, {"runner": runner})
     try:
         home = str(dagster_home(recipe.folder))
-        with dg.DagsterInstance.from_config(home) as instance, kept_engines(instance):
+        with (
+            quick_storage(),
+            dg.DagsterInstance.from_config(home) as instance,
+            kept_engines(instance),
+        ):
             close_abandoned_runs(instance)
             as_from_location(instance, "corpus_assets.definitions", job.name)
             with _interrupted_if_terminated(instance, run_id := str(uuid.uuid4())):

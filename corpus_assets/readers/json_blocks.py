@@ -5,8 +5,9 @@ that can say which line is wrong and why.
 """
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import numpy as np
@@ -27,6 +28,7 @@ from corpus_assets.readers.fields import (
 from corpus_assets.readers.streams import DAMAGED
 
 BLOCK_BYTES = 4 * 2**20
+ARROW_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 FIRST_LINES = 100
 MOST_FIELDS = 200
 
@@ -51,11 +53,28 @@ def regular_frames(stream: TextIO, wanted: Wanted) -> Iterator[pl.DataFrame | No
 
 def _schema(block: bytes) -> pa.Schema:
     """Through Python, since Arrow's own reader would take a date for a timestamp."""
-    fields = pa.infer_type([from_json(line) for line in islice(io.BytesIO(block), FIRST_LINES)])
+    fields = _type_of([from_json(line) for line in islice(io.BytesIO(block), FIRST_LINES)])
     names = [name.strip().lower() for name in names_in(in_arrow(fields) or {}, in_arrow)]
     if not 0 < len(names) <= MOST_FIELDS or len(set(names)) < len(names):
         raise ValueError("the records differ in their fields")
     return pa.schema(fields)
+
+
+def _type_of(values: list[Any]) -> pa.DataType:
+    """As `pa.infer_type`, which would import pandas. Values of mixed kinds raise a TypeError."""
+    values = [value for value in values if value is not None]
+    if (kinds := frozenset(map(type, values))) == {dict}:
+        fields = defaultdict(list)
+        for name, value in chain.from_iterable(map(dict.items, values)):
+            fields[name].append(value)
+        return pa.struct({name: _type_of(each) for name, each in fields.items()})
+    if kinds == {list}:
+        return pa.list_(_type_of(list(chain.from_iterable(values))))
+    if kinds == {int, float}:
+        return pa.float64()
+    if len(kinds) > 1:
+        raise TypeError("a field has values of several kinds")
+    return ARROW_TYPES[type(values[0])] if values else pa.null()
 
 
 def _table(block: bytes, schema: pa.Schema) -> pa.Table:

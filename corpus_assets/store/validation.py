@@ -7,6 +7,7 @@ import polars as pl
 
 from corpus_assets.core.columns import Column, Columns
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.store.without_pandas import without_pandas
 
 
 class SchemaError(CorpusError):
@@ -15,13 +16,15 @@ class SchemaError(CorpusError):
 
 @cache
 def pandera() -> Any:
-    """Imports pandera on first use: that takes a second, and an idle build validates nothing.
+    """Imports pandera on first use: that is slow, and an idle build validates nothing.
 
     Call this before starting threads, which could otherwise see one another's imports half done.
     """
-    import pandera.polars as pa
+    with without_pandas():
+        import pandera.polars as pa
 
-    pa.DataFrameSchema({"a": pa.Column(int, pa.Check.isin([1]))}).validate(pl.DataFrame({"a": 1}))
+        schema = pa.DataFrameSchema({"a": pa.Column(int, pa.Check.isin([1]))})
+        schema.validate(pl.DataFrame({"a": 1}))
     return pa
 
 

@@ -47,21 +47,23 @@ def signatures(forms: Buffers) -> tuple[np.ndarray, np.ndarray]:
 @cache
 def _roles() -> np.ndarray:
     kinds = classes()
-    table = np.select([kinds & HAN > 0, kinds & (ALNUM | MARK) > 0], [ALONE, IN_RUN], NOTHING)
+    table = (kinds & (ALNUM | MARK) > 0) * np.uint8(IN_RUN)
+    table[kinds & HAN > 0] = ALONE
     table[ACCENTS], table[HIRAGANA] = IN_RUN, ALONE
     for block in (slice(first, last + 1) for first, last in SOUTHEAST_ASIAN):
         table[block][kinds[block] & ALNUM > 0] = THAI_LETTER
         table[block][kinds[block] & MARK > 0] = THAI_MARK
     table[list(map(ord, OPERATORS))] = list(OPERATORS.values())
-    return table.astype(np.uint8)
+    return table
 
 
 @cache
 def _permutations() -> tuple[np.ndarray, np.ndarray]:
-    from datasketch import MinHash
-
-    multipliers, offsets = MinHash(PERMUTATIONS, scheme="affine32").permutations
-    return np.ascontiguousarray(multipliers, U32), np.ascontiguousarray(offsets, U32)
+    """The odd multipliers and the offsets that datasketch draws. numpy never changes this stream."""
+    draw = np.random.RandomState(1).randint
+    return draw(2**31, size=PERMUTATIONS, dtype=U32) * 2 + 1, draw(
+        2**32, size=PERMUTATIONS, dtype=U32
+    )
 
 
 def one_byte_each(full: np.ndarray) -> np.ndarray:

@@ -10,6 +10,10 @@ import polars as pl
 import pyarrow as pa
 from numba import njit
 
+from corpus_assets.text.loading import load_kernels_quickly
+
+load_kernels_quickly()
+
 LETTER, ALNUM, SPACE, HAN, LATIN = 1, 2, 4, 8, 16
 # A mark that spells a word, such as a Hindi vowel. A letter of another script without spaces.
 MARK, UNSPACED = 32, 64
@@ -23,6 +27,8 @@ UNSPACED_RANGES = [*SOUTHEAST_ASIAN, (0xF00, 0xFFF), (0x3041, 0x30FF), (0xFF66, 
 # The marks that belong to one script. The accents that all scripts share are left out.
 MARK_RANGES = [(0x483, 0x1AAF), (0x1B00, 0x1CFF), (0x3099, 0x309A), (0xA800, 0xABFF)]
 ACCENTS = slice(0x300, 0x370)
+# No letter, digit or space lies beyond the first four planes of Unicode.
+IN_USE = 0x40000
 
 
 def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -40,21 +46,24 @@ def _read_only(array: np.ndarray) -> np.ndarray:
 
 
 def _every_character() -> np.ndarray:
-    return np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")
+    return np.arange(IN_USE, dtype=np.uint32).view("U1")
 
 
 @cache
 def classes() -> np.ndarray:
     """For each code point, its class bits as Python's own `str` methods give them."""
     every = _every_character()
-    letter = np.strings.isalpha(every)
-    table = letter * LETTER | np.strings.isalnum(every) * ALNUM | np.strings.isspace(every) * SPACE
+    letter = np.strings.isalpha(every).view(np.uint8)
+    table = np.zeros(sys.maxunicode + 1, np.uint8)
+    table[:IN_USE] = letter * LETTER
+    for bit, test in ((ALNUM, np.strings.isalnum), (SPACE, np.strings.isspace)):
+        table[:IN_USE] |= test(every).view(np.uint8) * bit
     for bit, ranges in ((HAN, HAN_RANGES), (LATIN, LATIN_RANGES), (UNSPACED, UNSPACED_RANGES)):
         for first, last in ranges:
             table[first : last + 1] |= letter[first : last + 1] * bit
     points = (point for first, last in MARK_RANGES for point in range(first, last + 1))
     table[[point for point in points if unicodedata.category(chr(point))[0] == "M"]] |= MARK
-    return table.astype(np.uint8)
+    return table
 
 
 @cache
