@@ -30,8 +30,8 @@ def write_parquet(
     stem: str,
     file_bytes: int,
 ) -> None:
-    schema = pl.DataFrame(schema=dtypes).to_arrow().schema
-    pq.write_table(schema.empty_table(), folder / f"{stem}_00000.parquet", store_schema=False)
+    schema = (empty := pl.DataFrame(schema=dtypes).to_arrow()).schema
+    pq.write_table(empty, folder / f"{stem}_00000.parquet", store_schema=False)
     for number, parts in enumerate(_cut(rows, file_bytes)):
         with pq.ParquetWriter(
             folder / f"{stem}_{number:05}.parquet",

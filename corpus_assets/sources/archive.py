@@ -5,16 +5,19 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import pyarrow as pa
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.core.keys import cache_key
-from corpus_assets.sources.archive_client import Client, NotAvailableError, UnansweredError
 from corpus_assets.sources.settings import InternetArchive
 from corpus_assets.store.paths import AnyPath, read_whole, stat_of, write_whole
+
+# The client is imported only to fetch, since every command would otherwise import `requests`.
+if TYPE_CHECKING:
+    from corpus_assets.sources.archive_client import Client
 
 # So many items in a row without an answer mean that the archive is away.
 MOST_UNANSWERED = 5
@@ -54,6 +57,8 @@ class Harvest:
 
     def fetch(self, progress: Callable[[int, int], None]) -> list[str]:
         """Fetches what is missing, and returns why some items got no answer."""
+        from corpus_assets.sources.archive_client import Client, NotAvailableError, UnansweredError
+
         unanswered: list[str] = []
         with closing(Client(self.search)) as client:
             try:
@@ -81,7 +86,7 @@ class Harvest:
                 write_whole(self.record_path(identifier), json.dumps(record).encode())
         return unanswered
 
-    def _search(self, client: Client) -> list[str]:
+    def _search(self, client: "Client") -> list[str]:
         found: dict[str, None] = {}
         for page in client.pages():
             found |= dict.fromkeys(page)
@@ -93,7 +98,9 @@ class Harvest:
         write_whole(self.listing, json.dumps(identifiers).encode())
         return identifiers
 
-    def _fetch_item(self, client: Client, identifier: str, record: dict[str, Any]) -> None:
+    def _fetch_item(self, client: "Client", identifier: str, record: dict[str, Any]) -> None:
+        from corpus_assets.sources.archive_client import NotAvailableError
+
         item = client.item(identifier)
         record["fields"] = _fields(item.get("metadata", {}))
         texts = [file for file in item.get("files", []) if file.get("format") == "DjVuTXT"]

@@ -59,7 +59,7 @@ def _roles() -> np.ndarray:
 
 @cache
 def _permutations() -> tuple[np.ndarray, np.ndarray]:
-    """The odd multipliers and the offsets that datasketch draws. numpy never changes this stream."""
+    """The multipliers and offsets that datasketch draws. numpy never changes this stream."""
     draw = np.random.RandomState(1).randint
     return draw(2**31, size=PERMUTATIONS, dtype=U32) * 2 + 1, draw(
         2**32, size=PERMUTATIONS, dtype=U32
