@@ -66,16 +66,12 @@ class Pool:
             left, rows = left - sizes.sum(), rows + BATCH
 
 
-def real_documents(real: Path, scratch: Path) -> pl.DataFrame:
+def pools(real: Path, scratch: Path) -> dict[str, Pool]:
     """`real` holds any files that a source can read."""
     source = {"path": str(real.resolve()), "language": "auto"}
     recipe = write_recipe(scratch / "real", sources=[source])
     build(recipe)
-    return pl.read_parquet(recipe.parent / "out/export/parquet/*.parquet")
-
-
-def pools(real: Path, scratch: Path) -> dict[str, Pool]:
-    documents = real_documents(real, scratch)
+    documents = pl.read_parquet(recipe.parent / "out/export/parquet/*.parquet")
     return {name: Pool.of(documents.filter(language=name)["text"]) for name in LANGUAGES}
 
 
