@@ -22,7 +22,7 @@ from corpus_assets.core.categories import BUILT_IN
 
 CATEGORIES, FILE_MB = 4, 32
 SHORT_CHARS = {"chinese": 175, "english": 500}
-LEAST_KEPT = 0.7
+LEAST_KEPT = 0.6
 
 
 def on_topics(real: Path, scratch: Path) -> pl.DataFrame:
@@ -85,7 +85,10 @@ def measure(
     start, one = first_build(small), first_build(whole)
     print(f"{title}, {megabytes:g} MB: {verified(whole)}")
     print(f"  {one}: {megabytes / one.cpu:.1f} MB a CPU-second; a twentieth of it: {start}")
-    added, (copying, _) = (one.cpu - start.cpu) * 20 / 19, copy_json_lines(whole.parents[1] / "data")
+    added, (copying, _) = (
+        (one.cpu - start.cpu) * 20 / 19,
+        copy_json_lines(whole.parents[1] / "data"),
+    )
     print(
         f"  an added megabyte: {megabytes / added:.1f} MB a CPU-second, "
         f"{added / copying:.1f} times copying, which takes {copying:.2f} CPU-s"

@@ -45,7 +45,11 @@ class Job:
     def by_peer(self) -> tuple[Cost, list[str]]:
         """With the ids that it exported."""
         folder = self.recipe.parent
-        job = {"language": self.language, "data": str(folder / "data"), "work": str(folder / "peer")}
+        job = {
+            "language": self.language,
+            "data": str(folder / "data"),
+            "work": str(folder / "peer"),
+        }
         (folder / "job.json").write_text(json.dumps(job))
         cost = run_peer("datatrove", "web_datatrove", folder / "job.json", HF_HUB_OFFLINE="1")
         files = folder.glob("peer/export/*.jsonl")

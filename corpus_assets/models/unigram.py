@@ -20,6 +20,7 @@ UNKNOWN_PENALTY = 10.0
 # below them the token's id, or `_NO_TOKEN`. An empty slot is 0.
 _ID_BITS = np.uint64(20)
 _NO_TOKEN = np.uint64(2**20 - 1)
+_REMEMBERED = 2**16
 
 
 class Unigram:
@@ -78,10 +79,9 @@ def _encoded(
 ) -> tuple[np.ndarray, np.ndarray]:
     ends = np.zeros(len(offsets), np.int64)
     ids = np.empty(offsets[-1] - offsets[0] + len(offsets), np.int32)
-    longest = np.max(np.diff(offsets)) + 2 if len(offsets) > 1 else 0
-    word, best = np.empty(longest, np.int32), np.empty(longest)
-    # For each place in the word: the last token of the best way to it, and where that starts.
-    last, starts = np.empty(longest, np.int32), np.empty(longest, np.int32)
+    word = np.empty(len(ids) + 1, np.int32)
+    # Words come again, so each is remembered by its hash, with the span of `ids` that it gave.
+    hashes, spans = np.zeros(_REMEMBERED, np.uint64), np.zeros((_REMEMBERED, 2), np.int64)
     count = 0
     for row in range(len(offsets) - 1):
         at, stop = offsets[row], offsets[row + 1]
@@ -90,41 +90,62 @@ def _encoded(
             if point < len(spaces) and item(spaces, point):
                 continue
             word[0], word[1] = WORD_START, point
-            length = 1 if point == WORD_START else 2
+            length, state = 1 if point == WORD_START else 2, _hashed(np.uint64(0), point)
             while at < stop:
                 point, after = decode(data, at)
                 if point == WORD_START or (point < len(spaces) and item(spaces, point)):
                     break
                 put(word, length, point)
-                length, at = length + 1, after
-
-            best[0] = 0.0
-            for place in range(1, length + 1):
-                put(best, place, -np.inf)
-            for start in range(length):
-                state, so_far = np.uint64(0), item(best, start)
-                for end in range(start + 1, length + 1):
-                    state = _hashed(state, item(word, end - 1))
-                    entry = table[_slot(table, state)]
-                    id, score = unknown, unknown_score if end == start + 1 else -np.inf
-                    if entry and entry & _NO_TOKEN != _NO_TOKEN:
-                        id = np.int64(entry & _NO_TOKEN)
-                        score = item(scores, id)
-                    if so_far + score > item(best, end):
-                        put(best, end, so_far + score)
-                        put(last, end, id)
-                        put(starts, end, start)
-                    if not entry:
-                        break
-
-            # The way is read from its end. A run of unknown characters is one token.
-            first = count
-            while length:
-                id, length = item(last, length), item(starts, length)
-                if id != unknown or count == first or item(ids, count - 1) != unknown:
-                    put(ids, count, id)
+                length, at, state = length + 1, after, _hashed(state, point)
+            place = state % np.uint64(_REMEMBERED)
+            if hashes[place] == state:
+                for each in range(spans[place, 0], spans[place, 1]):
+                    put(ids, count, item(ids, each))
                     count += 1
-            for n in range((count - first) // 2):
-                ids[first + n], ids[count - 1 - n] = ids[count - 1 - n], ids[first + n]
+            else:
+                hashes[place], spans[place, 0] = state, count
+                count = _cut(word[:length], table, scores, unknown, unknown_score, ids, count)
+                spans[place, 1] = count
         ends[row + 1] = count
     return ends, ids[:count]
+
+
+@njit(cache=True, nogil=True)
+def _cut(
+    word: np.ndarray,
+    table: np.ndarray,
+    scores: np.ndarray,
+    unknown: int,
+    unknown_score: float,
+    ids: np.ndarray,
+    first: int,
+) -> int:
+    """Writes a word's tokens to `ids` from `first` on, and returns where they end."""
+    length = len(word)
+    # For each place in the word: the best score up to it, that way's last token, and its start.
+    best, steps = np.full(length + 1, -np.inf), np.empty((length + 1, 2), np.int32)
+    best[0] = 0.0
+    for start in range(length):
+        state, so_far = np.uint64(0), item(best, start)
+        for end in range(start + 1, length + 1):
+            state = _hashed(state, item(word, end - 1))
+            entry = table[_slot(table, state)]
+            id, score = unknown, unknown_score if end == start + 1 else -np.inf
+            if entry and entry & _NO_TOKEN != _NO_TOKEN:
+                id = np.int64(entry & _NO_TOKEN)
+                score = item(scores, id)
+            if so_far + score > item(best, end):
+                put(best, end, so_far + score)
+                steps[np.uint64(end), 0], steps[np.uint64(end), 1] = id, start
+            if not entry:
+                break
+    # The way is read from its end. A run of unknown characters is one token.
+    count = first
+    while length:
+        id, length = steps[length, 0], steps[length, 1]
+        if id != unknown or count == first or ids[count - 1] != unknown:
+            ids[count] = id
+            count += 1
+    for n in range((count - first) // 2):
+        ids[first + n], ids[count - 1 - n] = ids[count - 1 - n], ids[first + n]
+    return count

@@ -10,7 +10,7 @@ import regex
 from corpus_assets.core.languages import LANGUAGES, PRESUMED
 from corpus_assets.text.cld2 import best_guess, languages_in
 from corpus_assets.text.letters import ALPHABETS, HAN, HAN_WEIGHT, HANGUL, KANA, count, owner_of_han
-from corpus_assets.text.protected import prose_of
+from corpus_assets.text.protected import proses_of
 
 EXCERPT = 4000
 PROSE = 20_000  # the start of a text, in which an excerpt's worth of prose is looked for
@@ -28,6 +28,7 @@ LATIN_WORD, NOT_LATIN = regex.compile(r"\p{Latin}+"), regex.compile(r"[^\P{L}\p{
 SAMPLES, SAMPLE_CHARS = 12, 500
 # Detectors only guess on fewer letters than this. A Han character counts as `HAN_WEIGHT` letters.
 FEWEST_LETTERS = 40
+_AT_ONCE = 2048
 
 
 def detect(texts: pl.Series, listed: Sequence[str] = ()) -> pl.Series:
@@ -44,7 +45,7 @@ def detect(texts: pl.Series, listed: Sequence[str] = ()) -> pl.Series:
     doubtful |= mixed | (found == PRESUMED) & start.str.contains("```", literal=True)
     if not len(rows := doubtful.fill_null(False).arg_true()):
         return found
-    prose = [" ".join(prose_of(each).split()) for each in start.gather(rows)]
+    prose = [" ".join(each.split()) for each in proses_of(start.gather(rows))]
     again, _ = _detected(pl.Series(prose, dtype=pl.String), listed)
     return found.scatter(rows, again.fill_null(found.gather(rows)))
 
@@ -135,8 +136,7 @@ def shares(texts: pl.Series, expected: str) -> Iterator[dict[str, float]]:
     """
     from corpus_assets.text.by_character import counts
 
-    technical = texts.str.contains(TECHNICAL)
-    samples = [_sample(text or "", sign) for text, sign in zip(texts, technical, strict=True)]
+    samples = list(_samples(texts.fill_null("")))
     column = pl.Series(samples, dtype=pl.String)
     eastern = HAN + KANA + HANGUL
     rest = column.str.replace_all(rf"[{eastern}\p{{C}}]+", " ").to_list()
@@ -176,9 +176,16 @@ def _amounts(text: str, latin: int, alphabets: int, expected: str) -> dict[str, 
     return amounts
 
 
-def _sample(text: str, is_technical: bool) -> str:
-    if is_technical:
-        text = prose_of(text)
+def _samples(texts: pl.Series) -> Iterator[str]:
+    for start in range(0, len(texts), _AT_ONCE):
+        part = texts.slice(start, _AT_ONCE)
+        technical = part.str.contains(TECHNICAL)
+        proses = iter(proses_of(part.filter(technical)))
+        for text, is_technical in zip(part, technical, strict=True):
+            yield _sample(next(proses) if is_technical else text)
+
+
+def _sample(text: str) -> str:
     if len(text) <= SAMPLES * SAMPLE_CHARS:
         return text
     starts = (n * (len(text) - SAMPLE_CHARS) // (SAMPLES - 1) for n in range(SAMPLES))

@@ -3,8 +3,11 @@ tables and identifiers. Every stage that edits or compares text asks here."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from typing import Literal, NamedTuple
+
+import polars as pl
 
 from corpus_assets.text import code
 from corpus_assets.text.file_kinds import is_page_or_settings
@@ -66,6 +69,18 @@ _IDENTIFIER = re.compile(
     re.X | re.I | re.A,
 )
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]++|\]\([^()\s]++\)|</?[a-z][^<>\n]{0,300}+>")
+# None of these spans two lines. Each has a gate: a rough pattern that is in every line it matches.
+_NO_PROSE = [
+    (_INLINE, r"[`$]|<code>|<kbd>|\\\("),
+    (_ADDRESS, r"https?://|www\.|\]\(|</?[a-z]"),
+    (
+        _IDENTIFIER,
+        r"(?i)10\.[0-9]{4,9}/|(?:git|hg)@|\.git|git[a-z0-9_.-]*/|bitbucket\.org/|huggingface\.co/"
+        r"|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{32}"
+        r"|(?:drivers?|versions?|ver|v|release|build|firmware|sdk|kernel|=|驱动|程序|版本号?|固件)"
+        r"[ .:：为是]{0,2}(?:is |to )?[0-9]+\.[0-9]",
+    ),
+]
 _DIGITAL = [
     re.compile(pattern)
     for pattern in (
@@ -118,10 +133,26 @@ def identifiers(line: str) -> Iterator[Span]:
 
 def prose_of(text: str) -> str:
     """The text without its code, formulas, addresses and tags. Cells and values are words too."""
+    text = _without_blocks(text)
+    for pattern, _ in _NO_PROSE:
+        text = pattern.sub(" ", text)
+    return text
+
+
+def proses_of(texts: Iterable[str]) -> list[str]:
+    """`prose_of` for many texts, at less cost: Python searches only the lines that pass a gate."""
+    split = [_without_blocks(text).split("\n") for text in texts]
+    column = pl.Series(list(chain.from_iterable(split)), dtype=pl.String)
+    for pattern, gate in _NO_PROSE:
+        if len(rows := column.str.contains(gate).arg_true()):
+            column.scatter(rows, [pattern.sub(" ", line) for line in column.gather(rows)])
+    left = iter(column.to_list())
+    return ["\n".join(islice(left, len(each))) for each in split]
+
+
+def _without_blocks(text: str) -> str:
     blocks = [] if is_page_or_settings(text) else Protected(text, ["table", "figures"]).blocks
-    return _IDENTIFIER.sub(
-        " ", _ADDRESS.sub(" ", _INLINE.sub(" ", " ".join(between(text, blocks))))
-    )
+    return " ".join(between(text, blocks))
 
 
 def is_born_digital(text: str) -> bool:

@@ -4,9 +4,11 @@ import ast
 import time
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from corpus_assets.stages.truncate import cut_outside_code
-from corpus_assets.text.protected import Protected, identifiers, inline
+from corpus_assets.text.protected import Protected, identifiers, inline, prose_of, proses_of
 from corpus_assets_tests.project import english
 
 PROSE = "The pump was opened and each of its seals was looked at with care."
@@ -147,3 +149,21 @@ def test_references_and_addresses_in_sentences_stay(project, stage):
     text = "\n\n".join(f"{PROSE}\n\n{each}" for each in own)
     project.write("data/a.jsonl", [f"www.reprints.example.com\n\n{text}"])
     assert project.recipe(stage).build().texts[0].strip() == text
+
+
+NO_PROSE = [
+    *("`x`", "<kbd>k</kbd>", "<code>c</code>", "$a_1$", r"\(a\)", "<b>", "</b>", "](a.md)"),
+    *("http://a.b", "www.a.b", "10.1000/x", "hg@a.b:c/d", "me@a.b:c.git", "a.b/c.GIT"),
+    *("gitee.com/a/b", "gitea.a.b/c", "bitbucket.org/a/b", "huggingface.co/a/b", "a1" * 16),
+    *("01234567-89ab-cdef-0123-456789abcdef", "Drivers: 1.2", "version is 1.2", "v1.2", "a>=1.2"),
+    *(f"{word} to 1.2" for word in ("ver", "release", "build", "firmware", "SDK", "kernel")),
+    *("驱动程序：1.2", "驱动1.2", "版本号为1.2", "版本 1.2", "固件是1.2"),
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.lists(st.sampled_from([*NO_PROSE, *"v \n\n", "1.2", "\n```\n"])), max_size=3))
+@example([["See ", each, " here."] for each in NO_PROSE])
+def test_the_gates_leave_the_same_prose(parts):
+    texts = ["".join(each) for each in parts]
+    assert proses_of(texts) == [prose_of(text) for text in texts]

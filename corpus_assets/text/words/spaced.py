@@ -50,6 +50,9 @@ LONGEST = 6
 DOT, COMMA, MINUS, PLUS, PERCENT, SLASH, AT, COLON = map(ord, ".,-+%/@:")
 APOSTROPHES, OPERATORS, JOINERS = (tuple(map(ord, each)) for each in ("'’", "+-*^", ":<>=/"))
 
+# For a kernel that allocates nothing. Without this, each call would count references to its arrays.
+_step = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
+
 
 def cuts(offsets: np.ndarray, points: np.ndarray, language: str) -> np.ndarray:
     """True for each character that starts a token without a space before it."""
@@ -90,7 +93,7 @@ def _cuts(
     return out
 
 
-@njit(cache=True, nogil=True)
+@_step
 def _strip(
     text: np.ndarray, start: int, end: int, table: np.ndarray, special: np.ndarray, out: np.ndarray
 ) -> tuple[int, int]:
@@ -115,7 +118,7 @@ def _strip(
     return start, end
 
 
-@njit(cache=True, nogil=True)
+@_step
 def _suffix(text: np.ndarray, start: int, end: int, table: np.ndarray, special: np.ndarray) -> int:
     """The length of the token that comes off the end of a piece, or 0."""
     last, before = text[end - 1], text[end - 2]
@@ -143,7 +146,7 @@ def _suffix(text: np.ndarray, start: int, end: int, table: np.ndarray, special: 
     return 0
 
 
-@njit(cache=True, nogil=True)
+@_step
 def _is_special(text: np.ndarray, start: int, end: int, role: int, special: np.ndarray) -> bool:
     if end - start > LONGEST:
         return False
@@ -154,7 +157,7 @@ def _is_special(text: np.ndarray, start: int, end: int, role: int, special: np.n
     return place < len(special) and special[place] == packed
 
 
-@njit(cache=True, nogil=True)
+@_step
 def _is_address(text: np.ndarray, start: int, end: int, table: np.ndarray) -> bool:
     """Whether a piece starts with a scheme, or with a host that ends in `.com` or the like."""
     ending = -1  # the lower-case letters since the last dot, or -1 after anything else
@@ -175,7 +178,7 @@ def _is_address(text: np.ndarray, start: int, end: int, table: np.ndarray) -> bo
     return ending >= 2
 
 
-@njit(cache=True, nogil=True)
+@_step
 def _cut_inside(
     text: np.ndarray, start: int, end: int, table: np.ndarray, habits: int, out: np.ndarray
 ) -> None:
