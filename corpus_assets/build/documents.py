@@ -1,19 +1,22 @@
 """The `documents` step: a partition's share of the source files."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import groupby
-
-import numpy as np
+from itertools import groupby, islice
 
 from corpus_assets.build import checks, ingest, reading_checks
 from corpus_assets.build.last_seen import folder_of, still_there
+from corpus_assets.build.parts import Cutter
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import Inputs, PartitionStep, Step
+from corpus_assets.build.survey import lowest_ranks
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import DOCUMENTS
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
+from corpus_assets.engine import Engine
 from corpus_assets.sources.documents import Reading, read_documents
 from corpus_assets.sources.sampling import draw
 from corpus_assets.store.manifest import STILL_THERE, Manifest
@@ -62,14 +65,12 @@ class DocumentsStep(PartitionStep):
         by_entry = groupby(
             self.workspace.feeding[partition], lambda reading: reading.files[0].entry
         )
-        tasks = [task for _, readings in by_entry for task in self._tasks(list(readings))]
-        size = sum(task.reading.size for task in tasks)
+        cutter = Cutter(runtime.engine, self.workspace.feeding[partition])
+        tasks = [t for _, each in by_entry for t in self._tasks(list(each), runtime.engine, cutter)]
         self.workspace.remember_sources()
         done, shards, passed_over, expected = [], [], 0, 0
         folders: set[tuple[str, str]] = set()
-        work = partial(ingest.ingest, threads=runtime.engine.spare_threads(len(tasks)))
-        native = all(task.reading.is_native for task in tasks)
-        for task, receipt in zip(tasks, runtime.engine.map(work, tasks, size, native), strict=True):
+        for task, receipt in zip(tasks, _receipts(tasks, cutter, runtime), strict=True):
             home = task.reading.partitions.index(partition)
             first = task.reading.files[0]
             named = {"dataset": first.dataset, "corpus": first.corpus, "first_file": first.label}
@@ -78,7 +79,6 @@ class DocumentsStep(PartitionStep):
             expected += receipt.left_for(home)
             passed_over += receipt.passed_over.get(home, 0)
             done.append((task.reading, receipt))
-            runtime.progress(len(done), len(tasks))
         counts = Counts.total(shard.counts for shard in shards)
         counts.rows_in = expected
         files = sum(len(reading.files) for reading in self.workspace.feeding[partition])
@@ -108,13 +108,14 @@ class DocumentsStep(PartitionStep):
         missing = still_there(previous, fed, *self.workspace.folders)
         return [*super().compared(partition, manifest, previous), missing]
 
-    def _tasks(self, readings: list[Reading]) -> list[ingest.Task]:
+    def _tasks(self, readings: list[Reading], engine: Engine, cutter: Cutter) -> list[ingest.Task]:
         """For one entry. It draws for all the partitions that these files feed, so that the
         first partition's task serves the others too."""
         first, seed = readings[0], self.workspace.recipe.seed
         if (name := (first.files[0].entry, *first.partitions)) not in self._planned:
+            ranks = partial(lowest_ranks, self.workspace.store, seed, engine, cutter)
             draws = {
-                home: draw(readings, size, seed, partial(self._ranks, home), self._is_broken)
+                home: draw(readings, size, seed, partial(ranks, home, size), self._is_broken)
                 for home, partition in enumerate(first.partitions)
                 if (size := first.source.sample_of(partition)) is not None
             }
@@ -133,6 +134,32 @@ class DocumentsStep(PartitionStep):
         first = next(read_documents(reading, []), None)
         return first is not None and first["reason"][0] == "unreadable_file"
 
-    def _ranks(self, home: int, reading: Reading) -> np.ndarray:
-        candidates = ingest.survey(self.workspace.store, reading, self.workspace.recipe.seed)
-        return candidates.filter(home=home)["rank"].to_numpy()
+
+def _receipts(tasks: list[ingest.Task], cutter: Cutter, runtime: Runtime) -> list[ingest.Receipt]:
+    """A task with a large file runs in parts, and its receipt is joined from theirs."""
+    engine = runtime.engine
+
+    def run(tasks: list[ingest.Task]) -> Iterator[ingest.Receipt]:
+        work = partial(ingest.ingest, threads=engine.spare_threads(len(tasks)))
+        size = sum(task.reading.size for task in tasks)
+        native = all(task.reading.is_native for task in tasks)
+        for done, receipt in enumerate(engine.map(work, tasks, size, native), 1):
+            runtime.progress(done, len(tasks))
+            yield receipt
+
+    large = [index for index, task in enumerate(tasks) if cutter.is_large(task.reading)]
+    stored = engine.in_threads(ingest.stored, [tasks[index] for index in large])
+    found = {index: each for index, each in zip(large, stored, strict=True) if each}
+    to_do = [index for index in range(len(tasks)) if index not in found]
+    parts = dict(zip(to_do, cutter.parts([tasks[index].reading for index in to_do]), strict=True))
+    receipts = iter(list(run([replace(tasks[n], reading=r) for n in to_do for r in parts[n]])))
+    for index, task in ((index, tasks[index]) for index in to_do):
+        own = list(islice(receipts, len(parts[index])))
+        if len(own) == 1:
+            found[index] = own[0]
+        elif whole := ingest.joined(list(zip(parts[index], own, strict=True))):
+            task.store.write_json(task.name, whole)
+            found[index] = whole
+    broken = [index for index in to_do if index not in found]
+    found.update(zip(broken, run([tasks[index] for index in broken]), strict=True))
+    return [found[index] for index in range(len(tasks))]

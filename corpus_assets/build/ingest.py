@@ -1,10 +1,10 @@
-"""The tasks of the `documents` step: reading source files into shards, and ranking their records so
-that a sample can be drawn."""
+"""The tasks of the `documents` step: reading source files into shards."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
+from itertools import groupby
 
 import polars as pl
 from pydantic import BaseModel
@@ -42,6 +42,16 @@ class Task:
     # sample, or None if the sample takes no document from this reading.
     sampled: dict[int, int | None]
 
+    @property
+    def name(self) -> str:
+        sample = (self.seed, self.sampled) if self.sampled else None
+        return receipt_name(self.reading, self.reading.identity, sample)
+
+
+def receipt_name(reading: Reading, *made_from: object) -> str:
+    span = [astuple(reading.span)] if reading.span else []
+    return f"receipts/{cache_key(VERSION, *made_from, *span)}"
+
 
 class Receipt(BaseModel):
     """The stored result of one task. Its keys are indexes into the reading's `partitions`."""
@@ -53,6 +63,7 @@ class Receipt(BaseModel):
     unreadable: int = 0
     first_unreadable: str | None = None
     broken_files: list[str] = []
+    broke: bool = False  # a file could not be read to its end
     scans: list[str] = []  # the files that need OCR
     unlisted: dict[str, int] = {}  # documents in a language that the recipe could list
 
@@ -63,11 +74,13 @@ class Receipt(BaseModel):
         return self.in_files - taken - sum(self.passed_over.values())
 
 
+def stored(task: Task) -> Receipt | None:
+    return task.store.read_intact(task.name, Receipt, _files)
+
+
 def ingest(task: Task, threads: int = 1) -> Receipt:
-    sample = (task.seed, task.sampled) if task.sampled else None
-    name = f"receipts/{cache_key(VERSION, task.reading.identity, sample)}"
-    if stored := task.store.read_intact(name, Receipt, _files):
-        return stored
+    if earlier := stored(task):
+        return earlier
     receipt = Receipt()
     pandera()
     with Threads(threads) as writers:
@@ -75,8 +88,31 @@ def ingest(task: Task, threads: int = 1) -> Receipt:
             partial(_written, task), _tables(task, receipt, threads)
         ):
             receipt.shards.setdefault(home, []).append(shard)
-    task.store.write_json(name, receipt)
+    task.store.write_json(task.name, receipt)
     return receipt
+
+
+def joined(parts: list[tuple[Reading, Receipt]]) -> Receipt | None:
+    """What one task would have given for all these parts. None if a span broke or was miscounted:
+    only reading the file from its start can then tell where it ends."""
+    if any(part.span and (its.broke or its.records != part.span.records) for part, its in parts):
+        return None
+    whole = Receipt()
+    for _, its in parts:
+        for home, shards in its.shards.items():
+            whole.shards.setdefault(home, []).extend(shards)
+        whole.passed_over = dict(Counter(whole.passed_over) + Counter(its.passed_over))
+        whole.unlisted = dict(Counter(whole.unlisted) + Counter(its.unlisted))
+        whole.in_files += its.in_files
+        whole.records += its.records
+        whole.unreadable += its.unreadable
+        whole.first_unreadable = whole.first_unreadable or its.first_unreadable
+        whole.broke |= its.broke
+        whole.scans += its.scans
+    for _, of_a_file in groupby(parts, lambda pair: pair[0].files[0].reached):
+        broken = [its.broken_files for _, its in of_a_file]
+        whole.broken_files += broken[0] if all(broken) else []
+    return whole
 
 
 def _tables(task: Task, receipt: Receipt, threads: int) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -92,7 +128,13 @@ def _tables(task: Task, receipt: Receipt, threads: int) -> Iterator[tuple[int, p
         return sum(frame.estimated_size() for frame in held[home])
 
     def released(home: int) -> tuple[int, pl.DataFrame]:
-        return home, pl.concat(held.pop(home))
+        table = pl.concat(held.pop(home))
+        if len(table) > SHARD_ROWS:
+            held[home].append(table[SHARD_ROWS:])
+        return home, table[:SHARD_ROWS]
+
+    def is_full(home: int) -> bool:
+        return home in held and (size(home) >= full or sum(map(len, held[home])) >= SHARD_ROWS)
 
     for frame in while_open(read_documents(task.reading, in_files, threads)):
         tally.append(_tally(frame))
@@ -105,8 +147,8 @@ def _tables(task: Task, receipt: Receipt, threads: int) -> Iterator[tuple[int, p
             receipt.passed_over[home] = receipt.passed_over.get(home, 0) + len(part) - len(taken)
             if len(taken):
                 held[home].append(taken)
-                if size(home) >= full or sum(map(len, held[home])) >= SHARD_ROWS:
-                    yield released(home)
+            while is_full(home):
+                yield released(home)
         while sum(map(size, held)) >= HELD_BYTES:
             yield released(max(held, key=size))
     yield from map(released, list(held))
@@ -162,23 +204,9 @@ def _note_problems(receipt: Receipt, tally: pl.DataFrame) -> None:
     )
     for label, records, unreadable, first, broke in files.iter_rows():
         receipt.records += records
+        receipt.broke |= bool(broke)
         receipt.unreadable += unreadable
         if unreadable and not receipt.first_unreadable:
             receipt.first_unreadable = f"{label}, {first}"
         if broke or unreadable == records:
             receipt.broken_files.append(f"{label}: {broke or first}")
-
-
-def survey(store: Store, reading: Reading, seed: int) -> pl.DataFrame:
-    """For each document that a sample could take: its partition's index (`home`) and its `rank`. No
-    text is stored."""
-    name = f"receipts/{cache_key(VERSION, 'survey', reading.identity, seed)}"
-    if stored := store.read_intact(name, File, lambda file: [file]):
-        return store.read_table(stored)
-    parts = [pl.DataFrame(schema={"home": pl.Int32, "rank": pl.UInt64})]
-    for frame in while_open(read_documents(reading, [])):
-        candidates = frame.select("key", "home").filter(frame["reason"].is_null())
-        parts.append(candidates.select("home", ranks(candidates["key"], seed, "sample")))
-    table = pl.concat(parts)
-    store.write_json(name, store.write_table(table))
-    return table

@@ -49,7 +49,7 @@ class Parquet(ArrowReader, SelfDescribing):
     extensions: ClassVar[tuple[str, ...]] = (".parquet",)
 
     def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
-        return parquet_frames(file.path, wanted)
+        return parquet_frames(file.path, wanted, file.span)
 
     def fields(self, file: InputFile) -> list[str]:
         return parquet_columns(file.path)
@@ -76,10 +76,10 @@ class JsonLines(ArrowReader):
         return json_records(file.open_text, file.text_fields, by_lines)
 
     def frames(self, file: InputFile, wanted: Wanted) -> Iterator[pl.DataFrame]:
-        line, by_lines = 0, has_lines(file.open_text, self.expects_lines)
+        line, by_lines = 0, bool(file.span) or has_lines(file.open_text, self.expects_lines)
         if by_lines:
             with file.open_text() as stream:
-                for frame in regular_frames(stream, wanted):
+                for frame in regular_frames(stream, wanted, file.threads):
                     if frame is None:
                         break
                     line = frame["line"][-1]

@@ -17,6 +17,7 @@ from corpus_assets.readers.formats import ArrowReader, SelfDescribing
 from corpus_assets.readers.framing import BROKEN, framed
 from corpus_assets.readers.html_columns import without_html
 from corpus_assets.readers.registry import READERS, Format
+from corpus_assets.readers.spans import Span
 from corpus_assets.readers.streams import InputFile
 from corpus_assets.readers.templates import part, rendered
 
@@ -42,10 +43,11 @@ def read_frames(
     wanted: Wanted,
     known: Mapping[str, str] = {},
     threads: int = 1,
+    span: Span | None = None,
 ) -> Iterator[pl.DataFrame]:
     """`known` fills columns of the frame where a record has no value."""
     reader = READERS[format]()
-    file = replace(_input(path, name, format, encoding, wanted), threads=threads)
+    file = replace(_input(path, name, format, encoding, wanted), threads=threads, span=span)
     if isinstance(reader, ArrowReader):
         frames = reader.frames(file, wanted)
     else:
@@ -53,6 +55,8 @@ def read_frames(
     line = 0
     try:
         for frame in frames:
+            if span:
+                frame = frame.with_columns(frame["line"] + span.lines_before)
             line = frame["line"][-1]
             yield _refusing_large(_with_text(without_html(_filled(frame, known), wanted), wanted))
     except BROKEN as error:

@@ -7,6 +7,7 @@ that can say which line is wrong and why.
 import io
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -16,6 +17,7 @@ import pyarrow as pa
 import pyarrow.json
 from pydantic_core import from_json
 
+from corpus_assets.engine.threads import Threads
 from corpus_assets.readers.fields import (
     Form,
     Wanted,
@@ -29,26 +31,48 @@ from corpus_assets.readers.streams import DAMAGED
 
 BLOCK_BYTES = 4 * 2**20
 ARROW_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+MOST_ROWS = 2**16  # of a frame, whose every column costs 16 bytes a row
 FIRST_LINES = 100
 MOST_FIELDS = 200
 
 
-def regular_frames(stream: TextIO, wanted: Wanted) -> Iterator[pl.DataFrame | None]:
-    """Ends with None if lines remain that it cannot read."""
-    source: Any = stream.buffer
-    schema, line = None, 1
+def regular_frames(
+    stream: TextIO, wanted: Wanted, threads: int = 1
+) -> Iterator[pl.DataFrame | None]:
+    """Ends with None if lines remain that it cannot read. With several threads, this one only
+    reads and unpacks."""
+    line, unread = 1, blocks(stream.buffer)
     try:
         if stream.encoding != "utf-8":
             raise ValueError("Arrow reads only UTF-8")
-        while block := source.read(BLOCK_BYTES):
-            block += (rest := source.readline(BLOCK_BYTES))
-            if len(rest) == BLOCK_BYTES:
-                raise ValueError("a line may be too long to hold")
-            schema = _schema(block) if schema is None else schema
-            yield (frame := _frame(_table(block, schema), line, wanted))
-            line += len(frame)
+        if not (first := list(islice(unread, 1))):
+            return
+        parse = partial(_table, schema=_schema(first[0]))
+        with Threads(threads) as parsers:
+            for table in parsers.in_order(parse, chain([first.pop()], unread)):
+                for start in range(0, len(table), MOST_ROWS):
+                    yield (frame := _frame(table.slice(start, MOST_ROWS), line, wanted))
+                    line += len(frame)
     except (ValueError, TypeError, OverflowError, OSError, pa.ArrowException, *DAMAGED):
         yield None
+
+
+def blocks(source: Any) -> Iterator[bytes]:
+    """Each ends where a line does."""
+    while block := source.read(BLOCK_BYTES):
+        if len(rest := source.readline(BLOCK_BYTES)) == BLOCK_BYTES:
+            raise ValueError("a line may be too long to hold")
+        yield block + rest
+
+
+def objects_in(block: bytes) -> int:
+    """The number of its lines, each of which must start as an object does."""
+    content = np.frombuffer(block, np.uint8)
+    firsts = content[np.append(0, np.flatnonzero(content[:-1] == ord("\n")) + 1)]
+    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
+    if lone_return or (firsts != ord("{")).any():
+        raise ValueError("a line is no object")
+    return len(firsts)
 
 
 def _schema(block: bytes) -> pa.Schema:
@@ -78,19 +102,14 @@ def _type_of(values: list[Any]) -> pa.DataType:
 
 
 def _table(block: bytes, schema: pa.Schema) -> pa.Table:
-    content = np.frombuffer(block, np.uint8)
-    firsts = content[np.append(0, np.flatnonzero(content[:-1] == ord("\n")) + 1)]
-    lone_return = b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
-    # Before parsing: a line that is just `null` can crash Arrow.
-    if lone_return or (firsts != ord("{")).any():
-        raise ValueError("a line is no object")
+    lines = objects_in(block)  # before parsing: a line that is just `null` can crash Arrow
     table = pa.json.read_json(
         pa.BufferReader(block),
         pa.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
         pa.json.ParseOptions(schema, unexpected_field_behavior="error"),
     )
     table.validate(full=True)
-    if len(firsts) != len(table):
+    if lines != len(table):
         raise ValueError("rows and lines are not one for one")
     return table
 

@@ -1,11 +1,10 @@
 """Reads Parquet and Arrow in batches of bounded bytes, and only the columns that are wanted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from corpus_assets.core.reader import BrokenFileError, Readable
 from corpus_assets.readers.fields import (
@@ -17,38 +16,52 @@ from corpus_assets.readers.fields import (
     path_to,
     types_in,
 )
+from corpus_assets.readers.parquet_batches import BATCH_BYTES, opened
+from corpus_assets.readers.spans import Span
 from corpus_assets.readers.streams import UNDECODED, seekable
 
-BATCH_BYTES = 4 * 2**20
 BATCH_ROWS = 4096
-
-
-@contextmanager
-def _opened(path: Readable) -> Iterator[pq.ParquetFile]:
-    with seekable(path) as stream:
-        yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+# Every span's task reads the whole footer, so a span is at least this many times as large.
+OVER_FOOTER = 50
 
 
 def parquet_columns(path: Readable) -> list[str]:
-    with _opened(path) as file:
-        return names_in(in_arrow(file.schema_arrow) or {}, in_arrow)
+    with opened(path) as file:
+        return names_in(in_arrow(file.schema) or {}, in_arrow)
 
 
 def parquet_rows(path: Readable) -> int:
-    with _opened(path) as file:
+    with opened(path) as file:
         return file.metadata.num_rows
 
 
-def parquet_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    def batches(columns: list[str]) -> Iterator[pa.RecordBatch]:
-        for index in range(file.num_row_groups):
-            group = file.metadata.row_group(index)
-            size = _batch_rows(group.num_rows, group.total_byte_size)
-            yield from file.iter_batches(size, [index], columns, use_threads=False)
-
-    with _opened(path) as file:
+def parquet_frames(
+    path: Readable, wanted: Wanted, span: Span | None = None
+) -> Iterator[pl.DataFrame]:
+    with opened(path) as file:
         if file.metadata.num_rows:
-            yield from _frames(file.schema_arrow, batches, wanted)
+            groups = range(span.start, span.stop) if span else range(file.metadata.num_row_groups)
+            paths = _paths(file.schema, wanted)
+            yield from _frames(file.tables(_columns(paths), groups), paths, wanted)
+
+
+def parquet_spans(path: Readable, wanted: Wanted, size: int) -> list[Span]:
+    """Runs of row groups whose wanted columns come to about `size` bytes, unpacked."""
+    with opened(path) as file:
+        footer, groups = file.metadata, range(file.metadata.num_row_groups)
+        chunks = file.chunks(_columns(_paths(file.schema, wanted)), groups)
+        sizes = [sum(each.total_uncompressed_size for each in group) for group in chunks]
+    rows = [footer.row_group(index).num_rows for index in groups]
+    if sum(rows) != footer.num_rows:
+        return []
+    size = max(size, OVER_FOOTER * footer.serialized_size)
+    spans, start, held = [], 0, 0
+    for stop, its_size in enumerate(sizes, 1):
+        held += its_size
+        if stop == len(sizes) or held + sizes[stop] > size:
+            spans.append(Span(start, stop, count := sum(rows[start:stop]), count))
+            start, held = stop, 0
+    return spans
 
 
 @contextmanager
@@ -77,25 +90,38 @@ def arrow_frames(path: Readable, wanted: Wanted) -> Iterator[pl.DataFrame]:
             yield from (batch.slice(at, size) for at in range(0, len(batch), size))
 
     with _opened_arrow(path) as reader:
-        yield from _frames(reader.schema, batches, wanted)
+        paths = _paths(reader.schema, wanted)
+        columns = sorted({path[0] for each in paths.values() for path in each})
+        yield from _frames(batches(columns), paths, wanted)
 
 
 def _batch_rows(rows: int, size: int) -> int:
     return min(BATCH_ROWS, max(1, BATCH_BYTES * rows // max(1, size)))
 
 
-def _frames(
-    schema: pa.Schema, batches: Callable[[list[str]], Iterator[pa.RecordBatch]], wanted: Wanted
-) -> Iterator[pl.DataFrame]:
+def _paths(schema: pa.Schema, wanted: Wanted) -> dict[str, list[tuple]]:
+    """For each column of a frame, the fields of the file that can fill it."""
     fields = in_arrow(schema) or {}
-    paths = {
+    if not any(path_to(name, fields, in_arrow) for name in wanted.text_fields):
+        raise BrokenFileError(f"no `{wanted.text_fields[0]}` column among {', '.join(fields)}")
+    return {
         column: [found for name in names if (found := path_to(name, fields, in_arrow))]
         for column, names in wanted.columns.items()
     }
-    if not any(path_to(name, fields, in_arrow) for name in wanted.text_fields):
-        raise BrokenFileError(f"no `{wanted.text_fields[0]}` column among {', '.join(fields)}")
+
+
+def _columns(paths: dict[str, list[tuple]]) -> list[str]:
+    """As Parquet names them: `meta.url` is read without the rest of `meta`."""
+    every = {path for each in paths.values() for path in each}
+    outermost = (path for path in every if not any(path[:n] in every for n in range(len(path))))
+    return sorted(map(".".join, outermost))
+
+
+def _frames(
+    batches: Iterator[pa.Table | pa.RecordBatch], paths: dict[str, list[tuple]], wanted: Wanted
+) -> Iterator[pl.DataFrame]:
     row = 1
-    for batch in batches(sorted({found[0] for each in paths.values() for found in each})):
+    for batch in batches:
         yield _frame(batch, paths, row, wanted).match_to_schema(
             wanted.schema, missing_columns="insert"
         )

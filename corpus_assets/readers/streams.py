@@ -19,6 +19,7 @@ import webencodings
 
 from corpus_assets.core.reader import BrokenFileError, Problem, Readable, unreadable
 from corpus_assets.readers.archives import Member
+from corpus_assets.readers.spans import Span, span_text
 from corpus_assets.readers.web_pages import Extractor
 
 LARGEST_DOCUMENT = 64 * 2**20
@@ -124,6 +125,7 @@ class InputFile:
     text_fields: tuple[str, ...]  # several, if the source's `text` is a template
     extractor: Extractor = "careful"
     threads: int = 1  # how many the reader may use
+    span: Span | None = None  # the reader then numbers the lines from the span's start
 
     @property
     def text_field(self) -> str:
@@ -133,4 +135,4 @@ class InputFile:
         return open_bytes(self.path)
 
     def open_text(self) -> TextIO:
-        return open_text(self.path, self.encoding)
+        return span_text(self.path, self.span) if self.span else open_text(self.path, self.encoding)

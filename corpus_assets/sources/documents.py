@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ from corpus_assets.core.keys import code_identity, settings_identity
 from corpus_assets.core.languages import language_named
 from corpus_assets.core.partitions import Partition
 from corpus_assets.core.tables import Drop, decisions
+from corpus_assets.engine.threads import Threads
 from corpus_assets.readers import formats
 from corpus_assets.readers.exported import require_as_tagged
 from corpus_assets.readers.fields import Wanted, type_column
 from corpus_assets.readers.frames import read_frames
 from corpus_assets.readers.framing import FRAME_CHARS
 from corpus_assets.readers.parquet_frames import parquet_rows
+from corpus_assets.readers.spans import Span
 from corpus_assets.readers.templates import fields_in, part
 from corpus_assets.readers.web import Html
 from corpus_assets.sources.categories import nearest_categories
@@ -39,6 +42,7 @@ class Reading:
     category_spellings: dict[str, str]  # for a category that comes from a column
     carry: list[str]
     topics: dict[str, Category]  # for `category: auto`
+    span: Span | None = None  # if only this part of its one file is read
 
     @property
     def size(self) -> int:
@@ -123,20 +127,27 @@ def read_documents(
 ) -> Iterator[pl.DataFrame]:
     """Frames with the `documents` columns, and `home`: the index of the row's partition. Each
     file's number of records is added to `records`, for a check that none has gone missing."""
+    frames = _gathered(_located(reading, records, threads))
+    with Threads(1 if reading.topics else threads) as helpers:
+        yield from helpers.in_order(partial(_documents, reading=reading), frames)
+
+
+def _gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Small files wait for each other: a query costs far more than a row."""
     waiting: list[pl.DataFrame] = []
     size = 0.0
-    # Small files wait for each other: a query costs far more than a row.
-    for frame in _located(reading, records, threads):
+    for frame in frames:
         waiting.append(frame)
         if (size := size + frame.estimated_size()) >= FRAME_CHARS:
-            yield _documents(pl.concat(waiting, rechunk=True), reading)
+            yield pl.concat(waiting, rechunk=True)
             waiting, size = [], 0
     if waiting:
-        yield _documents(pl.concat(waiting, rechunk=True), reading)
+        yield pl.concat(waiting, rechunk=True)
 
 
 def _located(reading: Reading, records: list[int], threads: int) -> Iterator[pl.DataFrame]:
-    wanted = reading.wanted
+    wanted, encoding, span = reading.wanted, reading.source.encoding, reading.span
+    first = span.records_before if span else 0
     for file, selected in zip(reading.files, _selected_by_metadata(reading), strict=True):
         known = {
             column: "string" if column == type_column(name) else value
@@ -146,10 +157,11 @@ def _located(reading: Reading, records: list[int], threads: int) -> Iterator[pl.
         }
         known |= {"id": file.below} if file.reader.whole_file else {}
         if selected and not file.problem:
-            if file.checksum and isinstance(file.path, Path | S3Path):
+            # A file that is read in spans was checked when it was cut.
+            if file.checksum and isinstance(file.path, Path | S3Path) and not span:
                 require_as_tagged(file.path, file.checksum)
             frames = read_frames(
-                file.path, file.below, file.format, reading.source.encoding, wanted, known, threads
+                file.path, file.below, file.format, encoding, wanted, known, threads, span
             )
         else:
             row = (
@@ -158,7 +170,7 @@ def _located(reading: Reading, records: list[int], threads: int) -> Iterator[pl.
                 else {"line": 1}
             )
             frames = iter([pl.DataFrame([known | row], schema=wanted.schema)])
-        position, whole = 0, bool(selected and not file.problem)
+        position, whole = first, bool(selected and not file.problem)
         for frame in frames:
             whole = whole and frame["reason"][-1] != "unreadable_file"
             yield frame.with_columns(
@@ -169,7 +181,7 @@ def _located(reading: Reading, records: list[int], threads: int) -> Iterator[pl.
             position += len(frame)
         # Parquet's footer has the number, whatever the reader made of the file.
         declared = whole and file.reader is formats.Parquet and file.path.name.endswith(".parquet")
-        records.append(parquet_rows(file.path) if declared else position)
+        records.append(parquet_rows(file.path) if declared and not span else position - first)
 
 
 def _selected_by_metadata(reading: Reading) -> list[bool]:

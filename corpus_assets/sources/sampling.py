@@ -1,6 +1,7 @@
 """Chooses a partition's seeded sample while reading few of its files."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,11 +13,23 @@ POOL = 2
 EVERYTHING = 2**64 - 1
 
 
+@dataclass(frozen=True)
+class Ranks:
+    """How many documents a sample could take, and the lowest of their ranks, in order."""
+
+    candidates: int = 0
+    lowest: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+    def joined(self, other: "Ranks", size: int) -> "Ranks":
+        lowest = np.sort(np.concatenate([self.lowest, other.lowest]), kind="stable")[:size]
+        return Ranks(self.candidates + other.candidates, lowest)
+
+
 def draw(
     readings: list[Reading],
     size: int,
     seed: int,
-    ranks_in: Callable[[Reading], np.ndarray],
+    ranks_in: Callable[[Reading], Ranks],
     is_broken: Callable[[Reading], bool],
 ) -> dict[str, int]:
     """The sample is the `size` lowest ranks in the first readings of a seeded order.
@@ -30,17 +43,15 @@ def draw(
     }
     indexes = dict.fromkeys([*sorted(firsts.values()), *range(len(order))])
     chosen: list[Reading] = []
-    lowest, candidates = np.zeros(0, np.uint64), 0
+    found = Ranks()
     lacking = set(firsts)
     for index in indexes if size else []:
-        if (
-            bucket := order[index].files[0].quality_bucket
-        ) not in lacking and candidates >= POOL * size:
+        bucket = order[index].files[0].quality_bucket
+        if bucket not in lacking and found.candidates >= POOL * size:
             continue
         chosen.append(order[index])
-        if len(ranks := ranks_in(order[index])) or not is_broken(order[index]):
+        if (ranks := ranks_in(order[index])).candidates or not is_broken(order[index]):
             lacking.discard(bucket)
-        candidates += len(ranks)
-        lowest = np.sort(np.concatenate([lowest, ranks]))[:size]
-    highest = int(lowest[-1]) if candidates > size else EVERYTHING
+        found = found.joined(ranks, size)
+    highest = int(found.lowest[-1]) if found.candidates > size else EVERYTHING
     return {reading.files[0].reached: highest for reading in chosen}

@@ -199,7 +199,8 @@ def test_shards_of_mixed_types_have_one_schema(project):
     assert metas == {("7", None), ("x", 41.5)}
 
 
-def test_shards_are_cut_by_bytes(project):
+def test_shards_are_cut_by_bytes(project, monkeypatch):
+    monkeypatch.setattr("corpus_assets.build.parts.SPAN_BYTES", 2**30)  # one task reads it all
     project.write("data/a.jsonl", ["short", "x" * 40_000_000, *["y" * 200_000] * 200])
     project.recipe().build()
     sizes = [shard.counts.rows_out for shard in project.manifest("documents").shards]
