@@ -41,9 +41,13 @@ def _signed(forms: tuple[np.ndarray, np.ndarray]) -> pl.Series:
 
 def fingerprints_of(texts: pl.Series, signed: bool) -> pl.DataFrame:
     from corpus_assets.text.normalise import digests, normal_forms
+    from corpus_assets.text.utf8 import in_blocks
 
-    table = digests(forms := normal_forms(texts)).to_frame()
-    return table.with_columns(_signed(forms)) if signed else table
+    def of_block(block: pl.Series) -> pl.DataFrame:
+        table = digests(forms := normal_forms(block)).to_frame()
+        return table.with_columns(_signed(forms)) if signed else table
+
+    return pl.concat(map(of_block, in_blocks(texts)), rechunk=True)
 
 
 def on_disk(measurements: Measurements, name: str, dtype: Any, *shape: int) -> np.ndarray:

@@ -1,9 +1,10 @@
 """A text's normal form for comparison: its characters folded, and its white space collapsed."""
 
 import hashlib
+import sys
 import unicodedata
-from functools import cache
-from itertools import pairwise
+from functools import cache, partial
+from itertools import chain, filterfalse, pairwise
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,19 @@ import pyarrow as pa
 from numba import njit
 
 from corpus_assets.text.folding import ALIKE, han_variants
-from corpus_assets.text.utf8 import SPACE, buffers, classes, decode, encode, item, lower_case, put
+from corpus_assets.text.lanes import LANES, STOP, copy_until_stop, load, store
+from corpus_assets.text.utf8 import (
+    SPACE,
+    ascii_lower,
+    buffers,
+    classes,
+    decode,
+    is_within,
+    item,
+    longest,
+    lower_case,
+    put,
+)
 
 # The ranges of Unicode that have compatibility forms.
 WITH_FORMS = [
@@ -27,24 +40,44 @@ INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0e\ufe0f"
 SPELLINGS = dict.fromkeys(INVISIBLE, "") | dict.fromkeys("‐‑‒–−", "-") | ALIKE
 # The most bytes that one character folds to, and the byte that ends a run in the table of runs.
 LONGEST_RUN, END = 64, 0xFF
+# The table's entry for a space. And a byte that starts no character, for a space that is dropped.
+A_SPACE, DROPPED = 1 << 24 | ord(" "), np.uint8(STOP)
 
 Buffers = tuple[np.ndarray, np.ndarray]
 
 
+def _changes() -> dict[int, str]:
+    """What each character folds to, if that is not itself."""
+    lower, variants = lower_case(), han_variants() | SPELLINGS
+    cased = np.flatnonzero(lower != np.arange(len(lower), dtype=lower.dtype)).tolist()
+    lowered = {point: chr(lower[point]) for point in cased}
+    every = chain.from_iterable(map(chr, range(*block)) for block in WITH_FORMS)
+    chars = [*filterfalse(partial(unicodedata.is_normalized, "NFKD"), every), *variants]
+    chars = [char for char in chars if not unicodedata.decomposition(char).startswith(KEPT_APART)]
+    plain = unicodedata.normalize("NFKD", "\0".join(chars))
+    forms = plain.translate(lowered | str.maketrans(variants)).split("\0")
+    blanks = dict.fromkeys(np.flatnonzero(classes() & SPACE).tolist(), " ")
+    return (
+        lowered
+        | blanks
+        | {ord(c): form.strip() or form for c, form in zip(chars, forms, strict=True)}
+    )
+
+
 @cache
 def _folding() -> Buffers:
-    """What each code point folds to: one code point, or -n for the bytes from runs[n] on."""
-    table, variants = lower_case().astype(np.int32), han_variants() | SPELLINGS
-    table[classes() & SPACE > 0] = ord(" ")
-    runs, translation = bytearray([END]), str.maketrans(variants)
-    chars = (chr(point) for block in WITH_FORMS for point in range(*block))
-    for char in [*(c for c in chars if not unicodedata.is_normalized("NFKD", c)), *variants]:
-        if unicodedata.decomposition(char).startswith(KEPT_APART):
-            continue
-        plain = unicodedata.normalize("NFKD", char).translate(translation)
-        plain = "".join(each.lower()[0] for each in plain.strip() or plain)
-        table[ord(char)] = ord(plain) if len(plain) == 1 else -len(runs)
-        runs += b"" if len(plain) == 1 else plain.encode() + bytes([END])
+    """An entry for each code point: 0 if it stays; up to three bytes of UTF-8, with their number in
+    the fourth; or -n for the bytes from runs[n] on."""
+    runs, entries = bytearray([END]), {}
+    for point, form in _changes().items():
+        if len(form) == 1 and len(content := form.encode()) < 4:
+            entries[point] = len(content) << 24 | int.from_bytes(content, "little")
+        else:
+            entries[point] = -len(runs)
+            runs += form.encode()
+            runs.append(END)
+    table = np.zeros(sys.maxunicode + 1, np.int32)
+    table[list(entries)] = list(entries.values())
     return table, np.frombuffer(runs, np.uint8)
 
 
@@ -90,25 +123,51 @@ def _fold(
     ends: np.ndarray,
 ) -> bool:
     """Returns False if `out` is too short."""
-    end = 0
+    text, end = np.empty(longest(offsets) + LANES + 1, np.uint8), 0
     for row in range(len(offsets) - 1):
-        at, stop, after_space = offsets[row], offsets[row + 1], True
-        while at < stop:
-            point, at = decode(data, at)
-            point = np.int64(item(table, point))
-            if point >= 0x80:
-                end, after_space = encode(point, out, end), False
-            elif point >= 0:  # without a branch on the character, which would mispredict
-                put(out, end, point)
-                end += (point != 32) | ~after_space
-                after_space = point == 32
-            elif len(out) - end < (offsets[-1] - at) * 3 // 2 + LONGEST_RUN:
+        at, length, after_space = 0, offsets[row + 1] - offsets[row], True
+        _fold_ascii(data, offsets[row], length, text)
+        while at < length:
+            if item(text, at) <= STOP:
+                at += (item(text, at) == DROPPED) | (item(text, at) == 32) & after_space
+                copied = copy_until_stop(text, at, out, end)
+                at, end = at + copied, end + copied
+                after_space = item(text, at - 1) == 32 if copied else after_space
+                continue
+            start = at
+            point, at = decode(text, at)
+            entry = np.int64(item(table, point))
+            if entry == 0:
+                store(out, end, load(text, start))
+                end, after_space = end + at - start, False
+            elif entry > 0:
+                store(out, end, np.uint64(entry))
+                end += (entry >> 24) - ((entry == A_SPACE) & after_space)
+                after_space = entry == A_SPACE
+            elif len(out) - end < (offsets[-1] - offsets[row] - at) * 3 // 2 + LONGEST_RUN + LANES:
                 return False
             else:
-                while runs[-point] != END:
-                    put(out, end, runs[-point])
-                    end, point, after_space = end + 1, point - 1, False
+                while runs[-entry] != END:
+                    put(out, end, runs[-entry])
+                    end, entry, after_space = end + 1, entry - 1, False
         if after_space and end > ends[row]:
             end -= 1
         ends[row + 1] = end
     return True
+
+
+@njit(cache=True)
+def _fold_ascii(data: np.ndarray, start: int, length: int, text: np.ndarray) -> None:
+    """Copies a text with its ASCII folded, in a loop that is vectorised."""
+    if length:
+        put(text, 0, 32 if _is_space(item(data, start)) else ascii_lower(item(data, start)))
+    for i in range(1, length):
+        byte, before = item(data, start + i), item(data, start + i - 1)
+        space = DROPPED if _is_space(before) else np.uint8(32)
+        put(text, i, space if _is_space(byte) else ascii_lower(byte))
+    put(text, length, STOP)
+
+
+@njit(inline="always")
+def _is_space(byte: np.uint8) -> bool:
+    return is_within(byte, 0x09, 0x0D) | is_within(byte, 0x1C, 0x20)

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ MARK_RANGES = [(0x483, 0x1AAF), (0x1B00, 0x1CFF), (0x3099, 0x309A), (0xA800, 0xA
 ACCENTS = slice(0x300, 0x370)
 # No letter, digit or space lies beyond the first four planes of Unicode.
 IN_USE = 0x40000
+BLOCK_BYTES = 4 * 2**20
 
 
 def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -37,6 +39,14 @@ def buffers(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = array.buffers()
     ends = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
     return _read_only(ends), _read_only(np.frombuffer(data or b"", np.uint8))
+
+
+def in_blocks(texts: pl.Series) -> list[pl.Series]:
+    """Slices of about `BLOCK_BYTES`, and at least one. The copies that a kernel makes of a slice
+    reuse the same memory, where those of a whole shard would each need fresh pages."""
+    sizes = texts.str.len_bytes().fill_null(0).to_numpy()
+    cuts = np.flatnonzero(np.diff(sizes.cumsum() // BLOCK_BYTES)) + 1
+    return [texts[start:end] for start, end in pairwise([0, *cuts.tolist(), len(texts)])]
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -124,3 +134,29 @@ def encode(point: Any, out: np.ndarray, at: int) -> int:
     for i in range(1, more + 1):
         put(out, at + i, 0x80 | (point >> 6 * (more - i)) & 0x3F)
     return at + more + 1
+
+
+@njit(inline="always")
+def longest(offsets: np.ndarray) -> int:
+    """The bytes of the longest text."""
+    most = 0
+    for row in range(len(offsets) - 1):
+        most = max(most, offsets[row + 1] - offsets[row])
+    return most
+
+
+@njit(inline="always")
+def is_within(byte: Any, first: int, last: int) -> bool:
+    """In eight bits, so that a vector holds as many bytes as it can."""
+    return np.uint8(byte - np.uint8(first)) <= np.uint8(last - first)
+
+
+@njit(inline="always")
+def ascii_lower(byte: Any) -> Any:
+    return np.uint8(byte | np.uint8(32)) if is_within(byte, 0x41, 0x5A) else byte
+
+
+@njit(inline="always")
+def is_common_han(data: np.ndarray, at: int) -> bool:
+    """Whether the character there is one of U+4E00 to U+9FFF, which all have three bytes."""
+    return 0xE4B8 <= np.int64(item(data, at)) << 8 | np.int64(item(data, at + 1)) < 0xEA00

@@ -15,6 +15,9 @@ _PIECE = (
 ANY_TEXT = st.lists(_PIECE, min_size=1, max_size=5).flatmap(
     lambda pieces: st.lists(st.sampled_from(pieces), max_size=40).map("".join)
 )
+# Kernels take ASCII 64 bytes at a time, so these runs end on either side of such a boundary.
+_RUN = st.tuples(st.sampled_from([*"aZ7 \t\x1f.@[`{-é水", "Ab ", "b, "]), st.integers(1, 70))
+LONG_RUNS = st.lists(_RUN, max_size=8).map(lambda runs: "".join(each * n for each, n in runs))
 
 
 def within(char, ranges):

@@ -6,12 +6,13 @@ from datasketch import MinHash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.text.minhash import OPERATORS, one_byte_each, signatures, similarity
+from corpus_assets.text.minhash import GROUP_BYTES, one_byte_each, signatures, similarity
 from corpus_assets.text.normalise import normal_forms, normalised
+from corpus_assets.text.shingling import OPERATORS
 from corpus_assets.text.utf8 import SOUTHEAST_ASIAN
 from corpus_assets.text.xxh32 import STRIPE, xxh32
-from corpus_assets_tests.project import chinese
-from corpus_assets_tests.text.plain import ANY_TEXT, is_accent, is_han, is_mark, within
+from corpus_assets_tests.project import chinese, english
+from corpus_assets_tests.text.plain import ANY_TEXT, LONG_RUNS, is_accent, is_han, is_mark, within
 
 
 def is_operator(text, at):
@@ -52,8 +53,8 @@ def plain_shingles(text):
     return [" ".join(tokens[i : i + 5]).encode() for i in range(len(tokens) - 4)]
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(ANY_TEXT | st.text("a1 -*/<(])+≤水é", max_size=40))
+@settings(derandomize=True, deadline=None, max_examples=220)
+@given(ANY_TEXT | LONG_RUNS | st.text("a1 -*/<(])+≤水é", max_size=40))
 def test_signatures_have_the_bits_of_datasketch(text):
     theirs = MinHash(num_perm=128, hashfunc=xxhash.xxh32_intdigest)
     for shingle in (shingles := plain_shingles(text)):
@@ -61,6 +62,17 @@ def test_signatures_have_the_bits_of_datasketch(text):
     ours, counts = signatures(normal_forms(pl.Series([text])))
     assert ours[0].tolist() == theirs.hashvalues.tolist()
     assert counts[0] == len(shingles)
+
+
+def test_a_signature_does_not_depend_on_the_texts_beside_it():
+    texts = pl.Series(
+        [write(n, n) for n in (0, 3, 5, 900, 4, 40, 4000, 6) for write in (chinese, english)]
+    )
+    assert texts.str.len_bytes().sum() > 3 * GROUP_BYTES
+    for row, found in enumerate(zip(*signatures(normal_forms(texts)), strict=True)):
+        [values], [count] = signatures(normal_forms(texts[row : row + 1]))
+        assert (found[0].tolist(), found[1]) == (values.tolist(), count)
+        assert count == len(plain_shingles(texts[row]))
 
 
 @pytest.mark.parametrize("shared", [0, 150, 280])

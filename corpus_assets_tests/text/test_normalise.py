@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corpus_assets.text.folding import han_variants
 from corpus_assets.text.normalise import KEPT_APART, SPELLINGS, digests, normal_forms, normalised
-from corpus_assets_tests.text.plain import ANY_TEXT, lower
+from corpus_assets_tests.text.plain import ANY_TEXT, LONG_RUNS, lower
 
 VARIANTS = str.maketrans(han_variants() | SPELLINGS)
 
@@ -18,8 +18,12 @@ def folded(char):
     return lower(unicodedata.normalize("NFKD", char).translate(VARIANTS).strip())
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.lists(ANY_TEXT.filter(lambda text: all(ord(c) < 0x10000 for c in text)), max_size=4))
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.lists(
+        ANY_TEXT.filter(lambda text: all(ord(c) < 0x10000 for c in text)) | LONG_RUNS, max_size=4
+    )
+)
 @example(["Ⱥ" * 9, " ", "\u3000A\x1c\u00a0 b ", "ﷺ㎏" * 2000, "a \u200b b"])
 def test_the_kernel_agrees_with_plain_python(texts):
     expected = [" ".join("".join(map(folded, text)).split()) for text in texts]

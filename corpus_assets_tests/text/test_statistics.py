@@ -7,10 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpus_assets.text.statistics import LARGEST_TABLE, NAMES, statistics
+from corpus_assets.text import utf8
+from corpus_assets.text.grams import LARGEST_TABLE
+from corpus_assets.text.statistics import NAMES, statistics
 from corpus_assets.text.utf8 import UNSPACED_RANGES
 from corpus_assets_tests.project import english
-from corpus_assets_tests.text.plain import ANY_TEXT, is_accent, is_han, is_mark, lower, within
+from corpus_assets_tests.text.plain import (
+    ANY_TEXT,
+    LONG_RUNS,
+    is_accent,
+    is_han,
+    is_mark,
+    lower,
+    within,
+)
 
 
 def is_letter(char):
@@ -58,8 +68,8 @@ def measured(text):
     return dict(zip(NAMES, statistics(pl.Series([text])).row(0), strict=True))
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.lists(ANY_TEXT, max_size=4))
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(ANY_TEXT | LONG_RUNS, max_size=4))
 def test_the_kernel_agrees_with_plain_python(texts):
     found = statistics(pl.Series(["sliced off", *texts], dtype=pl.String)[1:])
     assert found.rows() == [plain_statistics(text) for text in texts]
@@ -69,6 +79,32 @@ def test_a_text_too_long_for_the_table_gets_the_same_values():
     text = english(1, 5000) * 36
     assert len(text) > LARGEST_TABLE
     assert tuple(measured(text).values()) == plain_statistics(text)
+
+
+def test_words_are_the_same_in_any_case_whatever_their_length():
+    words = [
+        "Kelvin",
+        "\u212aelvin",
+        "İt",
+        "it",
+        "É" * 3,
+        "é" * 3,
+        "A" * 16,
+        "a" * 16,
+        "B" * 17,
+        "b" * 17,
+    ]
+    first, second = (" ".join(words[start::2] + list("vwxyz")) for start in (0, 1))
+    assert measured(f"{first} {second}")["word_rep_ratio"] == 2 / 11
+
+
+def test_blocks_change_no_value(monkeypatch):
+    texts = pl.Series([english(seed, seed) for seed in range(40)])
+    whole = statistics(texts)
+    monkeypatch.setattr(utf8, "BLOCK_BYTES", 100)
+    assert len(utf8.in_blocks(texts)) > 10
+    assert statistics(texts).equals(whole)
+    assert statistics(texts[:0]).is_empty()
 
 
 def test_unspaced_chinese_repetition_is_word_repetition():
