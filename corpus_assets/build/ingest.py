@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from corpus_assets.build.shard_tasks import counts_of
-from corpus_assets.core.columns import DOCUMENTS, REWRITTEN, carried, carried_columns
+from corpus_assets.core.columns import DOCUMENTS, REWRITTEN, carried, carried_columns, dtypes
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.languages import LANGUAGES
@@ -176,8 +176,10 @@ def _written(task: Task, rows: tuple[int, pl.DataFrame]) -> tuple[int, Shard]:
     types = {name: common_type(table[type_column(name)].unique()) for name in typed}
     if table[carried("rewrite_model")].count():  # synthetic text says so, though nobody asked
         types |= dict.fromkeys(REWRITTEN, "string")
+    # Each column costs pandera time, and the source's own have nothing but a type to check.
+    own = dtypes(carried_columns(task.reading.carry))
     table = table.drop(map(type_column, typed))
-    table = validated(table, {**DOCUMENTS, **carried_columns(task.reading.carry)})
+    table = validated(table.drop(*own), DOCUMENTS).hstack(table.select(*own).match_to_schema(own))
     came = Counts(rows_out=len(table), chars_out=int(table["chars"].sum()))
     level = LANGUAGES[task.reading.partitions[home].language].zstd_level
     return home, Shard(

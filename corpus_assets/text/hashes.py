@@ -1,7 +1,5 @@
 """Hashes that name things: a document's key and its place in a seeded order."""
 
-from itertools import pairwise
-
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -21,10 +19,8 @@ def hash_of(words: str) -> int:
 
 def hashes_of(texts: pl.Series) -> pl.Series:
     """`hash_of` each text, and of nothing for a null. Unlike polars' own hash, it never changes."""
-    array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
-    ends = np.frombuffer(array.buffers()[1], np.int64)[array.offset :][: len(array) + 1].tolist()
-    data, digest = memoryview(array.buffers()[2] or b""), xxhash.xxh3_64_intdigest
-    return pl.Series(texts.name, [digest(data[a:b]) for a, b in pairwise(ends)], pl.UInt64)
+    digests = map(xxhash.xxh3_64_intdigest, texts.cast(pl.Binary).fill_null(b"").to_list())
+    return pl.Series(texts.name, np.fromiter(digests, np.uint64, len(texts)))
 
 
 def keys(path_hashes: pl.Series, positions: pl.Series) -> pl.Series:
