@@ -22,15 +22,16 @@ from corpus_assets.core.categories import BUILT_IN
 
 CATEGORIES, FILE_MB = 4, 32
 SHORT_CHARS = {"chinese": 175, "english": 500}
-LEAST_KEPT = 0.6
+LEAST_KEPT = 0.7
 
 
 def on_topics(real: Path, scratch: Path) -> pl.DataFrame:
+    """The real documents that the judge keeps."""
     names = [name for name, each in BUILT_IN.items() if each.description and (real / name).is_dir()]
     if not names:
         sys.exit(f"No folder in {real} is named for a built-in category.")
     sources = [{"path": str(real.resolve() / name), "category": name} for name in names]
-    build(write_recipe(scratch, categories=names, sources=sources))
+    build(write_recipe(scratch, categories=names, sources=sources, stages=["judge"]))
     return pl.read_parquet(scratch / "out/export/parquet/*.parquet")
 
 

@@ -39,9 +39,14 @@ def _phrases(category: Category) -> list[str]:
     return [f"{category.name}: {category.description}", *filter(None, parts)]
 
 
-def similarity(texts: np.ndarray, phrases: np.ndarray) -> np.ndarray:
-    """The mean of two cosines: to the average of a topic's phrases, and to its nearest phrase."""
-    return (texts @ unit(phrases.mean(axis=0)) + (texts @ phrases.T).max(axis=1)) / 2
+def similarity(texts: np.ndarray, topics: list[np.ndarray]) -> np.ndarray:
+    """A column for each topic, which is given as its phrases' vectors. It is the mean of two
+    cosines: to the average of the phrases, and to the nearest phrase."""
+    averages = unit(np.array([phrases.mean(axis=0) for phrases in topics]))
+    # One large product is much faster than one for each topic.
+    cosines = np.concatenate([*topics, averages]) @ texts.T
+    *by_phrase, by_average = np.split(cosines, np.cumsum([*map(len, topics)]))
+    return (by_average + [each.max(axis=0) for each in by_phrase]).T / 2
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

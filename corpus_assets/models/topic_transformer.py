@@ -58,7 +58,7 @@ class TransformerTopics:
         for turn in range(MAX_WINDOWS):
             sums[unsettled] += self._embed([windows[at][turn] for at in unsettled])
             read = unit(sums[unsettled])
-            similarities[unsettled] = np.column_stack([similarity(read, one) for one in vectors])
+            similarities[unsettled] = similarity(read, vectors)
             scores = similarities[:, 0] - similarities[:, 1:].max(axis=1)
             unsettled = [
                 at for at in unsettled if scores[at] < SETTLED and len(windows[at]) > turn + 1

@@ -74,8 +74,7 @@ def centred(vectors: np.ndarray, scripts: np.ndarray, centres: np.ndarray) -> np
 def similarities(vectors: np.ndarray, categories: list[Category]) -> np.ndarray:
     """The similarity of each vector to each category, with a column for each category."""
     phrases = phrases_of(categories)
-    found = (similarity(vectors, _phrase_vectors(tuple(phrases[c.name]))) for c in categories)
-    return np.column_stack(list(found))
+    return similarity(vectors, [_phrase_vectors(tuple(phrases[c.name])) for c in categories])
 
 
 @cache

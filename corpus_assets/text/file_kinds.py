@@ -2,6 +2,7 @@
 C that is mostly comments and directives."""
 
 import re
+from itertools import islice
 
 _PAGE = re.compile(r"\ufeff?\s*+<(?:!doctype html|html[ >])", re.I)
 # Of a file of settings, only the lines that start at the margin are looked at.
@@ -46,4 +47,6 @@ def is_braced(text: str) -> bool:
     if 2 * sum(map(len, _STYLE.findall(rest))) > len(rest):
         return True
     lines = [line[:100] + line[100:][-100:] for line in rest.split("\n") if line.strip()]
-    return bool(lines) and sum(bool(_BRACED.search(line)) for line in lines) >= 0.8 * len(lines)
+    # A fifth of the lines may be others. The search ends at the first one too many.
+    others = (line for line in lines if not _BRACED.search(line))
+    return bool(lines) and next(islice(others, len(lines) // 5, None), None) is None
