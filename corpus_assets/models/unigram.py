@@ -1,7 +1,7 @@
 """Cuts text into a unigram vocabulary's likeliest tokens, as SentencePiece does. It gives the ids
 of the `tokenizers` library, which is slower both to load and to run."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,19 +22,26 @@ _ID_BITS = np.uint64(20)
 _NO_TOKEN = np.uint64(2**20 - 1)
 _REMEMBERED = 2**16
 
+# For a kernel that allocates nothing. Without this, each call would count references to its arrays.
+_step = njit(cache=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
-class Unigram:
-    def __init__(self, pieces: pl.Series, scores: np.ndarray, unknown: int) -> None:
+
+class Vocabulary(NamedTuple):
+    table: np.ndarray
+    scores: np.ndarray
+    unknown: int
+    unknown_score: float
+
+    @classmethod
+    def of(cls, pieces: pl.Series, scores: np.ndarray, unknown: int) -> "Vocabulary":
         """`scores` are the pieces' log-probabilities, and `unknown` is an id."""
-        slots = 1 << int(pieces.str.len_chars().sum()).bit_length()
-        self._table = _table_of(*buffers(pieces), slots)
-        self._scores, self._unknown = np.array(scores, np.float64), unknown
-        self._unknown_score = self._scores.min() - UNKNOWN_PENALTY
+        table = _table_of(*buffers(pieces), 1 << int(pieces.str.len_chars().sum()).bit_length())
+        return cls(table, scores, unknown, float(scores.min()) - UNKNOWN_PENALTY)
 
-    def encode(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-        """The tokens of text i are ids[offsets[i]:offsets[i + 1]]. Returns offsets and ids."""
-        vocabulary = self._table, self._scores, self._unknown, self._unknown_score
-        return _encoded(*buffers(texts), SPACES, *vocabulary)
+
+def encode(texts: pl.Series, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """Returns offsets and ids. The tokens of text i are ids[offsets[i]:offsets[i + 1]]."""
+    return _encoded(*buffers(texts), SPACES, vocabulary)
 
 
 @njit(inline="always")
@@ -69,62 +76,60 @@ def _table_of(offsets: np.ndarray, data: np.ndarray, slots: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _encoded(
-    offsets: np.ndarray,
-    data: np.ndarray,
-    spaces: np.ndarray,
-    table: np.ndarray,
-    scores: np.ndarray,
-    unknown: int,
-    unknown_score: float,
+    offsets: np.ndarray, data: np.ndarray, spaces: np.ndarray, vocabulary: Vocabulary
 ) -> tuple[np.ndarray, np.ndarray]:
     ends = np.zeros(len(offsets), np.int64)
     ids = np.empty(offsets[-1] - offsets[0] + len(offsets), np.int32)
-    word = np.empty(len(ids) + 1, np.int32)
-    # Words come again, so each is remembered by its hash, with the span of `ids` that it gave.
-    hashes, spans = np.zeros(_REMEMBERED, np.uint64), np.zeros((_REMEMBERED, 2), np.int64)
-    count = 0
+    word, steps = np.empty(len(ids) + 1, np.int32), np.empty((len(ids) + 1, 2), np.int32)
+    best = np.empty(len(word))
+    # Words come again, so each is remembered: its hash, and the span of `ids` that it gave.
+    known, count = np.zeros((_REMEMBERED, 3), np.int64), 0
     for row in range(len(offsets) - 1):
         at, stop = offsets[row], offsets[row + 1]
         while at < stop:
-            point, at = decode(data, at)
-            if point < len(spaces) and item(spaces, point):
-                continue
-            word[0], word[1] = WORD_START, point
-            length, state = 1 if point == WORD_START else 2, _hashed(np.uint64(0), point)
-            while at < stop:
-                point, after = decode(data, at)
-                if point == WORD_START or (point < len(spaces) and item(spaces, point)):
-                    break
-                put(word, length, point)
-                length, at, state = length + 1, after, _hashed(state, point)
+            at, length, state = _next_word(data, at, stop, spaces, word)
             place = state % np.uint64(_REMEMBERED)
-            if hashes[place] == state:
-                for each in range(spans[place, 0], spans[place, 1]):
+            if known[place, 0] == np.int64(state):
+                for each in range(known[place, 1], known[place, 2]):
                     put(ids, count, item(ids, each))
                     count += 1
             else:
-                hashes[place], spans[place, 0] = state, count
-                count = _cut(word[:length], table, scores, unknown, unknown_score, ids, count)
-                spans[place, 1] = count
+                known[place, 0], known[place, 1] = np.int64(state), count
+                _find_best(word, length, vocabulary, best, steps)
+                known[place, 2] = count = _follow(steps, length, vocabulary.unknown, ids, count)
         ends[row + 1] = count
     return ends, ids[:count]
 
 
-@njit(cache=True, nogil=True)
-def _cut(
-    word: np.ndarray,
-    table: np.ndarray,
-    scores: np.ndarray,
-    unknown: int,
-    unknown_score: float,
-    ids: np.ndarray,
-    first: int,
-) -> int:
-    """Writes a word's tokens to `ids` from `first` on, and returns where they end."""
-    length = len(word)
-    # For each place in the word: the best score up to it, that way's last token, and its start.
-    best, steps = np.full(length + 1, -np.inf), np.empty((length + 1, 2), np.int32)
-    best[0] = 0.0
+@_step
+def _next_word(
+    data: np.ndarray, at: int, stop: int, spaces: np.ndarray, word: np.ndarray
+) -> tuple[int, int, Any]:
+    """Fills `word`. Returns the place after it, its length and its hash."""
+    length, state = 0, np.uint64(0)
+    while at < stop:
+        point, after = decode(data, at)
+        is_space = point < len(spaces) and item(spaces, point)
+        if length and (is_space or point == WORD_START):
+            break
+        at = after
+        if not is_space:
+            length, state = max(length, 1), _hashed(state, point)
+            put(word, length, point)
+            length += point != WORD_START
+    word[0] = WORD_START
+    return at, length, state
+
+
+@_step
+def _find_best(
+    word: np.ndarray, length: int, vocabulary: Vocabulary, best: np.ndarray, steps: np.ndarray
+) -> None:
+    """For each place in the word, finds the `best` score of tokens that end there. `steps` gets
+    the last of those tokens, and where it starts."""
+    table, scores, unknown, unknown_score = vocabulary
+    for place in range(length + 1):
+        put(best, place, -np.inf if place else 0.0)
     for start in range(length):
         state, so_far = np.uint64(0), item(best, start)
         for end in range(start + 1, length + 1):
@@ -139,10 +144,15 @@ def _cut(
                 steps[np.uint64(end), 0], steps[np.uint64(end), 1] = id, start
             if not entry:
                 break
-    # The way is read from its end. A run of unknown characters is one token.
+
+
+@_step
+def _follow(steps: np.ndarray, place: int, unknown: int, ids: np.ndarray, first: int) -> int:
+    """Follows the steps back from a word's end, and writes its tokens to `ids` from `first` on.
+    Returns where they end. A run of unknown characters is one token."""
     count = first
-    while length:
-        id, length = steps[length, 0], steps[length, 1]
+    while place:
+        id, place = steps[place, 0], steps[place, 1]
         if id != unknown or count == first or ids[count - 1] != unknown:
             ids[count] = id
             count += 1

@@ -9,7 +9,7 @@ from numba import njit
 from pydantic_core import from_json
 
 from corpus_assets.models.topic import unit
-from corpus_assets.models.unigram import Unigram
+from corpus_assets.models.unigram import Vocabulary, encode
 from corpus_assets.models.vector_files import TOKENIZER, WEIGHTS, fetched
 from corpus_assets.store.paths import AnyPath
 from corpus_assets.text.folding import folded
@@ -26,7 +26,7 @@ class WordVectors:
         vocabulary = tokenizer["model"]["vocab"]
         scores = np.array([score for _, score in vocabulary])
         pieces = pl.Series([piece for piece, _ in vocabulary])
-        self._tokenizer = Unigram(pieces, scores, tokenizer["model"]["unk_id"])
+        self._vocabulary = Vocabulary.of(pieces, scores, tokenizer["model"]["unk_id"])
         self._markers = "|".join(pl.escape_regex(t["content"]) for t in tokenizer["added_tokens"])
         self._weights = (COMMON / (COMMON + np.exp(scores))).astype(np.float32)
         self._table = _mapped(fetched(WEIGHTS, store), TENSOR)
@@ -36,8 +36,8 @@ class WordVectors:
         self._factors = np.zeros(len(scores), np.float32)
 
     def tokens(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-        """As `Unigram.encode`. A marker such as `<s>` says nothing of a topic, and is left out."""
-        return self._tokenizer.encode(folded(texts).str.replace_all(self._markers, " "))
+        """As `encode`. A marker such as `<s>` says nothing of a topic, and is left out."""
+        return encode(folded(texts).str.replace_all(self._markers, " "), self._vocabulary)
 
     def of(self, texts: pl.Series) -> np.ndarray:
         """Each text's unit vector, or zeros for a text without tokens."""
@@ -78,14 +78,24 @@ def _sums(
     """Sums each text's vectors, each centred and given its token's weight as its length. `factors`
     remembers what that multiplies a vector by. Threads that race to fill one write the same."""
     sums = np.zeros((len(offsets) - 1, len(centre)), np.float32)
+    for id in ids:
+        if not factors[id]:
+            squares = 0.0
+            for n in range(len(centre)):
+                squares += (table[id, n] - centre[n]) ** 2
+            factors[id] = weights[id] / max(np.sqrt(squares), 1e-12)
     for row in range(len(sums)):
-        for at in range(offsets[row], offsets[row + 1]):
-            id = ids[at]
-            if not factors[id]:
-                squares = 0.0
-                for n in range(len(centre)):
-                    squares += (table[id, n] - centre[n]) ** 2
-                factors[id] = weights[id] / max(np.sqrt(squares), 1e-12)
+        at, stop = offsets[row], offsets[row + 1]
+        # The time goes on waiting for memory, so four vectors are fetched at once.
+        while at + 4 <= stop:
+            a, b, c, d = ids[at], ids[at + 1], ids[at + 2], ids[at + 3]
+            of_a, of_b, of_c, of_d = factors[a], factors[b], factors[c], factors[d]
+            for n in range(len(centre)):
+                first = of_a * (table[a, n] - centre[n]) + of_b * (table[b, n] - centre[n])
+                second = of_c * (table[c, n] - centre[n]) + of_d * (table[d, n] - centre[n])
+                sums[row, n] += first + second
+            at += 4
+        for id in ids[at:stop]:
             factor = factors[id]
             for n in range(len(centre)):
                 sums[row, n] += factor * (table[id, n] - centre[n])

@@ -57,8 +57,10 @@ def _detected(texts: pl.Series, listed: Sequence[str]) -> tuple[pl.Series, pl.Se
     heads = texts.str.head(EXCERPT).fill_null("")
     # CLD2 refuses control characters and non-characters.
     excerpts = heads.str.replace_all(r"\p{C}", " ").to_list()
-    in_words = pl.select(count(pl.lit(heads), ALPHABETS, WORD)).to_series().to_list()
-    rows = zip(excerpts, in_words, *counts(heads, [HAN, KANA, HANGUL, LATIN, LETTER]), strict=True)
+    of_alphabets, *scripts = counts(heads, [ALPHABETS, HAN, KANA, HANGUL, LATIN, LETTER])
+    some = heads.set(pl.Series(of_alphabets, dtype=pl.Int64) < WORD, "")  # the rest need no search
+    in_words = pl.select(count(pl.lit(some), ALPHABETS, WORD)).to_series().to_list()
+    rows = zip(excerpts, in_words, *scripts, strict=True)
     found: list[tuple[str | None, bool]] = []
     for excerpt, alphabets, han, kana, hangul, latin, has_letters in rows:
         owner = owner_of_han(excerpt, han, kana, hangul)
