@@ -137,7 +137,7 @@ def _find_best(
             entry = table[_slot(table, state)]
             id, score = unknown, unknown_score if end == start + 1 else -np.inf
             if entry and entry & _NO_TOKEN != _NO_TOKEN:
-                id = np.int64(entry & _NO_TOKEN)
+                id = int(np.int64(entry & _NO_TOKEN))
                 score = item(scores, id)
             if so_far + score > item(best, end):
                 put(best, end, so_far + score)

@@ -55,7 +55,7 @@ def _downloaded(copy: S3Path) -> Path:
 
     path = cached_assets_path("corpus-assets", MODEL) / copy.name
     with FileLock(path.with_name(f"{path.name}.lock")):
-        if not path.exists() or path.stat().st_size != copy.stat().size:
+        if not path.exists() or path.stat().st_size != copy.stat().st_size:
             with copy.open() as source, path.open("wb") as target:
                 shutil.copyfileobj(source, target, 2**24)
     return path
