@@ -1,28 +1,36 @@
 """The steps that account for the documents: the ledger and the audit."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from corpus_assets.build import checks
+from corpus_assets.build import checks, sorting
 from corpus_assets.build.audit import AUDIT_ROWS, audit_of
 from corpus_assets.build.ledger import LEDGER, ledger_of
-from corpus_assets.build.ordering import in_source_order
+from corpus_assets.build.numbered import write_numbered
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import dtypes
 from corpus_assets.core.counts import Check, Counts
+from corpus_assets.core.export import Rows
 from corpus_assets.core.keys import cache_key
 from corpus_assets.core.partitions import Partition
 from corpus_assets.exports.files import write_parquet
+from corpus_assets.store.exchange import exchanging
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Manifest, Shard
-from corpus_assets.store.publishing import store_folder
+from corpus_assets.store.source_order import SourceOrder
+from corpus_assets.text.hashes import hexadecimal
 
 FILE_BYTES = 256 * 2**20
+TableOf = Callable[[Store, Shard], pl.DataFrame]
 
 
 class _AccountStep(CorpusStep):
@@ -36,26 +44,51 @@ class _AccountStep(CorpusStep):
         }
 
     def _written(
-        self, table_of: Callable[[Store, Shard], pl.DataFrame], inputs: Inputs, runtime: Runtime
-    ) -> Manifest:
-        store, shards, counts = self.workspace.store, self.upstream[-1].shards(inputs), Counts()
+        self, table_of: TableOf, bytes_a_char: int, inputs: Inputs, runtime: Runtime
+    ) -> tuple[Manifest, Counter[str]]:
+        """Partition by partition, in source order. Also returns what `_dealt` counted."""
+        store, order, last = self.workspace.store, self.workspace.source_order, self.upstream[-1]
+        groups = [mine for each in last.partitions if (mine := inputs[last.name, each].shards)]
+        shards = last.shards(inputs)
+        edges = sorting.source_edges(store, order, groups, bytes_a_char, runtime.spreading(shards))
+        firsts = [0, *accumulate(len(each) + 1 for each in edges)]
+        items = [(shard, edges[n], firsts[n]) for n, mine in enumerate(groups) for shard in mine]
+        write = partial(_write, dtypes(self.columns), self.name, FILE_BYTES)
+        with exchanging(store, runtime.engine.is_remote) as exchange:
+            slices, counted = sorting.dealt(
+                exchange,
+                runtime.spreading(shards, (0, 0.5)),
+                partial(_dealt, store, order, table_of),
+                items,
+                lambda item: sorting.most_bytes(item[0], bytes_a_char),
+                max(1, firsts[-1]),
+            )
+            spread = runtime.spreading(shards, (0.5, 1))
+            made = write_numbered(store, self.name, slices, FILE_BYTES, write, spread)
+        counts = Counts(rows_out=made.rows)
+        return Manifest(files=made.files, counts=counts, checks=[checks.SCHEMA_HOLDS]), counted
 
-        def frames() -> Iterator[pl.DataFrame]:
-            last, done = self.upstream[-1], 0
-            tables = runtime.engine.in_threads(partial(table_of, store), shards)
-            for mine in (inputs[last.name, partition].shards for partition in last.partitions):
-                for frame in in_source_order(
-                    mine, islice(tables, len(mine)), self.workspace.places
-                ):
-                    runtime.progress(done := done + 1, len(shards))
-                    yield frame
-                    counts.rows_out += len(frame)
 
-        name, types = self.name, dtypes(self.columns)
-        files = store_folder(
-            store, name, lambda to: write_parquet(frames(), types, to, name, FILE_BYTES)
-        )
-        return Manifest(files=files, counts=counts, checks=[checks.SCHEMA_HOLDS])
+def _dealt(
+    store: Store, order: SourceOrder, table_of: TableOf, item: tuple[Shard, np.ndarray, int]
+) -> sorting.Dealt:
+    shard, edges, first = item
+    table = table_of(store, shard)
+    places = store.read_table(shard.documents, ["key", "source_file", "position"])
+    ranks = pl.Series("rank", order.ranks(places), pl.UInt64)
+    ranked = hexadecimal(places["key"]).to_frame().with_columns(ranks)
+    if table["key"].equals(ranked["key"]):
+        table = table.with_columns(ranks)
+    else:
+        table = table.join(ranked, on="key", maintain_order="left")
+    counted = Counter(kept=int(table["kept"].sum()) if "kept" in table else 0)
+    return table, first + sorting.slice_of(table["rank"], edges), counted
+
+
+def _write(
+    types: dict[str, Any], stem: str, file_bytes: int, rows: Rows, folder: Path, before: int
+) -> None:
+    write_parquet(rows, types, folder, stem, file_bytes, before)
 
 
 class LedgerStep(_AccountStep):
@@ -67,16 +100,10 @@ class LedgerStep(_AccountStep):
         )
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        marked: list[int] = []
-
-        def table_of(store: Store, shard: Shard) -> pl.DataFrame:
-            marked.append(int((table := ledger_of(store, shard))["kept"].sum()))
-            return table
-
-        manifest = self._written(table_of, inputs, runtime)
+        manifest, counted = self._written(ledger_of, 0, inputs, runtime)
         rows, records = manifest.counts.rows_out, self.upstream[0].total(inputs).rows_in
         kept = self.upstream[-1].total(inputs).rows_out
-        found = sum(marked)
+        found = counted["kept"]
         message = f"{rows:,} rows for {records:,} records; {found:,} of {kept:,} marked as kept."
         passed = (rows, found) == (records, kept)
         manifest.checks.append(
@@ -92,4 +119,4 @@ class AuditStep(_AccountStep):
         super().__init__(workspace, "audit", description, AUDIT_ROWS, checks.SCHEMA, [last])
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        return self._written(audit_of, inputs, runtime)
+        return self._written(audit_of, 1, inputs, runtime)[0]

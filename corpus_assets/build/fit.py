@@ -1,12 +1,10 @@
 """The step in which a corpus-wide stage sees all partitions at once."""
 
-from collections.abc import Iterator
 from functools import cache, cached_property, partial
-
-import polars as pl
 
 from corpus_assets.build import checks, others
 from corpus_assets.build.anchors import anchors
+from corpus_assets.build.batches import ShardBatch, batches_of
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.stage_calls import explained
 from corpus_assets.build.step import CorpusStep, Inputs
@@ -14,11 +12,9 @@ from corpus_assets.core.corpus_stage import CorpusStage, Measurements, OtherFile
 from corpus_assets.core.counts import Counts
 from corpus_assets.core.keys import Affects, cache_key, settings_identity
 from corpus_assets.core.partitions import Scope
-from corpus_assets.engine.threads import while_open
 from corpus_assets.recipe.model import StageEntry
+from corpus_assets.store.exchange import exchanging
 from corpus_assets.store.manifest import File, Manifest
-from corpus_assets.store.shards import survivors
-from corpus_assets.store.validation import validated
 
 
 class FitStep(CorpusStep):
@@ -62,20 +58,16 @@ class FitStep(CorpusStep):
             if (scope := self.entry.scope_of(partition, shard.dataset)) in self.entry.by_scope
         ]
 
-        def scan(columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]:
-            for scope, shard in while_open(came):
-                if shard.counts.rows_out:
-                    yield scope, survivors(store, shard, columns)
-
-        rows = sum(shard.counts.rows_out for _, shard in came)
+        batches = batches_of(store, came, stage.fit_columns)
+        rows = sum(batch.rows for batch in batches)
         tables = self._measured_others(runtime)
         readers = cache(lambda stamp: [partial(store.read_table, file) for file in tables[stamp]])
-        with store.scratch() as scratch:
+        with store.scratch() as scratch, exchanging(store, runtime.engine.is_remote) as exchange:
             measurements = Measurements(
                 rows=rows,
                 settings=self.entry.by_scope,
                 context=partial(workspace.context_of, stage, runtime.judges),
-                scan=scan,
+                scan=lambda columns: (part for each in batches for part in each.scan(columns)),
                 datasets=workspace.datasets,
                 scratch=scratch,
                 anchors=lambda: anchors(store, self.upstream[0].shards(inputs)),
@@ -83,15 +75,18 @@ class FitStep(CorpusStep):
                     scope: tuple(read for stamp in files for read in readers(stamp))
                     for scope, files in self.other_files.items()
                 },
-                spread=runtime.engine.spread,
+                batches=batches,
+                spread=runtime.spreading(shard for _, shard in came),
+                exchange=exchange,
             )
             with explained(stage, "fit", store.masks):
                 fit = stage.fit(measurements)
-            file = store.write_table(validated(fit.table, stage.fit_columns))
+            parts = fit.parts or [ShardBatch(store, [], stage.fit_columns).keep(fit.table)]
         return Manifest(
-            files=[file],
+            files=[part.file for part in parts],
+            details=[batch.listed for batch in batches] if fit.parts else [],
             spare=[table for each in tables.values() for table in each],
-            counts=Counts(rows_in=rows, rows_out=len(fit.table), pending=fit.pending),
+            counts=Counts(rows_in=rows, rows_out=sum(p.rows for p in parts), pending=fit.pending),
             checks=[checks.SCHEMA_HOLDS, *fit.checks],
             figures=dict(fit.figures),
         )

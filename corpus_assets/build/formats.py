@@ -7,44 +7,32 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow.parquet as pq
 
-from corpus_assets.build import checks
+from corpus_assets.build import checks, sorting
+from corpus_assets.build.export_rows import ExportRows
+from corpus_assets.build.numbered import write_numbered
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step
 from corpus_assets.build.workspace import Workspace
-from corpus_assets.core.columns import carried
-from corpus_assets.core.export import Export
+from corpus_assets.core.context import Context
+from corpus_assets.core.counts import Counts
+from corpus_assets.core.export import Export, ManyFiles, Rows
 from corpus_assets.core.keys import cache_key, code_identity, settings_identity
 from corpus_assets.core.partitions import Partition
-from corpus_assets.exports.files import rows_in
-from corpus_assets.exports.shuffle import in_order, spread
-from corpus_assets.store.carried import carried_types, with_typed
-from corpus_assets.store.manifest import Manifest, Shard
+from corpus_assets.store.carried import carried_types
+from corpus_assets.store.exchange import WEIGHT, Mail, Spread, exchanging
+from corpus_assets.store.files import Store
+from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.paths import files_below
-from corpus_assets.store.publishing import store_folder
-from corpus_assets.store.shards import survivors
-from corpus_assets.store.validation import validated
-from corpus_assets.text.hashes import ranks
-from corpus_assets.text.masking import masked_quotes
+from corpus_assets.store.publishing import exported_name, store_folder
+
+# The training rows' slices, under False, and the validation rows' if there is a split.
+Sides = dict[bool, list[Mail]]
 
 
 def export_identity(export: Export, folder: Path) -> Any:
     return code_identity(type(export)), settings_identity(export, folder)
-
-
-def documents_for(workspace: Workspace, shard: Shard, export: Export) -> pl.DataFrame:
-    """A shard's kept documents, with the columns that the export is promised."""
-    reads = export.reads
-    names = ["chars", "category", *reads, *map(carried, export.carried)]
-    table = with_typed(survivors(workspace.store, shard, names), shard, export.carried)
-    table = table.with_columns(
-        dataset=pl.lit(shard.dataset),
-        category_name=pl.lit(workspace.recipe.categories[table["category"][0]].name),
-    )
-    if workspace.store.masks and "verdict_reason" in table:
-        table = table.with_columns(masked_quotes(table["verdict_reason"]))
-    return table.with_columns(pl.lit(None, reads[c]).alias(c) for c in reads if c not in table)
 
 
 class FormatStep(CorpusStep):
@@ -82,104 +70,41 @@ class FormatStep(CorpusStep):
         return {"its settings": cache_key(settings, recipe.has_split)}
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
-        store, came = self.workspace.store, self.upstream[0].total(inputs)
-        export = self.export.carrying(carried_types(self.upstream[0].shards(inputs)))
-        shards = [shard for shard in self.upstream[0].shards(inputs) if shard.counts.rows_out]
-        counts = came.passed_on().model_copy(update={"rows_out": 0, "chars_out": 0})
+        store, recipe = self.workspace.store, self.workspace.recipe
+        came, every = self.upstream[0].total(inputs), self.upstream[0].shards(inputs)
+        export = self.export.carrying(carried_types(every))
+        shards = [shard for shard in every if shard.counts.rows_out]
         figures = self._figures(inputs) if export.reports_figures else {}
         context = replace(self.workspace.context(), figures=figures)
-        places = None if export.shuffled else self._source_order(shards)
-        each = runtime.engine.in_threads
-        written: dict[bool, list[np.ndarray]] = {False: [], True: []}
-
-        def rows_of(validation: bool, index: int) -> tuple[pl.DataFrame, int] | None:
-            """One shard's rows for training or validation, and their documents' total length."""
-            if not (mine := self._side(shards[index], validation)).any():
-                return None
-            table = documents_for(self.workspace, shards[index], export)
-            seed = self.workspace.recipe.seed
-            order = ranks(table["key"], seed, "shuffle") if places is None else places[index]
-            table = table.with_columns(rank=order).filter(mine)
-            pieces = export.pieces(table, context)
-            made = validated(export.rows(pieces), export.all_columns).with_columns(pieces["rank"])
-            return made, int(table["chars"].sum())
-
-        def rows(validation: bool) -> Iterator[pl.DataFrame]:
-            made = each(partial(rows_of, validation), range(len(shards)))
-            for done, (frame, chars) in enumerate(filter(None, made)):
-                runtime.progress(done, len(shards))
-                counts.chars_out += chars
-                yield frame
-
-        def ordered(validation: bool, scratch: Path) -> Iterator[pl.DataFrame]:
-            size = export.size_of(came)
-            for frame in in_order(rows(validation), size, scratch / str(validation)):
-                counts.rows_out += frame["rank"].n_unique()  # a document's pieces share its rank
-                written[validation].append(frame["rank"].to_numpy().copy())
-                yield frame.drop("rank")
-
-        spans: list[dict] = []
-        found: dict[str, float] = {}
-
-        def write(folder: Path) -> None:
-            with store.scratch() as scratch:
-                held_out = ordered(True, scratch) if self.workspace.recipe.has_split else None
-                export.write_all(ordered(False, scratch), held_out, folder, context)
-            found.update(export.figures_of(folder, self.workspace.recipe.has_split))
-            for side in (side for side in written if written[side]):
-                spans.extend(
-                    self._spans(
-                        export.as_written([found]),
-                        side,
-                        np.concatenate(written[side]),
-                        folder,
-                        runtime,
-                    )
-                )
-
-        files = store_folder(store, export.folder, write, each)
+        if export.shuffled:
+            order, edges = None, sorting.even_edges(export.size_of(came))
+        else:
+            order = self.workspace.source_order
+            [edges] = sorting.source_edges(store, order, [shards], 3, runtime.spreading(shards))
+        deal = ExportRows(store, recipe.categories, export, context, edges, order)
+        each = len(edges) + 1
+        with exchanging(store, runtime.engine.is_remote) as exchange:
+            slices, counted = sorting.dealt(
+                exchange,
+                runtime.spreading(shards, (0, 0.5)),
+                deal,
+                shards,
+                lambda shard: export.size_of(shard.counts),
+                each * (1 + recipe.has_split),
+            )
+            sides = {False: slices[:each]} | ({True: slices[each:]} if recipe.has_split else {})
+            spread = runtime.spreading(shards, (0.5, 1))
+            if isinstance(export, ManyFiles):
+                manifest = _in_many_tasks(store, export, sides, spread)
+            else:
+                [manifest] = spread(partial(_in_one_task, store, export, context), [sides])
+        manifest.details = [span | {"seed": recipe.seed} for span in manifest.details]
+        sizes = {"rows_out": manifest.counts.rows_out, "chars_out": counted["chars"]}
+        manifest.counts = came.passed_on().model_copy(update=sizes)
         if export.only_validation:
-            counts.reasons = {"train": sum(int(self._side(s, False).sum()) for s in shards)}
-        passed = [checks.SCHEMA_HOLDS, checks.adds_up(counts)]
-        return Manifest(files=files, counts=counts, checks=passed, figures=found, details=spans)
-
-    def _spans(
-        self, export: Export, validation: bool, order: np.ndarray, folder: Path, runtime: Runtime
-    ) -> Iterator[dict]:
-        """Each file's first and last rank, from which `corpus why` tells where a document is."""
-        mine, start = export.files_of(list(files_below(folder)), validation), 0
-        lengths = runtime.engine.in_threads(rows_in, [folder / name for name in mine])
-        for name in mine:
-            first, last = 0, 2**64 - 1
-            if len(mine) > 1:
-                rows = next(lengths)
-                if not rows:
-                    continue
-                first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
-            path = f"{self.export.folder}/{name}"
-            span = {"first": first, "last": last, "seed": self.workspace.recipe.seed}
-            yield {"path": path, "validation": validation} | span
-
-    def _side(self, shard: Shard, validation: bool) -> pl.Series:
-        table = survivors(self.workspace.store, shard, ["split"])
-        held_out = pl.col("split").eq_missing("validation") if "split" in table else pl.lit(False)
-        return table.with_columns(mine=held_out == validation)["mine"]
-
-    def _source_order(self, shards: list[Shard]) -> list[np.ndarray]:
-        """Ranks that keep the documents in source order, as an array for each shard. A rank is the
-        number of characters up to the document, scaled to fill the 64-bit range."""
-        if not shards:
-            return []
-        file = pl.col("source_file").cast(pl.Enum(list(self.workspace.datasets))).to_physical()
-        columns = ["source_file", "position", "chars"]
-        table = pl.concat(
-            survivors(self.workspace.store, shard, columns).select(file, "position", "chars")
-            for shard in shards
-        )
-        order = np.lexsort([table["position"].to_numpy(), table["source_file"].to_numpy()])
-        places = np.empty(len(table), np.uint64)
-        places[order] = spread(table["chars"].to_numpy()[order])
-        return np.split(places, np.cumsum([shard.counts.rows_out for shard in shards])[:-1])
+            manifest.counts.reasons = {"train": counted["train"]}
+        manifest.checks = [checks.SCHEMA_HOLDS, checks.adds_up(manifest.counts)]
+        return manifest
 
     def _figures(self, inputs: Inputs) -> dict[str, dict[str, float]]:
         found = {}
@@ -192,3 +117,61 @@ class FormatStep(CorpusStep):
                 figures = sizes | counts.tallies | counts.reasons
             found[step.name] = figures
         return found
+
+
+def _span(path: str, validation: bool, first: int, last: int) -> dict[str, Any]:
+    """A file's first and last rank, from which `corpus why` tells where a document is."""
+    return {"path": path, "validation": validation, "first": first, "last": last}
+
+
+def _in_many_tasks(store: Store, export: ManyFiles, sides: Sides, spread: Spread) -> Manifest:
+    manifest = Manifest(counts=Counts())
+    for validation, slices in sides.items():
+        folder = export.folder + "/validation" * validation
+        made = write_numbered(store, folder, slices, export.file_bytes, export.write_after, spread)
+        manifest.files += made.files
+        manifest.counts.rows_out += made.documents
+        manifest.details += [
+            _span(exported_name(file.path), validation, *span)
+            for file, span in zip(made.files, made.spans, strict=False)
+        ]
+    return manifest
+
+
+def _in_one_task(store: Store, export: Export, context: Context, sides: Sides) -> Manifest:
+    """For a format whose writer has to see all the rows in turn."""
+    manifest = Manifest(counts=Counts())
+
+    def rows(validation: bool, order: Path) -> Rows:
+        for frame in sorting.in_order(sides[validation]):
+            manifest.counts.rows_out += frame["rank"].n_unique()  # pieces share their rank
+            with order.open("ab") as file:
+                file.write(frame["rank"].to_numpy().tobytes())
+            yield frame.drop("rank", WEIGHT)
+
+    def write(folder: Path) -> None:
+        with store.scratch() as scratch:
+            orders = {side: scratch / str(side) for side in sides}
+            held_out = rows(True, orders[True]) if True in sides else None
+            export.write_all(rows(False, orders[False]), held_out, folder, context)
+            manifest.figures = dict(export.figures_of(folder, True in sides))
+            for side in (side for side in sides if orders[side].exists()):
+                order = np.memmap(orders[side], np.uint64, "r")
+                manifest.details += _spans(
+                    export.as_written([manifest.figures]), side, order, folder
+                )
+
+    manifest.files = store_folder(store, export.folder, write)
+    return manifest
+
+
+def _spans(export: Export, validation: bool, order: np.ndarray, folder: Path) -> Iterator[dict]:
+    """A format that names several files in `files_of` has to write Parquet."""
+    mine, start = export.files_of(list(files_below(folder)), validation), 0
+    for name in mine:
+        first, last = 0, 2**64 - 1
+        if len(mine) > 1:
+            if not (rows := pq.read_metadata(folder / name).num_rows):
+                continue
+            first, last, start = int(order[start]), int(order[start + rows - 1]), start + rows
+        yield _span(f"{export.folder}/{name}", validation, first, last)

@@ -1,7 +1,9 @@
 """The `export` step: writes the card and the figures, and publishes the whole folder."""
 
+from functools import partial
+
 from corpus_assets.build.card import documents_of, losses
-from corpus_assets.build.card.facts import Facts
+from corpus_assets.build.card.facts import Facts, tallied
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.step import CorpusStep, Inputs, Step, final_shards
 from corpus_assets.build.workspace import Workspace
@@ -12,7 +14,6 @@ from corpus_assets.core.traits import Trait
 from corpus_assets.store.journal import PUBLISHED, published_key
 from corpus_assets.store.manifest import Manifest
 from corpus_assets.store.publishing import exported_name, publish
-from corpus_assets.store.shards import survivors
 
 
 class PublishStep(CorpusStep):
@@ -49,7 +50,8 @@ class PublishStep(CorpusStep):
 
     def run(self, inputs: Inputs, runtime: Runtime) -> Manifest:
         recipe, store, last = self.workspace.recipe, self.workspace.store, self.stages[-1]
-        kept = (survivors(store, s, ["quality", "source_file"]) for s in last.shards(inputs))
+        shards = [shard for shard in last.shards(inputs) if shard.counts.rows_out]
+        kept = runtime.spreading(shards)(partial(tallied, store), shards)
         facts = Facts.gather(recipe, self.workspace.datasets, inputs, kept)
         staged = [file for step in self.upstream for file in inputs[step.name, None].files]
         files = {exported_name(file.path): file for file in staged}

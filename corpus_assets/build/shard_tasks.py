@@ -38,6 +38,7 @@ class Task:
     # The cache keys of the stage's settings, taken before any shard was begun.
     measuring_key: str
     deciding_key: str
+    fitted: File | None = None  # for the second pass of a corpus-wide stage
 
     @property
     def measuring(self) -> str:

@@ -2,28 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import polars as pl
 
 from corpus_assets.build import checks, shard_tasks
+from corpus_assets.build.batches import fitted_files, read_fitted
 from corpus_assets.build.fit import FitStep
 from corpus_assets.build.runtime import Runtime
 from corpus_assets.build.stage_calls import checked, explained
 from corpus_assets.build.step import Inputs, PartitionStep, Step
 from corpus_assets.build.workspace import Workspace
 from corpus_assets.core.columns import DECISIONS, KEY
+from corpus_assets.core.context import Context
 from corpus_assets.core.corpus_stage import CorpusStage, TwoPassStage
 from corpus_assets.core.counts import Check, Counts
 from corpus_assets.core.keys import Affects, cache_key, settings_identity
 from corpus_assets.core.partitions import Partition, Scope
 from corpus_assets.core.stage import Stage, measuring_key
 from corpus_assets.core.traits import Trait
-from corpus_assets.engine.threads import while_open
 from corpus_assets.llm.settings import LlmSettings
 from corpus_assets.recipe.model import StageEntry
 from corpus_assets.store.files import Store
-from corpus_assets.store.manifest import Layer, Manifest, Shard
+from corpus_assets.store.manifest import File, Layer, Manifest, Shard
 from corpus_assets.store.shards import survivors
 
 
@@ -142,9 +144,12 @@ class _StageStep(PartitionStep):
         scope: Scope,
         came: list[Shard],
         runtime: Runtime,
+        fitted: list[File] | None = None,
     ) -> list[Shard]:
         stage = self.entry.by_scope[scope]
         tasks = [self.task(scope, shard, runtime) for shard in came]
+        if fitted:
+            tasks = [replace(task, fitted=file) for task, file in zip(tasks, fitted, strict=True)]
         stage.prepare(tasks[0].context)
         size = sum(shard.texts.size for shard in came)
         engine = runtime.engine
@@ -209,37 +214,35 @@ class ApplyStep(_StageStep):
     def _work(
         self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
     ) -> list[Shard]:
-        fitted = self.workspace.store.read_table(inputs[self.upstream[1].name, None].files[0])
-        return self._applied(scope, shards, fitted, runtime)
-
-    def _applied(
-        self, scope: Scope, shards: list[Shard], fitted: pl.DataFrame, runtime: Runtime
-    ) -> list[Shard]:
         stage, context = self.entry.by_scope[scope], self.workspace.context(scope.partition)
-        decide = partial(
-            shard_tasks.decide, self.workspace.store, stage=stage, context=context, fitted=fitted
-        )
-        return list(runtime.engine.in_threads(decide, shards))
+        tasks = zip(shards, fitted_files(inputs[self.upstream[1].name, None], shards), strict=True)
+        work = partial(_applied, self.workspace.store, stage, context)
+        return list(runtime.spreading(shards)(work, list(tasks)))
+
+
+def _applied(store: Store, stage: Stage, context: Context, task: tuple[Shard, File]) -> Shard:
+    shard, file = task
+    return shard_tasks.decide(store, shard, stage, context, read_fitted(store, file))
 
 
 class SecondPassStep(ApplyStep):
     """Has a `TwoPassStage` read the text again before it decides."""
 
-    def _applied(
-        self, scope: Scope, shards: list[Shard], fitted: pl.DataFrame, runtime: Runtime
+    def _work(
+        self, scope: Scope, shards: list[Shard], inputs: Inputs, runtime: Runtime
     ) -> list[Shard]:
         stage = self.entry.by_scope[scope]
         assert isinstance(stage, TwoPassStage)
-        work = partial(_measured_again, stage, fitted)
-        if (Trait.JUDGES | Trait.SMALL_FIT) & stage.traits:
-            shards = self._each_shard(work, scope, shards, runtime)
-        # Done in this process, since every worker would need its own copy of the fit.
-        elif stage.second_columns:
-            shards = [work(self.task(scope, shard, runtime)) for shard in while_open(shards)]
-        return super()._applied(scope, shards, fitted, runtime)
+        if stage.second_columns:
+            files = fitted_files(inputs[self.upstream[1].name, None], shards)
+            shards = self._each_shard(_measured_again, scope, shards, runtime, files)
+        return super()._work(scope, shards, inputs, runtime)
 
 
-def _measured_again(stage: TwoPassStage, fitted: pl.DataFrame, task: shard_tasks.Task) -> Shard:
+def _measured_again(task: shard_tasks.Task) -> Shard:
+    stage = task.stage
+    assert isinstance(stage, TwoPassStage) and task.fitted
+    fitted = read_fitted(task.store, task.fitted)
     documents = survivors(task.store, task.shard, [*stage.reads_again])
     documents = documents.with_columns(dataset=pl.lit(task.shard.dataset, pl.String))
     with explained(stage, "measure_again", task.store.masks):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from corpus_assets.build.checks import steady
 from corpus_assets.build.runtime import Runtime
@@ -67,7 +68,9 @@ class Step:
     def compute(self, partition: Partition | None, inputs: Inputs, runtime: Runtime) -> Manifest:
         if isinstance(self, PartitionStep) and partition:
             manifest = self.run(partition, inputs, runtime)
-            manifest.samples = samples(self.workspace.store, manifest.shards, self.name)
+            draw = partial(samples, self.workspace.store, step=self.name)
+            for drawn in runtime.engine.map(draw, [manifest.shards] if manifest.shards else [], 0):
+                manifest.samples = drawn
             return manifest
         assert isinstance(self, CorpusStep)
         return self.run(inputs, runtime)

@@ -16,6 +16,7 @@ from corpus_assets.sources.files import Found, find_files
 from corpus_assets.sources.readings import grouping, plan_readings
 from corpus_assets.store.files import Store
 from corpus_assets.store.s3 import Stat
+from corpus_assets.store.source_order import SourceOrder
 
 if TYPE_CHECKING:
     from corpus_assets.llm.session import JudgeSession
@@ -38,7 +39,15 @@ class Workspace:
 
     def look_again(self) -> None:
         """Forgets the list of source files. Call this after a step has fetched new ones."""
-        for name in ("found", "readings", "feeding", "datasets", "folders", "places"):
+        for name in (
+            "found",
+            "readings",
+            "feeding",
+            "datasets",
+            "folders",
+            "places",
+            "source_order",
+        ):
             self.__dict__.pop(name, None)
 
     def context(
@@ -110,6 +119,10 @@ class Workspace:
     @cached_property
     def places(self) -> dict[str, int]:
         return {label: place for place, label in enumerate(self.datasets)}
+
+    @cached_property
+    def source_order(self) -> SourceOrder:
+        return SourceOrder.of(self.datasets)
 
     @cached_property
     def datasets(self) -> dict[str, str]:

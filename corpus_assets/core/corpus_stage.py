@@ -30,6 +30,24 @@ class OtherFiles(Protocol):
     def documents(self) -> Iterator[pl.DataFrame]: ...
 
 
+class Batch(Protocol):
+    """Some neighbouring shards, as one task's share of a fit. It can be sent to any machine."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def chars(self) -> int: ...
+
+    @property
+    def scopes(self) -> Sequence[Scope]: ...
+
+    def scan(self, columns: list[str]) -> Iterator[tuple[Scope, pl.DataFrame]]: ...
+
+    def keep(self, table: pl.DataFrame) -> Any:
+        """Stores the fitted rows of these shards. What it returns goes in `Fit.parts`."""
+
+
 @dataclass(frozen=True)
 class Measurements:
     """What a corpus-wide stage fits on: the measurements of every document that reached it."""
@@ -48,8 +66,12 @@ class Measurements:
     anchors: Callable[[], pl.DataFrame]
     # For each scope: a function to read each table that `measure_others` made of its `other_files`.
     others: Mapping[Scope, tuple[Callable[[], pl.DataFrame], ...]]
-    # Works like the built-in `map`, but runs on the cluster if there is one.
-    spread: Callable[..., Iterator[Any]] = map
+    # The same shards as `scan` gives, for a fit that is made of tasks.
+    batches: Sequence[Batch]
+    # Works like the built-in `map`, but each call is a task of the engine.
+    spread: Callable[..., Iterator[Any]]
+    # The `Exchange` through which those tasks pass tables to one another.
+    exchange: Any
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,9 @@ class Fit:
     figures: Mapping[str, float] = field(default_factory=dict)
     # The number of answers that the fit had to do without. If any, the next build fits again.
     pending: int = 0
+    # In place of a `table` that grows with the corpus: what each batch's `keep` returned. `apply`
+    # is then given only the rows of its shard's batch.
+    parts: Sequence[Any] = ()
 
 
 class CorpusStage(Stage):

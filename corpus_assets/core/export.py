@@ -139,8 +139,12 @@ class ManyFiles(Export):
 
     file_mb: PositiveFloat = 256
 
-    def files_of(self, paths: list[str], validation: bool) -> list[str]:
-        return [path for path in paths if path.startswith("validation/") == validation]
+    def write(self, rows: Rows, folder: Path, context: Context) -> None:
+        self.write_after(rows, folder, 0)
+
+    def write_after(self, rows: Rows, folder: Path, before: int) -> None:
+        """Writes the rows that follow `before` bytes of others, so tasks can share the work."""
+        raise NotImplementedError
 
     @property
     def file_bytes(self) -> int:

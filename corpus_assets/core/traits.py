@@ -31,5 +31,3 @@ class Trait(Flag):
     BORROWS = auto()
     # The stage's fitted table is published in `export/`.
     EXPORTS_FIT = auto()
-    # The fitted table is small enough to send to every worker, so the second pass runs in them.
-    SMALL_FIT = auto()

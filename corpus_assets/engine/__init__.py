@@ -29,6 +29,8 @@ def default_workers() -> int:
 class Engine:
     """Results come in the order of their tasks, so nothing depends on the number of workers."""
 
+    is_remote = False  # whether tasks may run on other machines
+
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or default_workers()
         self.threads = min(self.workers, MOST_THREADS)
@@ -71,11 +73,6 @@ class Engine:
                 "A worker was killed, most likely for want of memory. Build again with fewer "
                 "`--workers`; finished shards are kept."
             ) from None
-
-    def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Runs tasks that carry their own data. On one machine they run one by one: copying the
-        data to a process would cost as much as the work, and each thread would take more memory."""
-        return map(work, tasks)
 
     def in_threads(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Runs the tasks in this process's threads, even on Ray. `work` must not call this method,

@@ -2,14 +2,20 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine import Engine
-from corpus_assets.engine.threads import Result, Task
+from corpus_assets.engine.threads import Result, Task, while_open
 
 RETRIES = 5
+PARTITIONS_AT_ONCE = 32
+# Results are taken in order, so this many tasks a core are queued to keep it busy past a slow one.
+AHEAD = 16
+THREAD_LIMITS = dict.fromkeys(["POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
 
 
 def _call(work: Callable[[Any], Any], task: Any) -> Any:
@@ -17,27 +23,30 @@ def _call(work: Callable[[Any], Any], task: Any) -> Any:
 
 
 class RayEngine(Engine):
+    is_remote = True
+
     def __init__(self) -> None:
         super().__init__()
-        self.partitions_at_once = 1
+        self.partitions_at_once = PARTITIONS_AT_ONCE
         self._remote: Any = None
         self._connected = False
 
     def map(
         self, work: Callable[[Task], Result], tasks: list[Task], size: int, native: bool = False
     ) -> Iterator[Result]:
-        return self.spread(work, tasks) if tasks else iter([])
-
-    def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        if not tasks:
+            return
         ray = self._connect()
+        # Sent once, since it may hold something large that all the tasks need.
+        shared = ray.put(work) if len(tasks) > 1 else work
         running: deque[Any] = deque()
         try:
-            for task in tasks:
-                running.append(self._remote.remote(work, task))
-                if len(running) >= 2 * self.workers:
-                    yield ray.get(running.popleft())
+            for task in while_open(tasks):
+                running.append(self._remote.remote(shared, task))
+                if len(running) >= AHEAD * self.workers:
+                    yield self._first_of(running, ray)
             while running:
-                yield ray.get(running.popleft())
+                yield self._first_of(running, ray)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except ray.exceptions.RayError as error:
@@ -49,14 +58,31 @@ class RayEngine(Engine):
             for reference in running:
                 ray.cancel(reference)
 
+    def _first_of(self, running: deque[Any], ray: Any) -> Any:
+        # Waits a second at a time, so that a partition's thread notices when the build is stopped.
+        for _ in while_open(repeat(None)):
+            with suppress(ray.exceptions.GetTimeoutError):
+                result = ray.get(running[0], timeout=1)
+                running.popleft()
+                return result
+
     def apart(self, work: Callable[[Task], Result], task: Task) -> Result:
-        [result] = self.spread(work, [task])
+        [result] = self.map(work, [task], 0)
         return result
 
     def spare_threads(self, tasks: int) -> int:
         return 1
 
     def _connect(self) -> Any:
+        with self._starting:
+            if self._remote is None:
+                self._start()
+        import ray
+
+        self.workers = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        return ray
+
+    def _start(self) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             import ray
@@ -70,11 +96,12 @@ class RayEngine(Engine):
             raise CorpusError("`engine: ray` needs this package's `ray` extra.") from None
         except ConnectionError:
             raise CorpusError("`engine: ray` found no cluster. Set RAY_ADDRESS.") from None
-        if self._remote is None:
-            threads = {"env_vars": {"POLARS_MAX_THREADS": "1", "RAYON_NUM_THREADS": "1"}}
-            self._remote = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env=threads)(_call)
-        self.workers = max(1, int(ray.cluster_resources().get("CPU", 1)))
-        return ray
+        options = {
+            "num_cpus": 1,
+            "max_retries": RETRIES,
+            "runtime_env": {"env_vars": THREAD_LIMITS},
+        }
+        self._remote = ray.remote(**options)(_call)
 
     def close(self) -> None:
         super().close()

@@ -13,11 +13,17 @@ ROW_GROUP_BYTES = 32 * 2**20
 
 
 def write_jsonl(
-    rows: Iterator[pl.DataFrame], shape: list[pl.Expr], folder: Path, stem: str, file_bytes: int
+    rows: Iterator[pl.DataFrame],
+    shape: list[pl.Expr],
+    folder: Path,
+    stem: str,
+    file_bytes: int,
+    before: int = 0,
 ) -> None:
-    """`shape` has the expressions that turn a row into the fields of a JSON line."""
+    """`shape` has the expressions that turn a row into the fields of a JSON line. `before` is the
+    bytes of earlier rows that are written elsewhere, which tells where the first file ends."""
     (folder / f"{stem}_00000.jsonl").touch()
-    for number, parts in enumerate(_cut(rows, file_bytes)):
+    for number, parts in enumerate(_cut(rows, file_bytes, before)):
         with (folder / f"{stem}_{number:05}.jsonl").open("wb") as file:
             for part in parts:
                 part.select(shape).write_ndjson(file)
@@ -29,10 +35,11 @@ def write_parquet(
     folder: Path,
     stem: str,
     file_bytes: int,
+    before: int = 0,
 ) -> None:
     schema = (empty := pl.DataFrame(schema=dtypes).to_arrow()).schema
     pq.write_table(empty, folder / f"{stem}_00000.parquet", store_schema=False)
-    for number, parts in enumerate(_cut(rows, file_bytes)):
+    for number, parts in enumerate(_cut(rows, file_bytes, before)):
         with pq.ParquetWriter(
             folder / f"{stem}_{number:05}.parquet",
             schema,
@@ -45,24 +52,19 @@ def write_parquet(
                 writer.write_table(pl.concat(group, rechunk=True).to_arrow())
 
 
-def rows_in(path: Path) -> int:
-    if path.suffix == ".parquet":
-        return pq.read_metadata(path).num_rows
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(2**18), b"")
-        return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
-
-
-def _cut(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[Iterator[pl.DataFrame]]:
+def _cut(
+    rows: Iterator[pl.DataFrame], limit: int, before: int = 0
+) -> Iterator[Iterator[pl.DataFrame]]:
     """Regroups the rows into runs of about `limit` bytes, ignoring where the frames end."""
-    for _, run in groupby(_numbered(rows, limit), lambda pair: pair[0]):
+    for _, run in groupby(_numbered(rows, limit, before), lambda pair: pair[0]):
         yield (part for _, part in run)
 
 
-def _numbered(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[tuple[int, pl.DataFrame]]:
-    before = 0
+def _numbered(
+    rows: Iterator[pl.DataFrame], limit: int, before: int
+) -> Iterator[tuple[int, pl.DataFrame]]:
     for frame in filter(len, rows):
-        sizes = sum(_bytes(column) for column in frame)
+        sizes = row_bytes(frame)
         ends = before + np.cumsum(sizes)
         numbers, starts, lengths = np.unique(
             (ends - sizes) // limit, return_index=True, return_counts=True
@@ -72,7 +74,10 @@ def _numbered(rows: Iterator[pl.DataFrame], limit: int) -> Iterator[tuple[int, p
             yield number, frame.slice(start, length)
 
 
-def _bytes(column: pl.Series) -> Any:
-    if column.dtype == pl.String:
-        return column.str.len_bytes().fill_null(0).cast(pl.Int64).to_numpy()
-    return 8
+def row_bytes(frame: pl.DataFrame) -> np.ndarray:
+    """The size by which rows are divided among files: that of their strings, and 8 for the rest."""
+    strings = [column for column in frame if column.dtype == pl.String]
+    sizes = np.full(len(frame), 8 * (frame.width - len(strings)), np.int64)
+    for column in strings:
+        sizes += column.str.len_bytes().fill_null(0).to_numpy()
+    return sizes

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import polars as pl
 
-from corpus_assets.core.context import Context
 from corpus_assets.core.export import ManyFiles, Rows
 from corpus_assets.exports.files import write_jsonl
 from corpus_assets.exports.splitting import Splitting
@@ -32,5 +31,5 @@ class MsSwift(Splitting, ManyFiles):
         message = pl.struct(role=pl.lit("assistant"), content="text")
         return [pl.concat_list(message).alias("messages")]
 
-    def write(self, rows: Rows, folder: Path, context: Context) -> None:
-        write_jsonl(rows, self.shape, folder, "pretrain", self.file_bytes)
+    def write_after(self, rows: Rows, folder: Path, before: int) -> None:
+        write_jsonl(rows, self.shape, folder, "pretrain", self.file_bytes, before)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import polars as pl
 
 from corpus_assets.core.columns import Column, Columns, dtypes
-from corpus_assets.core.context import Context
 from corpus_assets.core.export import Export, ManyFiles, Rows
 from corpus_assets.exports.files import write_parquet
 from corpus_assets.store.carried import DTYPES, outward_names, typed_name
@@ -44,8 +43,8 @@ class Parquet(ManyFiles):
         own = (documents[typed_name(name)].alias(outward) for name, outward in names)
         return super().rows(documents).with_columns(own)
 
-    def write(self, rows: Rows, folder: Path, context: Context) -> None:
-        write_parquet(rows, dtypes(self.all_columns), folder, "part", self.file_bytes)
+    def write_after(self, rows: Rows, folder: Path, before: int) -> None:
+        write_parquet(rows, dtypes(self.all_columns), folder, "part", self.file_bytes, before)
 
 
 class MixtureParquet(Parquet):

@@ -7,7 +7,6 @@ from typing import ClassVar
 import polars as pl
 
 from corpus_assets.core.columns import BY_LLM, SCORES, STATISTICS, Column, Columns, carried
-from corpus_assets.core.context import Context
 from corpus_assets.core.export import ManyFiles, Rows
 from corpus_assets.exports.files import write_jsonl
 from corpus_assets.store.carried import DTYPES, outward_names, typed_name
@@ -76,5 +75,5 @@ class RawText(ManyFiles):
             filter_reason="verdict_reason",
         ).select(list(self.columns))
 
-    def write(self, rows: Rows, folder: Path, context: Context) -> None:
-        write_jsonl(rows, self.shape, folder, "raw_text", self.file_bytes)
+    def write_after(self, rows: Rows, folder: Path, before: int) -> None:
+        write_jsonl(rows, self.shape, folder, "raw_text", self.file_bytes, before)

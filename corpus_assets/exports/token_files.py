@@ -1,6 +1,7 @@
 """The formats that hold token ids: `bin`, Megatron's and nanotron's."""
 
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
@@ -19,9 +20,10 @@ class _Tokens(Export):
     columns: ClassVar[Columns] = {"ids": Column(pl.Binary, "A document's ids, with its end token")}
 
 
-def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
-    """Writes every document's ids to one file, and returns each document's number of tokens."""
-    lengths = [np.zeros(0, np.int64)]
+def _write_ids(rows: Rows, path: Path, dtype: str) -> list[np.ndarray]:
+    """Writes every document's ids to one file. Returns the documents' numbers of tokens, frame by
+    frame."""
+    lengths = []
     with path.open("wb") as file:
         for frame in rows:
             sizes = frame["ids"].bin.size().cast(pl.Int64)
@@ -31,8 +33,16 @@ def _write_ids(rows: Rows, path: Path, dtype: str) -> np.ndarray:
                 file.write(
                     np.frombuffer(b"".join(part["ids"]), "<u4").astype(dtype, copy=False).data
                 )
-            lengths.append(sizes.to_numpy() // 4)
-    return np.concatenate(lengths)
+            lengths.append((sizes.to_numpy() // 4).astype("<i4"))
+    return lengths
+
+
+def _ends(lengths: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """The number of tokens up to each document's end, frame by frame."""
+    before = 0
+    for each in lengths:
+        yield before + np.cumsum(each, dtype="<i8")
+        before += int(each.sum(dtype=np.int64))
 
 
 class Bin(_Tokens):
@@ -71,14 +81,16 @@ class Megatron(_Tokens):
             (8, "<u2") if TokenizerName.of(context).load().vocabulary < 65_500 else (4, "<i4")
         )
         lengths = _write_ids(rows, folder / "pretrain.bin", dtype)
-        offsets = (np.cumsum(lengths) - lengths) * np.dtype(dtype).itemsize
+        count = sum(map(len, lengths))
         with (folder / "pretrain.idx").open("wb") as file:
-            file.write(
-                b"MMIDIDX\0\0" + struct.pack("<QBQQ", 1, code, len(lengths), len(lengths) + 1)
-            )
-            file.write(lengths.astype("<i4").data)
-            file.write(offsets.astype("<i8").data)
-            file.write(np.arange(len(lengths) + 1, dtype="<i8").data)
+            file.write(b"MMIDIDX\0\0" + struct.pack("<QBQQ", 1, code, count, count + 1))
+            file.writelines(each.data for each in lengths)
+            for each, ends in zip(lengths, _ends(lengths), strict=True):
+                file.write(((ends - each) * np.dtype(dtype).itemsize).data)
+            for start in range(0, count + 1, BATCH_BYTES // 8):
+                file.write(
+                    np.arange(start, min(start + BATCH_BYTES // 8, count + 1), 1, "<i8").data
+                )
 
 
 class Nanotron(_Tokens):
@@ -100,9 +112,11 @@ class Nanotron(_Tokens):
     def write(self, rows: Rows, folder: Path, context: Context) -> None:
         width = 2 if TokenizerName.of(context).load().vocabulary <= 65_536 else 4
         lengths = _write_ids(rows, folder / "pretrain.ds", f"<u{width}")
-        (folder / "pretrain.ds.index").write_bytes(np.cumsum(lengths).astype("<u8").tobytes())
+        with (folder / "pretrain.ds.index").open("wb") as file:
+            file.writelines(ends.data for ends in _ends(lengths))
+        tokens = sum(int(each.sum(dtype=np.int64)) for each in lengths)
         name = TokenizerName.of(context).for_trainers
-        metadata = f"{name}|{width}\n{lengths.sum()}\n{lengths.sum():,} T"
+        metadata = f"{name}|{width}\n{tokens}\n{tokens:,} T"
         (folder / "pretrain.ds.metadata").write_text(metadata, encoding="utf-8")
 
     def write_all(

@@ -16,11 +16,16 @@ import polars as pl
 
 from corpus_assets.core.corpus_stage import Measurements
 from corpus_assets.core.errors import CorpusError
+from corpus_assets.engine.threads import while_open
+from corpus_assets.store.source_order import SourceOrder
 from corpus_assets.text.hashes import as_binary, as_matrix
 
 WIDTH = 128
+WIDE_BANDS_FROM = 0.8
 MOST_DOCUMENTS = 2**31 - 1
 QUALITIES = {"high": 0, "medium": 1, "low": 2}
+UNGRADED = 3
+PRIORITY = ["quality", "source_file", "position"]
 
 
 def signatures_of(texts: pl.Series) -> pl.Series:
@@ -108,15 +113,17 @@ def digest_words(digests: pl.Series) -> np.ndarray:
     return as_matrix(digests.fill_null(bytes(20)), 20)[:, :16].copy().view(np.uint64)
 
 
+def priorities_of(table: pl.DataFrame, order: SourceOrder) -> np.ndarray:
+    """Numbers that sort documents by the judge's grade, and then in source order."""
+    if "quality" not in table:
+        return order.ranks(table) + (UNGRADED << 61)
+    grades = table["quality"].replace_strict(QUALITIES, default=UNGRADED, return_dtype=pl.Int64)
+    return order.ranks(table) + (grades.to_numpy() << 61)
+
+
 def _priorities(measurements: Measurements) -> np.ndarray:
-    files = pl.Enum(list(measurements.datasets))
-    packed = [np.zeros(0, np.int64)]
-    for _, part in measurements.scan(["quality", "source_file", "position"]):
-        quality = pl.col("quality") if "quality" in part else pl.lit(None, pl.String)
-        grade = quality.replace_strict(QUALITIES, default=3, return_dtype=pl.Int64)
-        file = pl.col("source_file").cast(files).to_physical().cast(pl.Int64)
-        order = grade * 2**61 + file * 2**34 + pl.col("position")
-        packed.append(part.select(order).to_series().to_numpy())
+    order, packed = SourceOrder.of(measurements.datasets), [np.zeros(0, np.int64)]
+    packed += [priorities_of(part, order) for _, part in measurements.scan(PRIORITY)]
     places = np.empty(measurements.rows, np.int32)
     places[np.argsort(np.concatenate(packed))] = np.arange(measurements.rows, dtype=np.int32)
     return places
@@ -129,23 +136,24 @@ Channel = tuple[np.ndarray, np.ndarray]
 def bands(signatures: np.ndarray, taking_part: np.ndarray, threshold: float) -> list[Channel]:
     """Cuts the signatures into bands, each a channel. 16 bands of 8 values find 95% of the pairs
     with a similarity of 0.8. Lower thresholds need 32 bands of 4."""
-    values = signatures.view(np.uint64 if threshold >= 0.8 else np.uint32)
+    values = signatures.view(np.uint64 if threshold >= WIDE_BANDS_FROM else np.uint32)
     return [(band[:, None], taking_part) for band in values.T] if taking_part.any() else []
 
 
-def links(measurements: Measurements, name: str, channels: list[Channel]) -> np.ndarray:
-    earlier = on_disk(measurements, name, np.int32, len(channels), len(channels[0][0]))
-    members = (np.flatnonzero(taking_part) for _, taking_part in channels)
-    tasks = ((each, values[each]) for each, (values, _) in zip(members, channels, strict=True))
-    for row, (later, before) in zip(earlier, measurements.spread(_neighbours, tasks), strict=True):
+def links(channels: list[Channel], earlier: np.ndarray | None = None) -> np.ndarray:
+    """Fills `earlier`, or else a new array."""
+    if earlier is None:
+        earlier = np.empty((len(channels), len(channels[0][0])), np.int32)
+    for row, (values, taking_part) in zip(earlier, while_open(channels), strict=True):
+        members = np.flatnonzero(taking_part)
+        later, before = _neighbours(members, values[members])
         row[:] = -1
         row[later] = before
     return earlier
 
 
-def _neighbours(channel: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(members: np.ndarray, buckets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sorts one channel into buckets. Returns documents, and the one before each in its bucket."""
-    members, buckets = channel
     # Most documents are alone in their bucket, which a quick, unstable sort can tell.
     order = np.argsort(buckets[:, 0])
     pairs = np.flatnonzero(np.diff(buckets[order, 0]) == 0)

@@ -36,11 +36,13 @@ from corpus_assets.store.paths import (
     stat_of,
     write_whole,
 )
-from corpus_assets.store.s3 import S3Error, S3Path
+from corpus_assets.store.s3 import S3Error, S3Path, at_once
 
 SUCCESS = "_SUCCESS"
 # On a disk, this folder holds the new export just before the swap, and the old one just after it.
 SWAP = ".export-swap"
+# The server takes a while to copy a file of this size, so several are copied at once.
+WORTH_A_THREAD = 2**23
 
 
 def exported_name(path: str) -> str:
@@ -56,14 +58,12 @@ def package_version() -> str:
     return version("corpus-assets")
 
 
-def store_folder(
-    store: Store, folder: str, write: Callable[[Path], None], each: Callable = map
-) -> list[File]:
-    """Writes one folder of the export to `store/staged/`, under a cache key of its content."""
+def store_folder(store: Store, folder: str, write: Callable[[Path], None]) -> list[File]:
+    """Writes files of one export folder to `store/staged/`, under a key of their content."""
     with store.scratch() as scratch:
         write(scratch)
         sizes = {name: stat.st_size for name, stat in files_below(scratch).items()}
-        checksums = each(checksum_of, [scratch / name for name in sizes])
+        checksums = map(checksum_of, [scratch / name for name in sizes])
         found = list(zip(sizes, sizes.values(), checksums, strict=True))
         files, prefix = [], f"store/staged/{cache_key(folder, found)}/{folder}"
         for name, size, checksum in found:
@@ -125,15 +125,17 @@ class _Replacement:
     def by_marker(self, export: S3Path) -> None:
         """S3 cannot rename. So `_SUCCESS` is removed first and written last, and the export is
         whole whenever that file exists."""
-        new = [*self.files, *self.contents]  # the marker is last
+        new = {**self.files, **self.contents}  # the marker is last
         listing = files_below(export)
-        ours = [name for name in listing if self.ownership.is_ours(name, export / name)]
+        ours = {name: None for name in listing if self.ownership.is_ours(name, export / name)}
         others = [n for n in listing if n not in ours and self.ownership.is_in_the_way(n)]
         for name in others:
             duplicate(export / name, self._set_aside(name))
         confirm_locks()
         (export / SUCCESS).unlink()
-        for name in [*(name for name in [*ours, *others] if name not in new), *new]:
+        large = {name for name, file in self.files.items() if file.size >= WORTH_A_THREAD}
+
+        def replace(name: str) -> None:
             if name in self.files:
                 duplicate(self.store.output / self.files[name].path, export / name)
             elif name in self.contents:
@@ -146,6 +148,11 @@ class _Replacement:
                 with suppress(S3Error):
                     self._unmark_if_spoilt(export, name)
                 raise
+
+        at_once(replace, large)
+        for name in [*(name for name in [*ours, *others] if name not in new), *new]:
+            if name not in large:
+                replace(name)
 
     def _unmark_if_spoilt(self, export: S3Path, name: str) -> None:
         """The last write may have landed in the export of the build that took over."""

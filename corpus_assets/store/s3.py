@@ -4,7 +4,8 @@ import io
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,6 +18,9 @@ READ_AHEAD = 8 * 2**20
 # With botocore's backoff, this many attempts outlast an outage of about a minute.
 ATTEMPTS = 10
 BODY_ATTEMPTS = 3
+REQUESTS_AT_ONCE = 16
+# Up to this size, the server copies an object in one request.
+COPY_BYTES = 2**29
 SETTINGS = "CORPUS_S3_SETTINGS"
 _connections: list[Mapping[str, Any]] = []
 _connecting = threading.Lock()
@@ -52,9 +56,16 @@ def connected_as(settings: Mapping[str, Any]) -> Iterator[None]:
                 del os.environ[SETTINGS]
 
 
+def at_once(request: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Like `map`, for requests that mostly wait."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+        return list(threads.map(request, items))
+
+
 def client() -> Any:
     mine = (item for item in os.environ.items() if item[0].startswith(("AWS_", SETTINGS)))
-    return _client(tuple(sorted(mine)))
+    with _connecting:  # or threads that begin together would each make one
+        return _client(tuple(sorted(mine)))
 
 
 @lru_cache(maxsize=1)
@@ -71,6 +82,7 @@ def _client(environment: tuple) -> Any:
     endpoint = settings.get("endpoint_url") or next(filter(None, variables), "")
     config = Config(
         retries={"total_max_attempts": max(1, attempts), "mode": "standard"},
+        max_pool_connections=2 * REQUESTS_AT_ONCE,
         signature_version=UNSIGNED if settings.pop("use_unsigned_session", False) else None,
         # Other servers than Amazon's refuse checksums sent in chunks. The store has its own.
         request_checksum_calculation="when_required",
@@ -178,11 +190,14 @@ class S3Path:
             return client().put_object(**self._where, Body=content, **conditions)["ETag"]
 
     def copy_from(self, source: "Path | S3Path") -> None:
+        from boto3.s3.transfer import TransferConfig
+
         with self._errors():
             if isinstance(source, Path):
                 client().upload_file(str(source), self.bucket, self.key)
             else:
-                client().copy(source._where, self.bucket, self.key)
+                parts = TransferConfig(COPY_BYTES, multipart_chunksize=COPY_BYTES // 2)
+                client().copy(source._where, self.bucket, self.key, Config=parts)
 
     def unlink(self, missing_ok: bool = True) -> None:
         with self._errors():

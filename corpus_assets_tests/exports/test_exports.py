@@ -5,8 +5,8 @@ import datasets
 import polars as pl
 import pytest
 
+from corpus_assets.build import sorting
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.exports import shuffle
 from corpus_assets.exports.parquet import Parquet
 from corpus_assets_tests.project import chinese, english
 
@@ -37,7 +37,7 @@ def test_spilling_to_disk_gives_the_same_bytes(filled, monkeypatch):
     exports = [{name: {"file_mb": 0.03}} for name in ALL]
     before = filled.recipe(exports=exports, **BOTH).build().exported_bytes()
     assert sum(name.startswith("parquet/") for name in before) == 5
-    monkeypatch.setattr(shuffle, "SLICE_BYTES", 20_000)
+    monkeypatch.setattr(sorting, "SLICE_BYTES", 20_000)
     filled.recipe(exports=exports, output="again", **BOTH).build()
     filled.export = filled.folder / "again" / "export"
     assert filled.exported_bytes() == before
@@ -91,7 +91,7 @@ def test_the_last_good_export_outlives_a_failed_one(filled, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Parquet, "write", full_disk)
+    monkeypatch.setattr(Parquet, "write_after", full_disk)
     with pytest.raises(CorpusError, match=r"Cannot write in .*out/store/scratch: No space"):
         filled.recipe(exports=ALL, seed=5, **BOTH).build()
     assert filled.exported_bytes() == before

@@ -129,8 +129,7 @@ def test_wrong_settings_are_refused(project, settings, words):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_the_cutoff_is_the_one_that_sorting_gives(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(cutoffs, "BLOCK", 17)
+def test_the_cutoff_is_the_one_that_sorting_gives(seed):
     rng = random.Random(seed)
     pool = [None, 0.0, -0.0, 1.0, 1 + 2**-52, -1.0, 1e300, -1e-300, float("inf"), -float("inf")]
     values = [rng.choice([*pool, rng.gauss(0, 1)]) for _ in range(rng.randint(1, 200))]
@@ -138,9 +137,8 @@ def test_the_cutoff_is_the_one_that_sorting_gives(tmp_path, monkeypatch, seed):
     weights = [rng.randint(0, 9) for _ in values]
     highest, budget = rng.random() < 0.5, rng.randint(0, sum(weights) + 5)
     places = cutoffs.places_of(pl.Series(values, dtype=pl.Float64), highest)
-    contest = cutoffs.Contest(tmp_path / "contest")
-    for part in np.array_split(np.arange(len(values)), 3):
-        contest.add(places[part], np.array(ranks, np.uint64)[part], np.array(weights)[part])
+    table = pl.DataFrame({"place": places, "rank": np.array(ranks, np.uint64), "weight": weights})
+    contest = cutoffs.Contest(map, [block.clone for block in table.iter_slices(70)])
 
     def merit(row):
         return values[row] is None, (values[row] or 0) * (-1 if highest else 1), ranks[row]

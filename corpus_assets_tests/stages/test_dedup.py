@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from corpus_assets import engine
-from corpus_assets.stages.dedup import find
+from corpus_assets.stages.dedup import compared
 from corpus_assets_tests.project import Project, chinese, english
 
 
@@ -148,7 +148,7 @@ def test_an_exact_duplicate_that_is_left_fails_the_check(project, monkeypatch):
     check = project.check("duplicates", "no_exact_duplicates")
     assert not check.passed and not check.blocking
     monkeypatch.setattr(
-        find, "visit", lambda *_: (np.full(2, -1), np.zeros(2, np.uint8), np.zeros(2))
+        compared, "visit", lambda *_: (np.full(2, -1), np.zeros(2, np.uint8), np.zeros(2))
     )
     assert project.recipe("dedup").build().check("duplicates", "no_exact_duplicates").blocks
 

@@ -20,7 +20,9 @@ from corpus_assets.sources.documents import remedy
 from corpus_assets.stages.judge import UNJUDGED, Judge
 from corpus_assets.stages.judge.embedded import no_model_for
 from corpus_assets.store.carried import carried_types
+from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import OF_HISTORY, Manifest, Shard, counts_by_dataset
+from corpus_assets.store.shards import survivors
 
 DEDUP_REASONS = {
     "by_id": "duplicate_id",
@@ -28,6 +30,14 @@ DEDUP_REASONS = {
     "near": "duplicate_near",
     "empty": "empty",
 }
+
+
+def tallied(store: Store, shard: Shard) -> tuple[dict[str, int], dict[str, int]]:
+    """The numbers of a shard's kept documents, by quality and by source file."""
+    kept = survivors(store, shard, ["quality", "source_file"])
+    grades = kept.get_column("quality", default=pl.repeat("unjudged", len(kept), eager=True))
+    by_quality = grades.fill_null("unjudged").value_counts()
+    return dict(by_quality.iter_rows()), dict(kept["source_file"].value_counts().iter_rows())
 
 
 @dataclass(frozen=True)
@@ -45,15 +55,13 @@ class Facts:
         recipe: Recipe,
         datasets: Mapping[str, str],
         manifests: Mapping[tuple[str, Partition | None], Manifest],
-        kept: Iterable[pl.DataFrame],
+        kept: Iterable[tuple[dict[str, int], dict[str, int]]],
     ) -> "Facts":
+        """`kept` has what `tallied` gives for each shard of the last stage."""
         facts = cls(recipe, manifests, datasets, Counter(), Counter())
-        for frame in kept:
-            grades = frame.get_column(
-                "quality", default=pl.repeat("unjudged", len(frame), eager=True)
-            )
-            facts.by_quality.update(dict(grades.fill_null("unjudged").value_counts().iter_rows()))
-            facts.by_file.update(dict(frame["source_file"].value_counts().iter_rows()))
+        for by_quality, by_file in kept:
+            facts.by_quality.update(by_quality)
+            facts.by_file.update(by_file)
         return facts
 
     @property

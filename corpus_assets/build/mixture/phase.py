@@ -8,7 +8,8 @@ import polars as pl
 
 from corpus_assets.build import checks
 from corpus_assets.build.card.charts import share_chart
-from corpus_assets.build.formats import documents_for, export_identity
+from corpus_assets.build.export_rows import documents_for
+from corpus_assets.build.formats import export_identity
 from corpus_assets.build.mixture.delivered import Delivered, epochs, prefixes, shares
 from corpus_assets.build.mixture.dominance import no_dominant_document
 from corpus_assets.build.mixture.layout import Part, ways_of
@@ -140,7 +141,8 @@ class PhaseStep(CorpusStep):
             side = side.with_columns(rank=spread(side["tokens"].to_numpy()))
             for (number,), planned in side.partition_by("shard", as_dict=True).items():
                 runtime.progress(number, len(parts))
-                found = documents_for(parts[number].workspace, parts[number].shard, export)
+                own, shard = parts[number].workspace, parts[number].shard
+                found = documents_for(own.store, own.recipe.categories, shard, export)
                 found = found.drop("tokens", "component", strict=False).rename({"chars": "whole"})
                 if planned["start"].count():
                     found = _sliced(found, planned)

@@ -22,7 +22,7 @@ from corpus_assets.core.keys import Affects
 from corpus_assets.core.settings import OneOrMore, Share
 from corpus_assets.core.stage import WHOLE_CONTEXT
 from corpus_assets.core.traits import Trait
-from corpus_assets.stages.dedup import pages, paragraphs
+from corpus_assets.stages.dedup import paragraphs
 from corpus_assets.stages.dedup.against import Against, Part
 from corpus_assets.stages.fingerprints import fingerprints_of, rows_for
 
@@ -128,6 +128,8 @@ class Dedup(TwoPassStage):
 
             table = table.with_columns(scans.signatures(texts))
         if wanted["pages"]:
+            from corpus_assets.stages.dedup import pages
+
             table = table.with_columns(pages.signatures(texts))
         return table.match_to_schema(dtypes(self.columns), missing_columns="insert")
 

@@ -1,173 +1,175 @@
-"""Finds the corpus's duplicates, with fingerprints and links in files rather than in memory."""
+"""Finds the corpus's duplicates in rounds of tasks, so that no process holds the whole corpus.
 
+The documents are divided into groups that cannot match one another. A task visits each group, and
+sends what it finds back to the documents' batches. The ways that look only at the documents which
+are still kept follow in turn, and last each batch stores its part of the result.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from corpus_assets.core.corpus_stage import Fit, Measurements
-from corpus_assets.core.counts import Check
-from corpus_assets.stages.dedup import pages, paragraphs, scans
-from corpus_assets.stages.dedup.known import SAME_TEXT, already_known
-from corpus_assets.stages.dedup.visit import FIRST_BAND, ID, TEXT, visit
-from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
+from corpus_assets.stages.dedup import checks, known, pages, paragraphs, scans
+from corpus_assets.stages.dedup.compared import (
+    COLUMNS,
+    Compared,
+    as_counted,
+    as_dropped,
+    repeated,
+)
+from corpus_assets.stages.dedup.groups import Members, members_of
+from corpus_assets.stages.dedup.job import Asked, Job, Share, asks, flags
+from corpus_assets.stages.dedup.visit import ID
+from corpus_assets.stages.fingerprints import digest_words
+from corpus_assets.store.exchange import Mail, Parcel
+from corpus_assets.store.source_order import SourceOrder
 
-# Texts less similar than this are not versions of one document.
-UNRELATED = 0.2
-FEW_MATCHES = 10
-REASONS = {ID: "duplicate_id", TEXT: "duplicate_text", FIRST_BAND: "duplicate_near"}
+NEAR = ("near", "report near")
+ONLY_COUNTED = asks("report near") & ~asks("near")
+# What a task that compares documents returns: its finding, and what it counted.
+Result = tuple[Parcel, Counter[str]]
 
 
 def find_duplicates(
     measurements: Measurements, max_unrelated: float, schema: dict[str, Any]
 ) -> Fit:
-    prints = gather(measurements)
-    ids, thresholds, asks = _settings(prints)
-    present, nobody = ~prints.blank, np.zeros(measurements.rows, bool)
-    known = already_known(prints, asks["near"] & prints.signed, thresholds)
-    present[known["row"].to_numpy()] = False
-
-    def matches(by_id: np.ndarray, by_text: np.ndarray, near: np.ndarray) -> pl.DataFrame:
-        near = near & prints.signed
-        channels = [(ids, by_id), (prints.digests, by_text)]
-        channels += bands(prints.signatures, near, thresholds[near].min(initial=1))
-        earlier = links(measurements, "earlier", channels)
-        return _matches(prints, *visit(earlier, prints.signatures, thresholds))
-
-    found = matches(asks["id"] & present, asks["text"] & present, asks["near"] & present)
-    kept = present.copy()
-    kept[found["row"].to_numpy()] = False
-    if asks["scan"].any():
-        survivor, scores = scans.matches(prints, asks["scan"] & kept)
-        rescans = _matches(prints, survivor, np.full(len(kept), FIRST_BAND, np.uint8), scores)
-        found = pl.concat([found, rescans])
-        kept[rescans["row"].to_numpy()] = False
-    similarity = pl.format("similarity {}", pl.col("score").round(2))
-    tables = [
-        _known_rows(prints, known),
-        found.select(
-            "key",
-            "duplicate_of",
-            "duplicate_of_key",
-            reason=pl.col("matched").replace_strict(REASONS, return_dtype=pl.String),
-            detail=pl.when(matched=TEXT).then(pl.lit("the same text")).otherwise(similarity),
-        ),
-        pl.DataFrame({"key": prints.keys[prints.blank]}).with_columns(
-            reason=pl.lit("empty"), detail=pl.lit("nothing but white space")
-        ),
+    search = _Search(measurements)
+    job, spread = search.job, measurements.spread
+    by_id = search.drop_copies()
+    if job.wants("scan"):
+        books = job.exchange.collect(spread(partial(scans.sent, job), search.shares))
+        search.note(spread(partial(scans.compared, job), [books] if books else []))
+    if any("report near" in each.ways and "near" not in each.ways for each in job.asked.values()):
+        search.figures["near_duplicates_kept"] = 0
+        search.note(spread(partial(_count_near, job), [*filter(None, search.sent(ONLY_COUNTED))]))
+    repeats: list[Mail | None] = [None] * job.batches
+    if job.wants("paragraph", "report paragraph"):
+        repeats[:], found = paragraphs.repeats(job, search.shares, spread)
+        search.figures["repeated_paragraphs"] = found
+    if job.wants("report page"):
+        search.figures.update(pages.count_similar(job, search.shares, spread))
+    count = checks.ranges_for(measurements.rows)
+    tasks = list(zip(search.shares, repeats, strict=True))
+    kept = list(spread(partial(_keep, job, schema, count), tasks))
+    digests = job.exchange.sort_out((parcel for _, parcel in kept), count, spread)
+    passed = [
+        checks.no_exact_duplicates(digests, spread),
+        checks.ids_match_text(by_id, max_unrelated),
     ]
-    figures = {"repeated_documents": len(found.filter(pl.col("score") == 1))}
-    if any(measurements.others.values()):
-        figures["already_in_another_corpus"] = len(known)
-    if (counted := asks["report near"] & ~asks["near"]).any():
-        close = matches(nobody, nobody, counted & kept)
-        words = pl.format("kept, though near to {}: {}", "duplicate_of", similarity)
-        tables.append(close.select("key", detail=words))
-        figures["near_duplicates_kept"] = len(close)
-    table = pl.concat(tables, how="diagonal")
-    if (asks["paragraph"] | asks["report paragraph"]).any():
-        repeats = paragraphs.repeats(prints, kept)
-        figures["repeated_paragraphs"] = int(repeats["repeats"].list.len().sum())
-        going = repeats.filter(asks["paragraph"][repeats["row"].to_numpy()]).drop("row")
+    return Fit(pl.DataFrame(schema=schema), passed, search.figures, parts=[p for p, _ in kept])
+
+
+class _Search:
+    def __init__(self, measurements: Measurements) -> None:
+        self.spread, batches = measurements.spread, measurements.batches
+        scopes = dict.fromkeys(scope for batch in batches for scope in batch.scopes)
+        # The tables of other corpora are numbered, and so are the lists of them that scopes have.
+        self.others = list(dict.fromkeys(t for each in scopes for t in measurements.others[each]))
+        numbers = {table: number for number, table in enumerate(self.others)}
+        lists = {each: tuple(numbers[t] for t in measurements.others[each]) for each in scopes}
+        against = list(dict.fromkeys(lists.values()))
+        asked = {s: Asked.of(measurements.settings[s], against.index(lists[s])) for s in scopes}
+        order = SourceOrder.of(measurements.datasets)
+        self.job = Job(asked, against, order, measurements.exchange, len(batches))
+        self.shares = [Share(batch, number) for number, batch in enumerate(batches)]
+        self.figures = Counter(repeated_documents=0)
+        if any(measurements.others.values()):
+            self.figures[known.FIGURE] = 0
+        sources = [partial(_channels, self.job, share) for share in self.shares]
+        sources += [partial(known.channels, table) for table in self.others]
+        sizes = [*(batch.rows for batch in batches), *self.spread(known.size_of, self.others)]
+        lowest, exchange = self.job.lowest(*NEAR), self.job.exchange
+        self.members = members_of(sources, sizes, measurements.rows, lowest, exchange, self.spread)
+
+    def sent(self, wanted: pl.Expr) -> list[Mail]:
+        """Each group's documents that are still kept, and that are wanted."""
+        pairs = zip(self.shares, self.members, strict=False)
+        tasks = [(share, members) for share, members in pairs if not members.is_empty]
+        return self._by_group(self.spread(partial(_send, self.job, wanted), tasks))
+
+    def _by_group(self, parcels: Iterable[Parcel]) -> list[Mail]:
+        groups = self.members[0].groups if self.members else 1
+        return self.job.exchange.sort_out(parcels, groups, self.spread)
+
+    def drop_copies(self) -> list[pl.DataFrame]:
+        """Returns what each task noted of the documents that share an id."""
+        ours = self.sent(pl.lit(True))
+        tables = enumerate(zip(self.others, self.members[self.job.batches :], strict=True))
+        theirs = self._by_group(self.spread(known.sent, [(n, *each) for n, each in tables]))
+        tasks = [pair for pair in zip(ours, theirs, strict=True) if pair[0]]
+        by_id = []
+
+        def results() -> Iterator[Result]:
+            for result, noted in self.spread(partial(_drop_copies, self.job), tasks):
+                by_id.append(noted)
+                yield result
+
+        self.note(results())
+        self.job.exchange.discard([*ours, *theirs])
+        return by_id
+
+    def note(self, results: Iterable[Result]) -> None:
+        parcels = []
+        for parcel, counted in results:
+            parcels.append(parcel)
+            self.figures.update(counted)
+        mails = self.job.exchange.sort_out(parcels, max(1, self.job.batches), self.spread)
+        self.shares = [s.with_finding(mail) for s, mail in zip(self.shares, mails, strict=False)]
+
+
+def _channels(job: Job, share: Share) -> pl.DataFrame:
+    table = job.documents(share, ["signature", "scoped_id"])
+    # Another corpus's very text is not wanted again, whatever the ways.
+    by_text = pl.col("kept") & (asks("text") | any(job.against))
+    return table.select(
+        signature=pl.when(asks(*NEAR)).then("signature"),
+        text=pl.when(by_text).then(digest_words(table["digest"])[:, 0]),
+        **({"id": pl.when(asks("id")).then("id_0")} if "id_0" in table else {}),
+    )
+
+
+def _send(job: Job, wanted: pl.Expr, task: tuple[Share, Members]) -> Parcel:
+    share, members = task
+    table = job.documents(share, [*COLUMNS, "scoped_id"])
+    return members.send(table, flags(table, pl.col("kept") & wanted))
+
+
+def _drop_copies(job: Job, mails: tuple[Mail, Mail]) -> tuple[Result, pl.DataFrame]:
+    group, lowest = Compared.of(mails[0].read()), job.lowest(*NEAR)
+    elsewhere, new = known.already_known(group, mails[1], job.against, lowest)
+    by_id, by_text, near = (flags(group.table, asks(way)) & new for way in ("id", "text", "near"))
+    found = group.visited(by_id, by_text, near, lowest)
+    counted = Counter(repeated_documents=repeated(found))
+    if len(elsewhere):
+        counted[known.FIGURE] = len(elsewhere)
+    parcel = job.answer(pl.concat([elsewhere, as_dropped(found)]))
+    return (parcel, counted), checks.noted_ids(found.filter(matched=ID))
+
+
+def _count_near(job: Job, mail: Mail) -> Result:
+    group = Compared.of(mail.read())
+    nobody = np.zeros(len(group.table), bool)
+    close = group.visited(nobody, nobody, ~nobody, job.lowest(*NEAR))
+    return job.answer(as_counted(close)), Counter(near_duplicates_kept=len(close))
+
+
+def _keep(
+    job: Job, schema: dict[str, Any], count: int, task: tuple[Share, Mail | None]
+) -> tuple[Any, Parcel]:
+    """Stores a batch's part of the result, and sends its kept texts' digests to be checked."""
+    share, repeats = task
+    documents = job.documents(share, [])
+    blank = documents.filter(pl.col("digest").is_null()).select(
+        "key", reason=pl.lit("empty"), detail=pl.lit("nothing but white space")
+    )
+    table = pl.concat([share.found(), blank], how="diagonal")
+    if repeats:
+        going = repeats.read().sort("key", "repeats").group_by("key").agg("repeats")
         table = table.join(going, on="key", how="full", coalesce=True)
-    if asks["report page"].any():
-        figures |= pages.count_similar(prints, kept, thresholds)
-    checks = [
-        _no_exact_duplicates(prints, kept, asks["text"]),
-        _ids_match_text(found.filter(matched=ID), max_unrelated),
-    ]
-    return Fit(table.match_to_schema(schema, missing_columns="insert").sort("key"), checks, figures)
-
-
-def _known_rows(prints: Gathered, known: pl.DataFrame) -> pl.DataFrame:
-    same, score = pl.col("score") == SAME_TEXT, pl.col("score").clip(upper_bound=0.99).round(2)
-    return known.select(
-        "duplicate_of",
-        key=pl.Series(prints.keys[known["row"].to_numpy()]),
-        reason=pl.when(same).then(pl.lit(REASONS[TEXT])).otherwise(pl.lit(REASONS[FIRST_BAND])),
-        detail=pl.when(same)
-        .then(pl.format("the same text as {}", "place"))
-        .otherwise(pl.format("similarity {} to {}", score, "place")),
-    )
-
-
-def _settings(prints: Gathered) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-    """For each document: its scoped id, its threshold, and which ways its partition asks for."""
-    measurements = prints.measurements
-    ids = on_disk(measurements, "ids", np.uint64, measurements.rows, 2)
-    thresholds = on_disk(measurements, "thresholds", np.float64, measurements.rows)
-    ways = ["id", "text", "near", "scan", "paragraph"]
-    ways += ["report near", "report paragraph", "report page"]
-    asks = {way: np.zeros(measurements.rows, bool) for way in ways}
-    datasets = pl.DataFrame(
-        list(measurements.datasets.items()), ["source_file", "scope"], orient="row"
-    )
-    by_id = any("id" in settings.by for settings in measurements.settings.values())
-    for at, settings, part in prints.scan(["id", "source_file"] if by_id else []):
-        thresholds[at] = settings.threshold
-        for way in [*settings.by, *(f"report {way}" for way in settings.report)]:
-            asks[way][at] = True
-        if "id" in settings.by:
-            part = part.join(datasets, on="source_file", how="left", maintain_order="left")
-            scoped = pl.struct(
-                "id", scope="scope" if settings.id_scope == "dataset" else pl.lit("")
-            )
-            ids[at] = part.select(a=scoped.hash(1), b=scoped.hash(2)).to_numpy()
-    return ids, thresholds, asks
-
-
-def _matches(
-    prints: Gathered, survivor: np.ndarray, matched: np.ndarray, scores: np.ndarray
-) -> pl.DataFrame:
-    rows = np.flatnonzero(survivor >= 0)
-    same_text = (prints.digests[rows] == prints.digests[survivor[rows]]).all(axis=1)
-    found = pl.DataFrame(
-        {
-            "row": rows,
-            "key": prints.keys[rows],
-            "duplicate_of_key": prints.keys[survivor[rows]],
-            "matched": matched[rows],
-            "score": np.where(
-                same_text, 1, scores[rows].clip(max=0.99) * prints.signed[rows]
-            ).astype(float),
-        }
-    )
-    involved = np.zeros(len(survivor), bool)
-    involved[rows] = involved[survivor[rows]] = True
-    parts = [pl.DataFrame(schema={"key": pl.UInt64, "id": pl.String, "source_file": pl.String})]
-    if len(rows):
-        parts += [part.filter(involved[at]) for at, _, part in prints.scan(["id", "source_file"])]
-    names = pl.concat(parts)
-    survivors = names.select(duplicate_of_key="key", duplicate_of="id")
-    return found.join(survivors, on="duplicate_of_key").join(names.drop("id"), on="key")
-
-
-def _no_exact_duplicates(prints: Gathered, kept: np.ndarray, by_text: np.ndarray) -> Check:
-    def repeated(among: np.ndarray) -> int:
-        digests = pl.DataFrame(prints.digests[among], ["high", "low"], orient="row")
-        return len(digests) - digests.n_unique()
-
-    left = repeated(kept)
-    # Where the recipe does not ask for them to go, they are worth a warning only.
-    fault = left > 0 and repeated(kept & by_text) > 0
-    message = f"{left:,} of {kept.sum():,} kept documents repeat another's text."
-    if left and not fault:
-        message += " Add `text` to the stage's `by` to drop them."
-    return Check(name="no_exact_duplicates", passed=not left, blocking=fault, message=message)
-
-
-def _ids_match_text(by_id: pl.DataFrame, max_unrelated: float) -> Check:
-    """File by file too, or the true duplicates of some files would hide the clashes of another."""
-    unrelated = pl.col("score") < UNRELATED
-    files = by_id.group_by("source_file").agg(share=unrelated.mean(), matches=pl.len())
-    clashing = files.filter(pl.col("share") > max_unrelated, pl.col("matches") >= FEW_MATCHES)
-    found = by_id.filter(unrelated).sort("source_file", "duplicate_of")
-    blocking = len(found) > max_unrelated * len(by_id) or len(clashing) > 0
-    message = f"{len(found):,} of {len(by_id):,} documents that share an id have unrelated text."
-    if len(found):
-        message += (
-            f" One is {found['duplicate_of'][0]!r} in {found['source_file'][0]}. If ids do not "
-            "identify documents, take `id` out of `by`, or list such files as sources with "
-            "different `dataset` names."
-        )
-    return Check(name="ids_match_text", passed=not len(found), blocking=blocking, message=message)
+    part = share.batch.keep(table.match_to_schema(schema, missing_columns="insert").sort("key"))
+    return part, checks.send_digests(job.exchange, documents.filter("kept"), count)

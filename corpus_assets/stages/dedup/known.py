@@ -1,38 +1,69 @@
-"""Finds the documents that another corpus already has. Its fingerprints are read a table at a time,
-so it may be far larger than this corpus."""
+"""Finds the documents that another corpus already has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.stages.dedup.visit import TRIES
-from corpus_assets.stages.fingerprints import WIDTH, Gathered, bands, digest_words, on_disk
+from corpus_assets.stages.dedup.compared import REASONS, Compared, as_found
+from corpus_assets.stages.dedup.groups import Members
+from corpus_assets.stages.dedup.job import asks, flags
+from corpus_assets.stages.dedup.visit import FIRST_BAND, TEXT, TRIES
+from corpus_assets.stages.fingerprints import WIDTH, bands, digest_words
+from corpus_assets.store.exchange import Mail, Parcel
 from corpus_assets.text.hashes import as_matrix
 from corpus_assets.text.minhash import similarity
 
+FIGURE = "already_in_another_corpus"
 SAME_TEXT = 2.0  # a score above any similarity
 MATCHES = {"row": pl.Int64, "score": pl.Float64, "duplicate_of": pl.String, "place": pl.String}
-Tables = tuple[Callable[[], pl.DataFrame], ...]
+# Reads some of the other corpus's fingerprints.
+Table = Callable[[], pl.DataFrame]
 
 
-def already_known(prints: Gathered, near: np.ndarray, thresholds: np.ndarray) -> pl.DataFrame:
-    """Each matched document's `row`, and the `score`, id and `place` of its best match. `near` says
-    for which documents a similar text counts too."""
-    measurements, start = prints.measurements, 0
-    members: dict[Tables, np.ndarray] = {}
-    for scope, part in measurements.scan([]) if any(measurements.others.values()) else []:
-        if tables := measurements.others[scope]:
-            mine = members.setdefault(tables, np.zeros(measurements.rows, bool))
-            mine[prints.places[start : start + len(part)]] = True
-        start += len(part)
-    found = [pl.DataFrame(schema=MATCHES)]
-    for tables, mine in members.items():
-        found += _matches(prints, tables, mine & ~prints.blank, mine & near, thresholds)
+def size_of(read: Table) -> int:
+    return len(read())
+
+
+def channels(read: Table) -> pl.DataFrame:
+    table = read()
+    text = pl.when(pl.col("digest").is_not_null()).then(digest_words(table["digest"])[:, 0])
+    return table.select("signature", text=text)
+
+
+def sent(task: tuple[int, Table, Members]) -> Parcel:
+    number, read, members = task
+    table = read().select("id", "place", "digest", "signature", table=number)
+    return members.send(table, table["digest"].is_not_null().to_numpy())
+
+
+def already_known(
+    group: Compared, theirs: Mail, against: list[tuple[int, ...]], lowest: float
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The finding, with each document's best match; and which documents have none."""
+    found, near = [pl.DataFrame(schema=MATCHES)], flags(group.table, asks("near")) & group.signed
+    tables = theirs.read().partition_by("table", as_dict=True) if theirs else {}
+    for number, listed in enumerate(against):
+        if mine := [tables[each,] for each in listed if (each,) in tables]:
+            among = flags(group.table, pl.col("against") == number)
+            found += _matches(group, mine, among, among & near, lowest)
     # A later match is listed only if it is better.
-    return pl.concat(found).unique("row", keep="last").sort("row")
+    best = pl.concat(found).unique("row", keep="last").sort("row")
+    new = np.ones(len(near), bool)
+    new[best["row"].to_numpy()] = False
+    same, score = pl.col("score") == SAME_TEXT, pl.col("score").clip(upper_bound=0.99).round(2)
+    rows = best.hstack(group.table.select("key", "batch")[best["row"]]).select(
+        "key",
+        "batch",
+        "duplicate_of",
+        reason=pl.when(same).then(pl.lit(REASONS[TEXT])).otherwise(pl.lit(REASONS[FIRST_BAND])),
+        detail=pl.when(same)
+        .then(pl.format("the same text as {}", "place"))
+        .otherwise(pl.format("similarity {} to {}", score, "place")),
+    )
+    return as_found(rows), new
 
 
 @dataclass(frozen=True)
@@ -44,36 +75,31 @@ class _Index:
     tried: np.ndarray  # at each bucket's start: how many of the other corpus were compared with it
 
     @classmethod
-    def of(cls, prints: Gathered, name: str, values: np.ndarray, members: np.ndarray) -> "_Index":
-        rows = np.flatnonzero(members)
-        index = cls(
-            on_disk(prints.measurements, f"{name}_values", np.uint64, len(rows)),
-            on_disk(prints.measurements, f"{name}_rows", np.int32, len(rows)),
-            on_disk(prints.measurements, f"{name}_tried", np.uint8, len(rows)),
-        )
-        index.rows[:] = rows[np.argsort(values[rows])]
-        index.values[:] = values[index.rows]
-        return index
+    def of(cls, values: np.ndarray, members: np.ndarray) -> "_Index":
+        rows = np.flatnonzero(members).astype(np.int32)
+        rows = rows[np.argsort(values[rows])]
+        return cls(values[rows].astype(np.uint64), rows, np.zeros(len(rows), np.uint8))
 
 
 def _matches(
-    prints: Gathered, tables: Tables, exact: np.ndarray, near: np.ndarray, thresholds: np.ndarray
+    group: Compared,
+    tables: Iterable[pl.DataFrame],
+    exact: np.ndarray,
+    near: np.ndarray,
+    lowest: float,
 ) -> Iterator[pl.DataFrame]:
-    lowest = thresholds[near].min(initial=1)
-    by_digest = _Index.of(prints, "known", prints.digests[:, 0], exact)
-    channels = enumerate(bands(prints.signatures, near, lowest))
-    by_band = [_Index.of(prints, f"known_{n}", band[:, 0], near) for n, (band, _) in channels]
+    by_digest = _Index.of(group.digests[:, 0], exact)
+    by_band = [_Index.of(band[:, 0], near) for band, _ in bands(group.signatures, near, lowest)]
     best, match = np.zeros(len(exact)), np.full(len(exact), -1, np.int32)
-    for read in tables:
-        table = read().drop_nulls("digest")
+    for table in tables:
         digests = digest_words(table["digest"])
-        hits = [_same(by_digest.values, by_digest.rows, prints.digests, digests, best, match)]
+        hits = [_same(by_digest.values, by_digest.rows, group.digests, digests, best, match)]
         signatures = as_matrix(table["signature"].fill_null(bytes(WIDTH)), WIDTH).copy()
         signed = np.flatnonzero(table["signature"].is_not_null().to_numpy())
         theirs = bands(signatures, np.ones(len(signed), bool), lowest)
         for index, (band, _) in zip(by_band, theirs, strict=False):
             values = band[signed, 0].astype(np.uint64)
-            ours = index.values, index.rows, index.tried, prints.signatures, thresholds
+            ours = index.values, index.rows, index.tried, group.signatures, group.thresholds
             hits.append(_similar(*ours, signed, values, signatures, best, match))
         rows = np.unique(np.concatenate(hits))
         named = table.select(duplicate_of="id", place="place")[match[rows]]

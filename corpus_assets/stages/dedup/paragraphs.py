@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from corpus_assets.core.columns import AUDIT
-from corpus_assets.stages.fingerprints import Gathered
+from corpus_assets.stages.dedup.job import Job, Share, asks
+from corpus_assets.store.exchange import Mail, Parcel, Spread
 from corpus_assets.text.protected import Protected
 
 # A page marker has bars too. A block that opens with a tag or a directive holds markup together.
@@ -19,6 +21,8 @@ NEVER = (
 )
 # A page or a figure may cut a paragraph in two, and a hard-wrapped line is only part of one.
 PART = r"^\p{Ll}|(?:\p{Ll}|[,，:：\-])$"
+# One task compares as many paragraphs as this much text has.
+COMPARED_CHARS = 2**28
 BLANK = re.compile(r"\n[ \t\r]*+\n")
 
 
@@ -52,22 +56,33 @@ def hashes(texts: pl.Series, min_chars: int) -> pl.Series:
     return pl.Series("paragraphs", [part.tobytes() for part in each], pl.Binary)
 
 
-def repeats(prints: Gathered, kept: np.ndarray) -> pl.DataFrame:
-    """For each kept document that has any: the numbers of its paragraphs that came before."""
-    # A paragraph's place is its document's priority, then its number.
-    found, places = [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)]
-    for at, _, part in prints.scan(["paragraphs"]):
-        joined = part["paragraphs"].filter(kept[at]).fill_null(b"")
-        counts = joined.bin.size().cast(pl.Int64).to_numpy() // 8
-        firsts = (at[kept[at]].astype(np.int64) << 32) - (np.cumsum(counts) - counts)
-        found.append(np.frombuffer(b"".join(joined), np.uint64))
-        places.append(np.repeat(firsts, counts) + np.arange(counts.sum()))
-    values, place = np.concatenate(found), np.concatenate(places)
-    order = np.lexsort([place, values])
-    again = np.sort(place[order[1:][np.diff(values[order]) == 0]])
-    table = pl.DataFrame({"row": again >> 32, "repeats": again.astype(np.uint32)})
-    table = table.group_by("row", maintain_order=True).agg("repeats")
-    return table.with_columns(key=pl.Series(prints.keys[table["row"].to_numpy()]))
+def repeats(job: Job, shares: list[Share], spread: Spread) -> tuple[list[Mail], int]:
+    """For each batch, the `key` and number of each paragraph that goes. Then the count of all that
+    came before, whether they go or not."""
+    count = sum(share.batch.chars for share in shares) // COMPARED_CHARS + 1
+    mails = job.exchange.sort_out(spread(partial(_send, job, count), shares), count, spread)
+    results = list(spread(partial(_repeated, job), list(filter(None, mails))))
+    job.exchange.discard(mails)
+    going = job.exchange.sort_out((parcel for parcel, _ in results), job.batches, spread)
+    return going, sum(found for _, found in results)
+
+
+def _send(job: Job, count: int, share: Share) -> Parcel:
+    kept = job.documents(share, ["priority", "paragraphs"]).filter("kept")
+    joined = kept["paragraphs"].fill_null(b"")
+    counts = joined.bin.size().cast(pl.Int64).to_numpy() // 8
+    values = np.frombuffer(b"".join(joined), np.uint64)
+    owners = np.repeat(np.arange(len(kept)), counts)
+    numbers = np.arange(len(values)) - (np.cumsum(counts) - counts)[owners]
+    table = kept.select("key", "priority", "batch", goes=asks("paragraph"))[owners]
+    table = table.with_columns(value=values, repeats=numbers.astype(np.uint32))
+    return job.exchange.send(table, values % count, count)
+
+
+def _repeated(job: Job, mail: Mail) -> tuple[Parcel, int]:
+    table = mail.read().filter(pl.col("value").is_duplicated()).sort("priority", "repeats")
+    again = table.filter(~pl.col("value").is_first_distinct())
+    return job.answer(again.filter("goes").select("key", "repeats", "batch")), len(again)
 
 
 def without(texts: pl.Series, repeats: pl.Series, min_chars: int) -> pl.DataFrame:

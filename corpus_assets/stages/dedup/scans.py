@@ -4,12 +4,17 @@ Two books may be that alike too, if one holds some of the other or both repeat a
 books are compared in eighths: every eighth has to be like its counterpart, and unlike the others.
 """
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 from numba import njit
 
-from corpus_assets.stages.dedup.visit import TRIES
-from corpus_assets.stages.fingerprints import WIDTH, Gathered, links, on_disk, signatures_of
+from corpus_assets.stages.dedup.compared import COLUMNS, Compared, as_dropped, repeated
+from corpus_assets.stages.dedup.job import Job, Share, asks
+from corpus_assets.stages.dedup.visit import FIRST_BAND, TRIES
+from corpus_assets.stages.fingerprints import WIDTH, links, signatures_of
+from corpus_assets.store.exchange import Mail, Parcel
 from corpus_assets.text.hashes import as_matrix
 from corpus_assets.text.minhash import similarity
 
@@ -30,26 +35,23 @@ def signatures(texts: pl.Series) -> pl.Series:
     return pl.Series("part_signatures", found, pl.Binary)
 
 
-def matches(prints: Gathered, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each document: the earlier scan of it that is kept, or -1; and their similarity."""
-    measurements, among, chars = prints.measurements, among.copy(), np.zeros(len(among), np.int64)
-    for at, _, part in prints.scan(["part_signatures", "chars"]):
-        among[at] &= part["part_signatures"].is_not_null().to_numpy()
-        chars[at] = part["chars"].to_numpy()
-    survivor, scores = np.full(len(among), -1, np.int32), np.zeros(len(among), np.float32)
-    if len(rows := np.flatnonzero(among)) < 2:
-        return survivor, scores
-    matrix = on_disk(measurements, "parts", np.uint8, len(rows), PARTS * WIDTH)
-    for at, _, part in prints.scan(["part_signatures"]):
-        if among[at].any():
-            mine = as_matrix(part["part_signatures"].filter(among[at]), PARTS * WIDTH)
-            matrix[np.searchsorted(rows, at[among[at]])] = mine
-    values, everyone = matrix.view(np.uint16).T, np.ones(len(rows), bool)
+def sent(job: Job, share: Share) -> Parcel:
+    """All the books go to one task: their bands are too narrow to divide them into groups."""
+    table = job.documents(share, [*COLUMNS, "part_signatures", "chars"])
+    books = table.filter("kept", asks("scan"), pl.col("part_signatures").is_not_null())
+    return job.exchange.send(books)
+
+
+def compared(job: Job, mail: Mail) -> tuple[Parcel, Counter[str]]:
+    """Finds each book's earlier scan that is kept."""
+    books = Compared.of(mail.read())
+    matrix = as_matrix(books.table["part_signatures"], PARTS * WIDTH).copy()
+    values, everyone = matrix.view(np.uint16).T, np.ones(len(matrix), bool)
     channels = [(band[:, None], everyone) for band in values[:: WIDTH // 2 // BANDS_A_PART]]
-    earlier = links(measurements, "earlier_parts", channels)
-    found, scores[rows] = _visit(earlier, matrix.reshape(-1, PARTS, WIDTH), chars[rows])
-    survivor[rows] = np.where(found < 0, -1, rows[found])
-    return survivor, scores
+    chars = books.table["chars"].to_numpy().copy()
+    survivor, scores = _visit(links(channels), matrix.reshape(-1, PARTS, WIDTH), chars)
+    found = books.matches(survivor, np.full(len(matrix), FIRST_BAND, np.uint8), scores)
+    return job.answer(as_dropped(found)), Counter(repeated_documents=repeated(found))
 
 
 @njit(cache=True, nogil=True)

@@ -60,7 +60,7 @@ def _fault(path: Path, problem: str) -> CorpusError:
 
 class LikeScore(Score, TwoPassStage):
     ignores: ClassVar = ("category", "tokenizer")
-    traits: ClassVar = Trait.NATIVE | Trait.SMALL_FIT
+    traits: ClassVar = Trait.NATIVE
     reads: ClassVar = ("text_hash",)
     reads_again: ClassVar = ("text",)
     summary_name: ClassVar = "sample"

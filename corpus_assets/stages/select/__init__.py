@@ -1,8 +1,10 @@
 """Keeps the best documents by one column: a share of them, or as many as fit a budget of tokens."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,15 +13,24 @@ from pydantic import Field, PositiveInt, model_validator
 
 from corpus_assets.core.columns import COMPUTED, COUNT, STATISTICS, Column, Columns, carried, dtypes
 from corpus_assets.core.context import Context
-from corpus_assets.core.corpus_stage import CorpusStage, Fit, Measurements
+from corpus_assets.core.corpus_stage import Batch, CorpusStage, Fit, Measurements
 from corpus_assets.core.counts import Check
 from corpus_assets.core.keys import Affects, cache_key
 from corpus_assets.core.numerals import in_digits, written
+from corpus_assets.core.partitions import Scope
 from corpus_assets.core.settings import KeepRate, Words
 from corpus_assets.core.tables import decisions
 from corpus_assets.models.tokenizer import TokenizerName
-from corpus_assets.stages.select.cutoffs import NO_VALUE, Contest, is_ahead, places_of, value_at
+from corpus_assets.stages.select.cutoffs import (
+    NO_VALUE,
+    Block,
+    Contest,
+    is_ahead,
+    places_of,
+    value_at,
+)
 from corpus_assets.stages.tokens import ids_of
+from corpus_assets.store.exchange import Exchange
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.numbers import in_words, number
 
@@ -123,17 +134,20 @@ class Select(CorpusStage):
         return cache_key(unit.get(self.per), self.by, self.top, self.tokens, self.per, self.best)
 
     def fit(self, measurements: Measurements) -> Fit:
-        stages: list[Select] = list(measurements.settings.values())
-        named = {each.by if each.by in COMPUTED else carried(each.by) for each in stages}
+        settings: dict[Scope, Select] = dict(measurements.settings)
+        of_scope = {s: stage._group(measurements.context(s)) for s, stage in settings.items()}
         groups: dict[str, tuple[Select, str, Contest]] = {}
-        for scope, part in measurements.scan(["tie_rank", *COUNTED, *named]):
-            stage: Select = measurements.settings[scope]
-            if (group := stage._group(measurements.context(scope))) not in groups:
-                names = {"language": scope.language, "partition": str(scope.partition)}
-                contest = Contest(measurements.scratch / group)
-                groups[group] = stage, names.get(stage.per, "corpus"), contest
-            weights = part["counted_tokens"].to_numpy() if stage.tokens else 1
-            groups[group][2].add(stage._places(part), part["tie_rank"].to_numpy(), weights)
+        for scope in (scope for batch in measurements.batches for scope in batch.scopes):
+            stage, names = settings[scope], {"language": scope.language}
+            name = (names | {"partition": str(scope.partition)}).get(stage.per, "corpus")
+            groups.setdefault(of_scope[scope], (stage, name, Contest(measurements.spread)))
+        enter = partial(_entered, settings, of_scope, measurements.exchange)
+        for entries in measurements.spread(enter, measurements.batches):
+            for group, block, documents, with_value in entries:
+                contest = groups[group][2]
+                contest.blocks.append(block)
+                contest.documents += documents
+                contest.with_value += with_value
         rows = [
             {"group": group, "name": name} | stage._cutoff(contest)
             for group, (stage, name, contest) in groups.items()
@@ -178,6 +192,25 @@ class Select(CorpusStage):
         detail = pl.concat_str(pl.lit(f"{self.by} "), in_words(value), words)
         without = ("no_value", out & value.is_null(), f"{self.by} has no number")
         return decisions(measured, [without, (BELOW_CUTOFF, out, detail)])
+
+
+def _entered(
+    settings: dict[Scope, Select], groups: dict[Scope, str], exchange: Exchange, batch: Batch
+) -> list[tuple[str, Block, int, int]]:
+    """For each group of the batch: its block, its documents, and how many of them have a value."""
+    named = {each.by if each.by in COMPUTED else carried(each.by) for each in settings.values()}
+    parts = defaultdict(list)
+    for scope, part in batch.scan(["tie_rank", *COUNTED, *named]):
+        stage = settings[scope]
+        weight = pl.col("counted_tokens") if stage.tokens else pl.lit(1, pl.Int64)
+        table = part.select(place=stage._places(part), rank="tie_rank", weight=weight)
+        parts[groups[scope]].append(table)
+    entries = []
+    for group, each in parts.items():
+        mail = exchange.collect([exchange.send(table := pl.concat(each))])
+        with_value = int((table["place"].to_numpy() != NO_VALUE).sum())
+        entries.append((group, mail.read, len(table), with_value))
+    return entries
 
 
 def _has_values(cutoffs: pl.DataFrame, by: str) -> Check:

@@ -1,18 +1,22 @@
 """Finds where a budget runs out among documents in order of merit, without sorting or holding them.
 
-A document's order is a 128-bit number: its place, which follows from its value, and then its rank.
-The number of the first that is left out is found 16 bits at a time, from the top.
+A document's order is its place, which follows from its value, and then its rank. Tasks add up the
+weights in equal ranges of place. The range in which the budget runs out is divided again, until it
+is one place, and then the same is done with the ranks of the documents that tie there.
 """
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-ENTRY = np.dtype([("place", "<u8"), ("rank", "<u8"), ("weight", "<i8")])
-BLOCK = 2**20
-DIGITS = 2**16
+from corpus_assets.store.exchange import Spread
+
+RANGES = 2**10
+# Reads some documents' `place`, `rank` and `weight`.
+Block = Callable[[], pl.DataFrame]
 SIGN = np.uint64(2**63)
 NO_VALUE = np.uint64(2**64 - 1)
 
@@ -38,61 +42,50 @@ def is_ahead(places: np.ndarray, ranks: np.ndarray, place: int, rank: int) -> np
     return (places < np.uint64(place)) | ties & (ranks < np.uint64(rank))
 
 
+@dataclass
 class Contest:
-    """The documents that compete for one budget, in a scratch file."""
+    """The documents that compete for one budget."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.documents = self.with_value = self._weight = 0
-
-    def add(self, places: np.ndarray, ranks: np.ndarray, weights: np.ndarray | int) -> None:
-        entries = np.empty(len(places), ENTRY)
-        entries["place"], entries["rank"], entries["weight"] = places, ranks, weights
-        with self._path.open("ab") as file:
-            file.write(entries.tobytes())
-        self.documents += len(entries)
-        self.with_value += int((places != NO_VALUE).sum())
-        self._weight += int(entries["weight"].sum())
+    spread: Spread
+    blocks: list[Block] = field(default_factory=list)
+    documents: int = 0
+    with_value: int = 0
 
     def first_left_out(self, budget: int) -> tuple[int, int] | None:
         """The place and rank of the first document that does not fit, or None if all do."""
-        if self._weight <= budget:
-            return None
-        path = self._path
-        for field, shift in [(f, shift) for f in ("place", "rank") for shift in (48, 32, 16, 0)]:
-            if path.stat().st_size == ENTRY.itemsize:
-                break
-            weights = np.zeros(DIGITS, np.int64)
-            for block in _blocks(path):
-                digits = _digits(block[field], shift)
-                weights += np.bincount(digits, block["weight"], DIGITS).astype(np.int64)
-            digit = int(np.searchsorted(np.cumsum(weights), budget, "right"))
-            budget -= int(weights[:digit].sum())
-            narrowed = self._path.with_suffix(f".{field}{shift}")
-            with narrowed.open("wb") as file:
-                for block in _blocks(path):
-                    file.write(block[_digits(block[field], shift) == digit].tobytes())
-            if path != self._path:
-                path.unlink()
-            path = narrowed
-        first = next(_blocks(path))[0]
-        return int(first["place"]), int(first["rank"])
+        among, found = pl.lit(True), []
+        for name in ("place", "rank"):
+            low, high = 0, 2**64 - 1
+            while low < high:
+                weigh = partial(_weights, name, among, low, high)
+                ranges = pl.concat(self.spread(weigh, self.blocks)).group_by("range")
+                table = ranges.agg(pl.sum("weight"), pl.min("low"), pl.max("high")).sort("range")
+                fitting = table.filter(pl.col("weight").cum_sum() <= budget)
+                if len(fitting) == len(table):
+                    return None
+                budget -= int(fitting["weight"].sum())
+                low, high = table.select("low", "high").row(len(fitting))
+            among = pl.col(name) == pl.lit(low, pl.UInt64)
+            found.append(low)
+        return found[0], found[1]
 
     def worst_ahead_of(self, place: int, rank: int) -> int | None:
         """The place of the last document with a value that comes before this one."""
-        worst = []
-        for block in _blocks(self._path):
-            places = block["place"]
-            ahead = places[is_ahead(places, block["rank"], place, rank) & (places != NO_VALUE)]
-            worst += [int(ahead.max())] if len(ahead) else []
-        return max(worst, default=None)
+        worst = self.spread(partial(_worst, place, rank), self.blocks)
+        return max((each for each in worst if each is not None), default=None)
 
 
-def _digits(numbers: np.ndarray, shift: int) -> np.ndarray:
-    return (numbers >> np.uint64(shift)).astype(np.uint16)
+def _weights(name: str, among: pl.Expr, low: int, high: int, block: Block) -> pl.DataFrame:
+    number, start = pl.col(name), pl.lit(low, pl.UInt64)
+    table = block().filter(among, number.is_between(start, pl.lit(high, pl.UInt64)))
+    width = pl.lit((high - low) // RANGES + 1, pl.UInt64)
+    return table.group_by(range=(number - start) // width).agg(
+        pl.sum("weight"), low=number.min(), high=number.max()
+    )
 
 
-def _blocks(path: Path) -> Iterator[np.ndarray]:
-    with path.open("rb") as file:
-        while content := file.read(BLOCK * ENTRY.itemsize):
-            yield np.frombuffer(content, ENTRY)
+def _worst(place: int, rank: int, block: Block) -> int | None:
+    table = block()
+    places = table["place"].to_numpy()
+    ahead = places[is_ahead(places, table["rank"].to_numpy(), place, rank) & (places != NO_VALUE)]
+    return int(ahead.max()) if len(ahead) else None

@@ -7,7 +7,7 @@ from numba import njit
 from corpus_assets.core.columns import carried
 from corpus_assets.core.corpus_stage import Fit, Measurements
 from corpus_assets.core.counts import Check
-from corpus_assets.stages.fingerprints import Gathered, bands, gather, links
+from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
 from corpus_assets.stages.split.leaks import count_leaks
 from corpus_assets.text.hashes import hash_of, ranks
 from corpus_assets.text.minhash import similarity
@@ -22,9 +22,9 @@ def choose_sides(measurements: Measurements) -> Fit:
     prints = gather(measurements)
     groups, amounts, threshold = _settings(prints)
     channels = [(prints.digests, ~prints.blank), (groups[:, None], groups > 0)]
-    earlier = links(
-        measurements, "earlier", channels + bands(prints.signatures, prints.signed, threshold)
-    )
+    channels += bands(prints.signatures, prints.signed, threshold)
+    earlier = on_disk(measurements, "earlier", np.int32, len(channels), measurements.rows)
+    links(channels, earlier)
     family = _families(earlier, prints.signatures, threshold)
     held_out = _held_out(prints, family, groups, amounts)
     table = pl.DataFrame({"key": prints.keys[held_out]}).with_columns(split=pl.lit("validation"))
