@@ -1,13 +1,12 @@
 """The languages that a partition can have: all that CLD2 detects. Their codes and scripts are
-from langcodes, and what differs between scripts is in `scripts.py`."""
+in `language_codes.txt`, and what differs between scripts is in `scripts.py`."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
-import langcodes
 import pycld2
-from langcodes.data_dicts import NORMALIZED_MACROLANGUAGES
 
 from corpus_assets.core.scripts import SCRIPTS
 
@@ -78,19 +77,24 @@ _SPELLINGS = {
 }
 
 
+def known_codes() -> dict[str, list[str]]:
+    """For each language's code, its usual script and then its other codes."""
+    lines = Path(__file__).with_name("language_codes.txt").read_text(encoding="utf-8").splitlines()
+    return {code: rest for code, *rest in map(str.split, lines) if code != "#"}
+
+
 def _rows() -> Iterator[Language]:
-    codes = dict(pycld2.LANGUAGES)
+    codes, known = dict(pycld2.LANGUAGES), known_codes()
     for given in pycld2.DETECTED_LANGUAGES:
         if given in (*_JOKES, "ChineseT"):
             continue
         name = _NAMES.get(given.lower(), given.lower())
         code = _CODES.get(codes[given], codes[given])
-        tag = langcodes.Language.get(code, normalize=False)
-        script = SCRIPTS[_SCRIPTS.get(code) or langcodes.get(code).maximize().script or "Latn"]
+        usual_script, *other_codes = known[code]
+        script = SCRIPTS[_SCRIPTS.get(code) or usual_script]
         spellings = [
-            *(tag.to_alpha3("T"), tag.to_alpha3("B")),
             # Data sets often give the main variety's code: `cmn` for Chinese, `arb` for Arabic.
-            *(variety for variety, whole in NORMALIZED_MACROLANGUAGES.items() if whole == code),
+            *other_codes,
             *(each for each in (given.lower(), codes[given]) if "-" not in each),
             *_SPELLINGS.get(name, ()),
         ]

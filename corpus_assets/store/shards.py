@@ -63,14 +63,12 @@ def survivors(store: Store, shard: Shard, columns: list[str]) -> pl.DataFrame:
 
 
 def texts_at(store: Store, shard: Shard, keys: pl.Series) -> pl.Series:
-    """The latest texts of a few documents. Each table is decoded only up to the last of them."""
+    """The latest texts of a few documents. Only the pages that hold them are decoded."""
     found = keys.to_frame().with_columns(text=pl.lit(None, pl.String))
     edits = [layer.measurements for layer in shard.layers if "text" in layer.columns]
     for file in [shard.texts, *edits]:
-        last = store.read_table(file, ["key"])["key"].is_in(keys.implode()).arg_true().last()
-        if isinstance(last, int):
-            table = store.read_table(file, ["key", "text"], rows=last + 1)
-            found = found.update(table, on="key", maintain_order="left")
+        table = store.read_cells(file, "text", keys.to_list())
+        found = found.update(table, on="key", maintain_order="left")
     return found["text"]
 
 

@@ -13,19 +13,21 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+# pandera takes hypothesis, where it is installed, only to make up test data.
+LEFT_OUT = ("pandas", "hypothesis")
 # These two offer pandas' names only if they could import it.
 SHORT_OF_NAMES = ("pandera", "pandera.typing")
 
 
 class _NoPandas:
-    """An import hook. Other threads can import pandas meanwhile."""
+    """An import hook. Other threads can import these packages meanwhile."""
 
     def __init__(self) -> None:
         self._thread = threading.get_ident()
 
     def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas" and threading.get_ident() == self._thread:
-            raise ModuleNotFoundError("No module named 'pandas'", name=name)
+        if name in LEFT_OUT and threading.get_ident() == self._thread:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
 @contextmanager

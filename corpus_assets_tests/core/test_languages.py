@@ -6,14 +6,16 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
+import langcodes
 import polars as pl
 import pytest
 import regex
 import yaml
+from langcodes.data_dicts import NORMALIZED_MACROLANGUAGES
 
 from corpus_assets.core.categories import BUILT_IN
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.core.languages import LANGUAGES, language_named
+from corpus_assets.core.languages import LANGUAGES, known_codes, language_named
 from corpus_assets.llm import rubric as rubrics
 from corpus_assets.llm.question import prompt_text
 from corpus_assets.llm.rubric import instructions
@@ -186,3 +188,13 @@ def test_a_built_in_rubric_asks_for_the_partitions_language(name):
     asked = {each: instructions(rubric, BUILT_IN["general"], True, each) for each in NOTES}
     assert asked["german"].startswith("You choose German ")
     assert asked["chinese"] == asked["english"] and "Chinese and English" in asked["english"]
+
+
+def test_the_table_of_codes_says_what_langcodes_does():
+    def told(code):
+        tag = langcodes.Language.get(code, normalize=False)
+        varieties = [each for each, whole in NORMALIZED_MACROLANGUAGES.items() if whole == code]
+        codes = dict.fromkeys([tag.to_alpha3("T"), tag.to_alpha3("B"), *varieties])
+        return [langcodes.get(code).maximize().script or "Latn", *codes]
+
+    assert known_codes() == {row.code: told(row.code) for row in LANGUAGES.values()}
