@@ -145,6 +145,8 @@ def known_measurements(task: Task) -> tuple[File | None, pl.DataFrame, int]:
 
 def _unknown(store: Store, shard: Shard, columns: list[str], known: pl.DataFrame) -> pl.DataFrame:
     table = survivors(store, shard, columns)
+    if known.is_empty():
+        return table
     return table.join(known.select("key"), on="key", how="anti", maintain_order="left")
 
 

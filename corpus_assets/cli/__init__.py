@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from corpus_assets.cli.interrupts import interruptible
-from corpus_assets.cli.resources import importing, limit_resources
+from corpus_assets.cli.resources import importing, in_one_stack, limit_resources
 from corpus_assets.core.errors import CorpusError, in_words
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -163,17 +163,21 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _run(arguments: list[str] | None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    limit_resources(options.get("workers"))
+    with importing():
+        command = importlib.import_module(f"corpus_assets.cli.{options.pop('module')}")
+    return command.run(**options)
+
+
 def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # messages quote Chinese, whatever the locale
             stream.reconfigure(errors="backslashreplace")
     try:
         with interruptible():
-            options = vars(_parser().parse_args(arguments))
-            limit_resources(options.get("workers"))
-            with importing():
-                command = importlib.import_module(f"corpus_assets.cli.{options.pop('module')}")
-            return command.run(**options)
+            return in_one_stack(lambda: _run(arguments))
     except BrokenPipeError:
         return 141
     except (CorpusError, OSError) as error:

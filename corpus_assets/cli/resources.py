@@ -5,7 +5,7 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from corpus_assets.engine import THREAD_LIMITS
@@ -17,6 +17,8 @@ def limit_resources(workers: int | None) -> None:
     if workers:
         for name in THREAD_LIMITS:
             os.environ.setdefault(name, str(workers))
+    # OpenBLAS starts a thread for each core, which would spin for a while before it sleeps.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # The allocators are tuned for two things. A shard should reuse the memory that the last one
     # freed, since fresh pages cost a tenth of a build's time. But the memory of a very large
     # document should go back to the system, which it does not with the default settings.
@@ -42,3 +44,15 @@ def importing() -> Iterator[None]:
         if len(sys.modules) > modules:
             gc.freeze()
         gc.enable()
+
+
+def in_one_stack(work: Callable[[], int]) -> int:
+    """Python keeps its frames in chunks of 16 KB, and maps and unmaps one each time that a call
+    crosses into it. A very large frame gets a chunk with room to spare, which then holds all the
+    frames that follow."""
+
+    def large() -> int:
+        return work()
+
+    large.__code__ = large.__code__.replace(co_stacksize=2**15)
+    return large()

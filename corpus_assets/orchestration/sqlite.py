@@ -1,13 +1,15 @@
 """Makes Dagster's SQLite storage cheaper to create and to use. This relies on its private parts."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
+import dagster as dg
 import sqlalchemy
 from alembic.script import ScriptDirectory
+from dagster._core.storage.event_log import sql_event_log
 from dagster._core.storage.event_log.sqlite import sqlite_event_log
 from dagster._core.storage.runs.sqlite import sqlite_run_storage
 from dagster._core.storage.schedules.sqlite import sqlite_schedule_storage
@@ -31,8 +33,8 @@ def new_engine(address: str) -> sqlalchemy.Engine:
 
 @contextmanager
 def quick_storage() -> Iterator[None]:
-    """On its own, Dagster makes a new engine for each query on runs, and imports all of its
-    migrations twice for each file that it creates."""
+    """On its own, Dagster makes a new engine for each query on runs, imports all of its
+    migrations twice for each file that it creates, and serializes a check's event three times."""
     scripts: dict[str | None, ScriptDirectory] = {}
     read_scripts = ScriptDirectory.from_config
 
@@ -54,4 +56,19 @@ def quick_storage() -> Iterator[None]:
         for module in (sqlite_event_log, sqlite_run_storage, sqlite_schedule_storage):
             replace(module, "create_engine", lambda address, **_: engine(address))
         replace(ScriptDirectory, "from_config", staticmethod(scripts_of))
+        replace(sql_event_log, "serialize_value", _keeping_the_last(sql_event_log.serialize_value))
         yield
+
+
+def _keeping_the_last(serialize: Callable[..., str]) -> Callable[..., str]:
+    last: tuple[Any, str] = None, ""
+
+    def once(value: Any, **options: Any) -> str:
+        nonlocal last
+        if options or not isinstance(value, dg.EventLogEntry):
+            return serialize(value, **options)
+        if (known := last)[0] is not value:
+            known = last = value, serialize(value)
+        return known[1]
+
+    return once
