@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import leading_zeros
 
+from corpus_assets.text.lanes import leading_zeros
 from corpus_assets.text.utf8 import item, put
 
 U32 = np.uint32

@@ -26,4 +26,4 @@ def _load(cache: Any, signature: Any, context: Any) -> Any:
 
 def load_kernels_quickly() -> None:
     if hasattr(Cache, "_load_overload") and hasattr(Cache, "_guard_against_spurious_io_errors"):
-        Cache.load_overload = _load  # type: ignore[method-assign,assignment]
+        Cache.load_overload = _load  # type: ignore[method-assign]

@@ -55,7 +55,7 @@ def _changes() -> dict[int, str]:
     chars = [*filterfalse(partial(unicodedata.is_normalized, "NFKD"), every), *variants]
     chars = [char for char in chars if not unicodedata.decomposition(char).startswith(KEPT_APART)]
     plain = unicodedata.normalize("NFKD", "\0".join(chars))
-    forms = plain.translate(lowered | str.maketrans(variants)).split("\0")
+    forms = plain.translate(lowered | {ord(old): new for old, new in variants.items()}).split("\0")
     blanks = dict.fromkeys(np.flatnonzero(classes() & SPACE).tolist(), " ")
     return (
         lowered

@@ -75,7 +75,7 @@ def append_tokens(
             continue
         start = at
         point, at = decode(text, at)
-        role, breaks = np.int64(item(roles, point)), False
+        role, breaks = int(item(roles, point)), False
         if role > SIGN:
             if role == THAI_MARK:
                 after_mark = at

@@ -8,10 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numba import njit
-from numba.cpython.unsafe.numbers import leading_zeros
 
 from corpus_assets.text.grams import GRAM, repeats, room_for
-from corpus_assets.text.lanes import LANES, STOP, bits, copy_until_stop, load, note_positions
+from corpus_assets.text.lanes import (
+    LANES,
+    STOP,
+    bits,
+    copy_until_stop,
+    leading_zeros,
+    load,
+    note_positions,
+)
 from corpus_assets.text.utf8 import (
     ALNUM,
     HAN,
@@ -94,7 +101,7 @@ def _decode(data: np.ndarray, at: int, end: int, points: np.ndarray) -> int:
 @njit(cache=True)
 def _classify(
     points: np.ndarray, length: int, table: np.ndarray, kinds: np.ndarray, small: np.ndarray
-) -> tuple[int, int]:
+) -> tuple[Any, Any]:
     """Fills `kinds` with each character's class, and `small` with its lower case or else `STOP`.
     Returns the number of letters and digits, and the number of letters."""
     for i in range(length):

@@ -146,7 +146,7 @@ def longest(offsets: np.ndarray) -> int:
 
 
 @njit(inline="always")
-def is_within(byte: Any, first: int, last: int) -> bool:
+def is_within(byte: Any, first: int, last: int) -> Any:
     """In eight bits, so that a vector holds as many bytes as it can."""
     return np.uint8(byte - np.uint8(first)) <= np.uint8(last - first)
 
@@ -157,6 +157,6 @@ def ascii_lower(byte: Any) -> Any:
 
 
 @njit(inline="always")
-def is_common_han(data: np.ndarray, at: int) -> bool:
+def is_common_han(data: np.ndarray, at: int) -> Any:
     """Whether the character there is one of U+4E00 to U+9FFF, which all have three bytes."""
     return 0xE4B8 <= np.int64(item(data, at)) << 8 | np.int64(item(data, at + 1)) < 0xEA00

@@ -34,7 +34,7 @@ def _hash_block(
     branches, so they are vectorised. A longer span is rare, and is hashed on its own."""
     longest = 0
     for i in range(len(starts)):
-        at, whole = np.int64(starts[i]), np.int64(lengths[i]) & -STRIPE
+        at, whole = starts[i], lengths[i] & -STRIPE
         _keep(data, at, parts, 0, i)
         _keep(data, at + min(whole, STRIPE), parts, 2, i)
         _keep(data, at + whole, parts, 4, i)
