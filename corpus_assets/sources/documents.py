@@ -55,7 +55,7 @@ class Reading:
         if self.is_raw or self.source.html:
             return True  # other processes do it, and threads only wait for them
         plain = issubclass(first.reader, formats.ArrowReader) and self.source.encoding == "utf-8"
-        return plain and isinstance(first.path, Path) and bool(first.language) and not self.topics
+        return plain and isinstance(first.path, Path) and not self.topics
 
     @property
     def is_raw(self) -> bool:
