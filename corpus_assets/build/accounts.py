@@ -60,7 +60,7 @@ class _AccountStep(CorpusStep):
                 runtime.spreading(shards, (0, 0.5)),
                 partial(_dealt, store, order, table_of),
                 items,
-                lambda item: sorting.most_bytes(item[0], bytes_a_char),
+                [sorting.most_bytes(shard, bytes_a_char) for shard in shards],
                 max(1, firsts[-1]),
             )
             spread = runtime.spreading(shards, (0.5, 1))

@@ -62,8 +62,8 @@ class ShardBatch:
 def batches_of(
     store: Store, shards: list[tuple[Scope, Shard]], fit_columns: Columns
 ) -> list[ShardBatch]:
-    filled = (each for each in shards if each[1].counts.rows_out)
-    runs = grouped(filled, lambda each: max(each[1].counts.rows_out, SHARD_ROWS), BATCH_ROWS)
+    filled = [each for each in shards if each[1].counts.rows_out]
+    runs = grouped(filled, (max(s.counts.rows_out, SHARD_ROWS) for _, s in filled), BATCH_ROWS)
     return [ShardBatch(store, run, fit_columns) for run in runs]
 
 

@@ -74,10 +74,16 @@ class FormatStep(CorpusStep):
         came, every = self.upstream[0].total(inputs), self.upstream[0].shards(inputs)
         export = self.export.carrying(carried_types(every))
         shards = [shard for shard in every if shard.counts.rows_out]
+        sizes = [
+            export.size_of(shard.counts, each.language)
+            for each in recipe.partitions
+            for shard in inputs[self.upstream[0].name, each].shards
+            if shard.counts.rows_out
+        ]
         figures = self._figures(inputs) if export.reports_figures else {}
         context = replace(self.workspace.context(), figures=figures)
         if export.shuffled:
-            order, edges = None, sorting.even_edges(export.size_of(came))
+            order, edges = None, sorting.even_edges(sum(sizes))
         else:
             order = self.workspace.source_order
             [edges] = sorting.source_edges(store, order, [shards], 3, runtime.spreading(shards))
@@ -89,7 +95,7 @@ class FormatStep(CorpusStep):
                 runtime.spreading(shards, (0, 0.5)),
                 deal,
                 shards,
-                lambda shard: export.size_of(shard.counts),
+                sizes,
                 each * (1 + recipe.has_split),
             )
             sides = {False: slices[:each]} | ({True: slices[each:]} if recipe.has_split else {})
@@ -99,8 +105,8 @@ class FormatStep(CorpusStep):
             else:
                 [manifest] = spread(partial(_in_one_task, store, export, context), [sides])
         manifest.details = [span | {"seed": recipe.seed} for span in manifest.details]
-        sizes = {"rows_out": manifest.counts.rows_out, "chars_out": counted["chars"]}
-        manifest.counts = came.passed_on().model_copy(update=sizes)
+        out = {"rows_out": manifest.counts.rows_out, "chars_out": counted["chars"]}
+        manifest.counts = came.passed_on().model_copy(update=out)
         if export.only_validation:
             manifest.counts.reasons = {"train": counted["train"]}
         manifest.checks = [checks.SCHEMA_HOLDS, checks.adds_up(manifest.counts)]

@@ -99,6 +99,8 @@ def run_step(
 
     def is_worth_a_thread(partition: Partition | None) -> bool:
         size = step.size(partition, pipeline.inputs(step, partition))
+        if runtime.engine.is_remote and step.is_all_tasks:
+            return size > 0
         return step.is_native(partition) and size >= WORTH_A_THREAD
 
     # The largest go first, so that the workers finish together.

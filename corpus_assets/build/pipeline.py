@@ -167,9 +167,9 @@ class Pipeline:
             return State("stale", f"{changed[0]} changed", manifest)
         if manifest.unsettled and (step, partition) not in self._made:
             return State("stale", "a file that it uses changed while it ran", manifest)
-        if damaged := step.workspace.store.damaged(
-            name, manifest.all_files, step.workspace.table_stats
-        ):
+        # On S3, checking the files that were just written would cost a request for each.
+        files = [] if (step, partition) in self._made else manifest.all_files
+        if damaged := step.workspace.store.damaged(name, files, step.workspace.table_stats):
             return State("stale", f"{damaged.path} is missing or damaged", manifest)
         if failed := [check for check in manifest.checks if check.blocks]:
             return State("failed", f"check `{failed[0].name}`: {failed[0].message}", manifest)

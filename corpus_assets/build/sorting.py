@@ -28,16 +28,16 @@ Item = TypeVar("Item")
 Dealt = tuple[pl.DataFrame, np.ndarray, Counter[str]]
 
 
-def grouped(items: Iterable[Item], size_of: Callable[[Item], int], limit: int) -> list[list[Item]]:
+def grouped(items: Iterable[Item], sizes: Iterable[int], limit: int) -> list[list[Item]]:
     """Runs of neighbours that stay within the limit. A larger item is a run of its own."""
     runs: list[list[Item]] = []
     size = 0
-    for item in items:
-        if not runs or size + size_of(item) > limit:
+    for item, more in zip(items, sizes, strict=True):
+        if not runs or size + more > limit:
             runs.append([])
             size = 0
         runs[-1].append(item)
-        size += size_of(item)
+        size += more
     return runs
 
 
@@ -91,11 +91,11 @@ def dealt(
     spread: Spread,
     deal: Callable[[Item], Dealt],
     items: Sequence[Item],
-    size_of: Callable[[Item], int],
+    sizes: Sequence[int],
     count: int,
 ) -> tuple[list[Mail], Counter[str]]:
     """The `count` slices, and the sum of what `deal` counted."""
-    tasks = grouped(items, size_of, max(TASK_BYTES, exchange.worth_sending(count)))
+    tasks = grouped(items, sizes, max(TASK_BYTES, exchange.worth_sending(count)))
     parcels, counted = [], Counter[str]()
     for parcel, more in spread(partial(_sent, exchange, deal, count), tasks):
         parcels.append(parcel)

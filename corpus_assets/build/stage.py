@@ -96,6 +96,12 @@ class _StageStep(PartitionStep):
         return all(Trait.NATIVE in stage.traits for stage in stages)
 
     @property
+    def is_all_tasks(self) -> bool:
+        return not (
+            self.pool or any(Trait.JUDGES in s.traits for s in self.entry.by_scope.values())
+        )
+
+    @property
     def shares_a_server(self) -> bool:
         # With overrides, partitions may need different models, and only one fits the GPU.
         stages = (s for s in self.entry.by_scope.values() if Trait.ASKS_LLM in s.traits)

@@ -47,6 +47,11 @@ class Step:
         return False
 
     @property
+    def is_all_tasks(self) -> bool:
+        """Whether the step only waits for the engine, so that a cluster can have all partitions."""
+        return False
+
+    @property
     def shares_a_server(self) -> bool:
         """Whether the step asks one LLM server for all partitions, so that they can run at once."""
         return False

@@ -10,6 +10,7 @@ from pydantic import PositiveFloat, PrivateAttr
 from corpus_assets.core.columns import Column, Columns, dtypes
 from corpus_assets.core.context import Context
 from corpus_assets.core.counts import Counts
+from corpus_assets.core.languages import LANGUAGES
 from corpus_assets.core.settings import Settings, first_paragraph
 
 Rows = Iterator[pl.DataFrame]
@@ -94,9 +95,10 @@ class Export(Settings):
         """How to train on the files in `folder`."""
         return None
 
-    def size_of(self, counts: Counts) -> int:
-        """An upper bound on the size of all the rows, in bytes."""
-        each = 4 * counts.tallies["tokens"] if self.needs_tokens else 3 * counts.chars_out
+    def size_of(self, counts: Counts, language: str) -> int:
+        """Roughly the bytes of the rows, for documents of one language."""
+        wide = 1 if LANGUAGES[language].script == "Latin" else 3
+        each = 4 * counts.tallies["tokens"] if self.needs_tokens else wide * counts.chars_out
         return each + 200 * counts.rows_out
 
     def pieces(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:

@@ -8,14 +8,19 @@ from itertools import repeat
 from typing import Any
 
 from corpus_assets.core.errors import CorpusError
-from corpus_assets.engine import Engine
+from corpus_assets.engine import THREAD_LIMITS, Engine
 from corpus_assets.engine.threads import Result, Task, while_open
 
 RETRIES = 5
 PARTITIONS_AT_ONCE = 32
 # Results are taken in order, so this many tasks a core are queued to keep it busy past a slow one.
 AHEAD = 16
-THREAD_LIMITS = dict.fromkeys(["POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
+# A task has one core. It should reuse the memory of the last, as `cli/resources.py` explains.
+WORKER_SETTINGS = dict.fromkeys(THREAD_LIMITS, "1") | {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+}
 
 
 def _call(work: Callable[[Any], Any], task: Any) -> Any:
@@ -94,12 +99,14 @@ class RayEngine(Engine):
                 self._connected = True
         except ImportError:
             raise CorpusError("`engine: ray` needs this package's `ray` extra.") from None
+        except ray.exceptions.AuthenticationError:
+            raise CorpusError("The Ray cluster needs its token. Set RAY_AUTH_TOKEN.") from None
         except ConnectionError:
             raise CorpusError("`engine: ray` found no cluster. Set RAY_ADDRESS.") from None
         options = {
             "num_cpus": 1,
             "max_retries": RETRIES,
-            "runtime_env": {"env_vars": THREAD_LIMITS},
+            "runtime_env": {"env_vars": WORKER_SETTINGS},
         }
         self._remote = ray.remote(**options)(_call)
 

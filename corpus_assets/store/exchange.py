@@ -37,7 +37,7 @@ WEIGHT = "_weight"
 BUCKET = "_bucket"
 # The most parts in one file, and the bytes that make a part worth a request. With more buckets than
 # that, rows go in several passes. Otherwise the requests would grow with the square of the corpus.
-ON_DISK, ON_S3 = (512, 2**16), (96, 2**20)
+ON_DISK, ON_S3 = (512, 2**16), (160, 2**20)
 
 
 @dataclass(frozen=True)

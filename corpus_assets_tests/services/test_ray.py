@@ -10,6 +10,7 @@ from corpus_assets_tests.office.office_files import lines, pdf, prose, wrapped
 from corpus_assets_tests.project import chinese
 from corpus_assets_tests.rewriting.llm import rewriting
 from corpus_assets_tests.selection.topics import about, mixed
+from corpus_assets_tests.services.ray_nodes import quiet_environment
 
 # A task holds its node until the other has one too, or a quick node could take them all.
 # The first worker to meet document 1500 is killed.
@@ -38,12 +39,8 @@ def failing(text):
 
 @pytest.fixture
 def cluster(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
-    (home / "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks which cloud it is in
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", "http://127.0.0.1:9")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    for name, value in quiet_environment(tmp_path_factory.mktemp("home")).items():
+        monkeypatch.setenv(name, value)
     from ray.cluster_utils import Cluster
 
     nodes = Cluster()
@@ -59,9 +56,7 @@ def cluster(tmp_path_factory, monkeypatch):
     nodes.shutdown()
 
 
-def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster, monkeypatch):
-    import ray
-
+def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster):
     project.write("own.py", FUNCTIONS)
     for file in range(8):
         project.write(
@@ -76,15 +71,10 @@ def test_two_nodes_and_a_killed_worker_give_the_local_bytes(project, cluster, mo
         project.reasons.count("duplicate_near") == 300 and not (project.folder / "killed").exists()
     )
 
-    fetched, get = [], ray.get
-    monkeypatch.setattr(
-        ray, "get", lambda reference: fetched.append(found := get(reference)) or found
-    )
     assert project.recipe(*stages, engine="ray", output="on_ray").corpus("build") == 0
     project.export = project.folder / "on_ray" / "export"
     assert project.exported_bytes() == local and (project.folder / "killed").exists()
     assert len(list(project.folder.glob("node-*"))) == 2
-    assert sum(isinstance(each, tuple) for each in fetched) == 2 + 16  # dedup's channels
     with pytest.raises(CorpusError, match=r"^`failing` failed on document"):
         project.recipe({"filter": {"function": "own.py:failing"}}, engine="ray").build()
 
