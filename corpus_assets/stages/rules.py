@@ -107,6 +107,8 @@ class Rules(Bounded):
     def measure(self, documents: pl.DataFrame, context: Context) -> pl.DataFrame:
         from corpus_assets.text.statistics import statistics
 
+        if not any(documents[carried(name)].count() for name in STATISTICS):
+            return statistics(documents["text"])
         # Statistics that came with the source are used, unless a stage has edited the text since.
         figures = {name: number(pl.col(carried(name))) for name in STATISTICS}
         given = documents.select(
