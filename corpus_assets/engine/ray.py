@@ -15,6 +15,8 @@ RETRIES = 5
 PARTITIONS_AT_ONCE = 32
 # Results are taken in order, so this many tasks a core are queued to keep it busy past a slow one.
 AHEAD = 16
+# Each call to Ray costs the building process a millisecond or two, so plentiful tasks share one.
+MOST_TOGETHER = 16
 # A task has one core. It should reuse the memory of the last, as `cli/resources.py` explains.
 WORKER_SETTINGS = dict.fromkeys(THREAD_LIMITS, "1") | {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -23,8 +25,8 @@ WORKER_SETTINGS = dict.fromkeys(THREAD_LIMITS, "1") | {
 }
 
 
-def _call(work: Callable[[Any], Any], task: Any) -> Any:
-    return work(task)
+def _call(work: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
+    return list(map(work, tasks))
 
 
 class RayEngine(Engine):
@@ -44,14 +46,15 @@ class RayEngine(Engine):
         ray = self._connect()
         # Sent once, since it may hold something large that all the tasks need.
         shared = ray.put(work) if len(tasks) > 1 else work
+        together = min(MOST_TOGETHER, len(tasks) // (AHEAD * self.workers) + 1)
         running: deque[Any] = deque()
         try:
-            for task in while_open(tasks):
-                running.append(self._remote.remote(shared, task))
+            for start in while_open(range(0, len(tasks), together)):
+                running.append(self._remote.remote(shared, tasks[start : start + together]))
                 if len(running) >= AHEAD * self.workers:
-                    yield self._first_of(running, ray)
+                    yield from self._first_of(running, ray)
             while running:
-                yield self._first_of(running, ray)
+                yield from self._first_of(running, ray)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except ray.exceptions.RayError as error:
