@@ -26,8 +26,8 @@ from corpus_assets.exports.files import write_parquet
 from corpus_assets.store.exchange import exchanging
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Manifest, Shard
-from corpus_assets.store.source_order import SourceOrder
 from corpus_assets.text.hashes import hexadecimal
+from corpus_assets.text.source_order import SourceOrder
 
 FILE_BYTES = 256 * 2**20
 TableOf = Callable[[Store, Shard], pl.DataFrame]

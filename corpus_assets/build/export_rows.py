@@ -16,10 +16,10 @@ from corpus_assets.store.carried import with_typed
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
 from corpus_assets.store.shards import survivors
-from corpus_assets.store.source_order import SourceOrder
 from corpus_assets.store.validation import validated
 from corpus_assets.text.hashes import ranks
 from corpus_assets.text.masking import masked_quotes
+from corpus_assets.text.source_order import SourceOrder
 
 
 def documents_for(

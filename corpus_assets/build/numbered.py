@@ -42,6 +42,7 @@ class _Task:
     high: int
     slices: list[Mail]
     before: int  # the bytes before the first of the slices
+    shared: set[int]  # the places of the slices that reach into another task's bytes
 
 
 def write_numbered(
@@ -54,7 +55,9 @@ def write_numbered(
     tasks = []
     for low in range(0, int(ends[-1]) + 1, step):
         first, last = np.searchsorted(ends, low), np.searchsorted(starts, low + step)
-        tasks.append(_Task(low, low + step, slices[first:last], int(starts[first])))
+        reach = (starts[first:last] < low) | (ends[first:last] >= low + step)
+        shared = set(np.flatnonzero(reach).tolist())
+        tasks.append(_Task(low, low + step, slices[first:last], int(starts[first]), shared))
     whole = Written()
     for part in spread(partial(_write, store, folder, file_bytes, write), tasks):
         whole.files += [_numbered(store, f, n) for n, f in enumerate(part.files, len(whole.files))]
@@ -85,7 +88,7 @@ def _write(store: Store, folder: str, file_bytes: int, write: Write, task: _Task
 
     def mine() -> Iterator[tuple[int, pl.DataFrame]]:
         before = task.before
-        for table in sorting.in_order(task.slices):
+        for table in sorting.in_order(task.slices, task.shared):
             sizes, ranks = table[WEIGHT].to_numpy(), table["rank"].to_numpy()
             starts = before + np.cumsum(sizes) - sizes
             before += int(sizes.sum())

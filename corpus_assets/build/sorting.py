@@ -2,7 +2,7 @@
 and each slice is small enough for a later task to sort."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress, islice
 from typing import TypeVar
@@ -15,7 +15,7 @@ from corpus_assets.exports.files import row_bytes
 from corpus_assets.store.exchange import WEIGHT, Exchange, Mail, Parcel, Spread
 from corpus_assets.store.files import Store
 from corpus_assets.store.manifest import Shard
-from corpus_assets.store.source_order import SourceOrder
+from corpus_assets.text.source_order import SourceOrder
 
 SLICE_BYTES = 64 * 2**20
 # Small shards share a task, up to this size.
@@ -59,7 +59,7 @@ def source_edges(
     sample = partial(_sampled, store, order, bytes_a_char, SLICE_BYTES // SAMPLES_A_SLICE + 1)
     samples = spread(sample, [s for each in compress(groups, large) for s in each])
     edges = [np.zeros(0, np.uint64) for _ in groups]
-    for number in np.flatnonzero(large):
+    for number in np.flatnonzero(large).tolist():
         ranks, sizes = map(np.concatenate, zip(*islice(samples, len(groups[number])), strict=True))
         slices = np.cumsum(sizes[(places := np.argsort(ranks))]) // SLICE_BYTES
         edges[number] = ranks[places][1:][np.diff(slices) > 0].astype(np.uint64)
@@ -112,7 +112,11 @@ def _sent(
     return exchange.send(table, np.concatenate(slices), count), sum(counts, Counter())
 
 
-def in_order(slices: Iterable[Mail]) -> Iterator[pl.DataFrame]:
-    """Each slice's rows, with `rank` and `WEIGHT`."""
-    for mail in while_open(filter(None, slices)):
-        yield mail.read().sort("rank", maintain_order=True)
+def in_order(slices: Iterable[Mail], shared: Container[int] = ()) -> Iterator[pl.DataFrame]:
+    """Each slice's rows, with `rank` and `WEIGHT`. `shared` has the places of those slices that
+    another task reads too."""
+    for place, mail in enumerate(while_open(slices)):
+        if mail:
+            yield (mail.read() if place in shared else mail.take()).sort(
+                "rank", maintain_order=True
+            )

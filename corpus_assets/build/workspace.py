@@ -16,7 +16,7 @@ from corpus_assets.sources.files import Found, find_files
 from corpus_assets.sources.readings import grouping, plan_readings
 from corpus_assets.store.files import Store
 from corpus_assets.store.s3 import Stat
-from corpus_assets.store.source_order import SourceOrder
+from corpus_assets.text.source_order import SourceOrder
 
 if TYPE_CHECKING:
     from corpus_assets.llm.session import JudgeSession

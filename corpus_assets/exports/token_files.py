@@ -89,7 +89,7 @@ class Megatron(_Tokens):
                 file.write(((ends - each) * np.dtype(dtype).itemsize).data)
             for start in range(0, count + 1, BATCH_BYTES // 8):
                 file.write(
-                    np.arange(start, min(start + BATCH_BYTES // 8, count + 1), 1, "<i8").data
+                    np.arange(start, min(start + BATCH_BYTES // 8, count + 1), dtype="<i8").data
                 )
 
 

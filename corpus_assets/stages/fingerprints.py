@@ -17,8 +17,8 @@ import polars as pl
 from corpus_assets.core.corpus_stage import Measurements
 from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine.threads import while_open
-from corpus_assets.store.source_order import SourceOrder
 from corpus_assets.text.hashes import as_binary, as_matrix
+from corpus_assets.text.source_order import SourceOrder
 
 WIDTH = 128
 WIDE_BANDS_FROM = 0.8

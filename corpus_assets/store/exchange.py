@@ -1,8 +1,8 @@
 """Passes tables from one round of tasks to the next, through a scratch folder in the store.
 
-A task `send`s its rows, each to a numbered bucket, as one file. The build sorts out which parts of
-which files make each bucket, and hands that `Mail` to a task of the next round. So the build itself
-never holds a row, and tasks need share nothing but the store.
+A task `send`s its rows, each to a numbered bucket. They are stored as a part for each bucket. The
+build sorts out which parts make each bucket, and hands that `Mail` to a task of the next round. So
+the build itself never holds a row, and tasks need share nothing but the store.
 """
 
 import math
@@ -10,7 +10,7 @@ import secrets
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -27,7 +27,7 @@ from corpus_assets.store.s3 import S3Error, S3Path, at_once
 
 # Works like the built-in `map`, but each call is a task of the engine.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
-# What `send` returns: a record for each part of its file.
+# What `send` returns: a record for each part.
 Parcel = np.ndarray
 PART = np.dtype(
     [(name, np.uint64) for name in ("bucket", "file", "start", "size", "sum", "weight")]
@@ -35,9 +35,9 @@ PART = np.dtype(
 # A table may have this column. `Mail.weight` is then its total.
 WEIGHT = "_weight"
 BUCKET = "_bucket"
-# The most parts in one file, and the bytes that make a part worth a request. With more buckets than
-# that, rows go in several passes. Otherwise the requests would grow with the square of the corpus.
-ON_DISK, ON_S3 = (512, 2**16), (160, 2**20)
+# The most parts that a task makes, and the bytes that make one worth its cost. With more buckets
+# than that, rows go in several passes. Otherwise the requests would grow with the square of the corpus.
+ON_DISK, ON_S3 = (128, 2**19), (160, 2**20)
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Mail:
 
     folder: AnyPath
     parts: np.ndarray
+    is_shared: bool
 
     def __bool__(self) -> bool:
         return bool(len(self.parts))
@@ -58,7 +59,7 @@ class Mail:
         """The same rows, as mails of about this many bytes."""
         numbers = (np.cumsum(self.parts["size"]) - self.parts["size"]) // size
         runs = np.split(self.parts, np.flatnonzero(np.diff(numbers)) + 1)
-        return [Mail(self.folder, run) for run in runs if len(run)]
+        return [replace(self, parts=run) for run in runs if len(run)]
 
     def read(self, schema: Any = None) -> pl.DataFrame:
         """`schema` gives the columns of a mail that has no rows."""
@@ -68,6 +69,14 @@ class Mail:
         tables = each(self._part, self.parts[["file", "start", "size", "sum"]].tolist())
         return pl.DataFrame(pl.from_arrow(pa.concat_tables(tables), rechunk=False))
 
+    def take(self) -> pl.DataFrame:
+        """Reads the rows for the last time. On one machine that frees them, so that the next round
+        can use their room. A cluster may run the task again."""
+        table = self.read()
+        if not self.is_shared:
+            _remove(self.folder, map(_name, self.parts["file"].tolist()))
+        return table
+
     def _part(self, part: tuple[int, int, int, int]) -> pa.Table:
         file, start, size, checksum = part
         path, content = self.folder / _name(file), b""
@@ -76,7 +85,6 @@ class Mail:
                 content = path.read_bytes(Range=f"bytes={start}-{start + size - 1}")
             else:
                 with pa.OSFile(str(path)) as stream:
-                    stream.seek(start)
                     content = stream.read_buffer(size)
         if xxhash.xxh3_64_intdigest(content) != checksum:
             raise DamagedFileError(f"The scratch file {path} is missing or damaged. Build again.")
@@ -88,6 +96,7 @@ class Exchange:
     folder: AnyPath
     most_parts: int
     part_bytes: int
+    is_shared: bool = False  # between machines
 
     def worth_sending(self, count: int) -> int:
         """How many bytes a task should have for `count` buckets, so that none gets a scrap."""
@@ -133,10 +142,10 @@ class Exchange:
         parts = np.concatenate([np.zeros(0, PART), *parcels])
         parts = parts[np.argsort(parts["bucket"], kind="stable")]
         starts = np.searchsorted(parts["bucket"], np.arange(1, count, dtype=np.uint64))
-        return [Mail(self.folder, each) for each in np.split(parts, starts)]
+        return [Mail(self.folder, each, self.is_shared) for each in np.split(parts, starts)]
 
     def _passed_on(self, width: int, mail: Mail) -> Parcel:
-        table = mail.read()
+        table = mail.take()
         buckets = table[BUCKET].to_numpy() // width
         return self._written(table.drop(BUCKET) if width == 1 else table, buckets)
 
@@ -148,18 +157,21 @@ class Exchange:
         lengths = np.bincount(near)
         if len(lengths) > 1:
             table = table[np.argsort(near, kind="stable")]
-        rows, file, parts = table.rechunk().to_arrow(), secrets.randbits(64), []
         weights = table[WEIGHT].to_numpy() if WEIGHT in table else np.zeros(0, np.int64)
-        path, starts = self.folder / _name(file), np.cumsum(lengths) - lengths
-        with path.open("wb") if isinstance(path, Path) else BytesIO() as sink:
-            for number in np.flatnonzero(lengths):
-                mine = slice(starts[number], starts[number] + lengths[number])
-                content = _encoded(rows[mine])
-                where = first + number, file, sink.tell(), content.size
-                parts.append((*where, xxhash.xxh3_64_intdigest(content), weights[mine].sum()))
-                sink.write(content)
-            if isinstance(path, S3Path) and isinstance(sink, BytesIO):
-                path.put(sink.getvalue())
+        starts, parts = np.cumsum(lengths) - lengths, []
+        # On S3 the parts share a file, which saves requests. On a disk each can be freed alone.
+        together, file = BytesIO(), secrets.randbits(64)
+        for number in np.flatnonzero(lengths).tolist():
+            mine = slice(int(starts[number]), int(starts[number] + lengths[number]))
+            content, start = _encoded(table[mine].rechunk().to_arrow()), together.tell()
+            if isinstance(self.folder, Path):
+                (self.folder / _name(file := secrets.randbits(64))).write_bytes(content)
+            else:
+                together.write(content)
+            sums = xxhash.xxh3_64_intdigest(content), weights[mine].sum()
+            parts.append((first + number, file, start, content.size, *sums))
+        if isinstance(self.folder, S3Path):
+            (self.folder / _name(file)).put(together.getvalue())
         return np.array(parts, PART)
 
 
@@ -168,11 +180,11 @@ def exchanging(store: Store, between_machines: bool) -> Iterator[Exchange]:
     """Tasks on one machine use its disk, even if the store is on S3."""
     if not (between_machines and isinstance(store.root, S3Path)):
         with store.scratch() as scratch:
-            yield Exchange(scratch, *ON_DISK)
+            yield Exchange(scratch, *ON_DISK, between_machines)
         return
     folder = store.root / f"scratch/{uuid.uuid4().hex}"
     try:
-        yield Exchange(folder, *ON_S3)
+        yield Exchange(folder, *ON_S3, is_shared=True)
     finally:
         with suppress(S3Error):  # `corpus gc` frees what is left
             _remove(folder, files_below(folder))
@@ -197,4 +209,4 @@ def _remove(folder: AnyPath, names: Iterable[str]) -> None:
         at_once(S3Path.unlink, [folder / name for name in names])
     else:
         for name in names:
-            (folder / name).unlink()
+            (folder / name).unlink(missing_ok=True)

@@ -44,9 +44,7 @@ def test_no_leak_notices_buckets_that_link_nothing(project, monkeypatch, twin):
     )
     project.recipe({"split": {"validation": 7, "group": "book"}})
     assert project.build().check("held_out", "no_leak").passed
-    monkeypatch.setattr(
-        sides, "links", lambda given, name, channels: np.full((2, given.rows), -1, np.int32)
-    )
+    monkeypatch.setattr(sides, "links", lambda channels, empty: np.full_like(empty, -1))
     project.recipe({"split": {"validation": 9, "group": "book"}})
     assert project.build().check("held_out", "no_leak").blocks
 

@@ -32,3 +32,11 @@ def test_a_lost_or_damaged_file_is_an_error(tmp_path, harm):
     harm(next(tmp_path.iterdir()))
     with pytest.raises(CorpusError, match="missing or damaged"):
         mail.read()
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_taken_rows_are_freed_unless_a_cluster_may_need_them_again(tmp_path, is_shared):
+    exchange, table = Exchange(tmp_path, 3, 2000, is_shared), pl.DataFrame({"a": [0, 1]})
+    first, second = exchange.sort_out([exchange.send(table, np.arange(2), 2)], 2, map)
+    assert first.take().equals(table[:1]) and second.read().equals(table[1:])
+    assert len(list(tmp_path.iterdir())) == 1 + is_shared

@@ -29,7 +29,8 @@ def _counted(mail: Mail) -> tuple[int, int, int]:
     table = mail.read()
     shared = table.filter(pl.col("high").is_duplicated())
     asked = shared.filter("by_text")
-    return len(table), *(len(t) - t.n_unique(["high", "low"]) for t in (shared, asked))
+    left, faults = (len(each) - each.n_unique(["high", "low"]) for each in (shared, asked))
+    return len(table), left, faults
 
 
 def no_exact_duplicates(digests: list[Mail], spread: Spread) -> Check:

@@ -27,7 +27,7 @@ from corpus_assets.stages.dedup.job import Asked, Job, Share, asks, flags
 from corpus_assets.stages.dedup.visit import ID
 from corpus_assets.stages.fingerprints import digest_words
 from corpus_assets.store.exchange import Mail, Parcel
-from corpus_assets.store.source_order import SourceOrder
+from corpus_assets.text.source_order import SourceOrder
 
 NEAR = ("near", "report near")
 ONLY_COUNTED = asks("report near") & ~asks("near")
@@ -140,7 +140,7 @@ def _send(job: Job, wanted: pl.Expr, task: tuple[Share, Members]) -> Parcel:
 
 
 def _drop_copies(job: Job, mails: tuple[Mail, Mail]) -> tuple[Result, pl.DataFrame]:
-    group, lowest = Compared.of(mails[0].read()), job.lowest(*NEAR)
+    group, lowest = Compared.of(mails[0].take()), job.lowest(*NEAR)
     elsewhere, new = known.already_known(group, mails[1], job.against, lowest)
     by_id, by_text, near = (flags(group.table, asks(way)) & new for way in ("id", "text", "near"))
     found = group.visited(by_id, by_text, near, lowest)
@@ -152,7 +152,7 @@ def _drop_copies(job: Job, mails: tuple[Mail, Mail]) -> tuple[Result, pl.DataFra
 
 
 def _count_near(job: Job, mail: Mail) -> Result:
-    group = Compared.of(mail.read())
+    group = Compared.of(mail.take())
     nobody = np.zeros(len(group.table), bool)
     close = group.visited(nobody, nobody, ~nobody, job.lowest(*NEAR))
     return job.answer(as_counted(close)), Counter(near_duplicates_kept=len(close))

@@ -112,7 +112,7 @@ def _send_values(
 
 
 def _send_links(exchange: Exchange, threshold: float, ours: int, mail: Mail) -> Parcel:
-    table = mail.read()
+    table = mail.take()
     table = table[_maybe_shared(table["value"].to_numpy())].sort("value", "number")
     sketches = np.zeros((0, 2), np.uint64)
     if "sketch_0" in table:
@@ -138,7 +138,7 @@ def _joined(
     """Returns the number of groups, and sends each source its linked rows with their groups."""
     parents = np.full(starts[-1], -1, _number_type(starts[-1]))
     for part in while_open(links.cut(SORTED_BYTES)):
-        table = part.read()
+        table = part.take()
         unite(parents, table["later"].to_numpy().copy(), table["earlier"].to_numpy().copy())
     groups, parcels = roots_of(parents) // group_rows + 1, []
     for first in range(0, len(parents), JOINED_ROWS):

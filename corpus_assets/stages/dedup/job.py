@@ -11,7 +11,7 @@ from corpus_assets.core.corpus_stage import Batch
 from corpus_assets.core.partitions import Scope
 from corpus_assets.stages.fingerprints import PRIORITY, priorities_of
 from corpus_assets.store.exchange import Exchange, Mail, Parcel
-from corpus_assets.store.source_order import SourceOrder
+from corpus_assets.text.source_order import SourceOrder
 
 WAYS = ["id", "text", "near", "scan", "paragraph", "report near", "report paragraph", "report page"]
 # A row of a finding: a document that goes has a reason, and one that is only counted has none.

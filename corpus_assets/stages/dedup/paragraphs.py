@@ -80,7 +80,7 @@ def _send(job: Job, count: int, share: Share) -> Parcel:
 
 
 def _repeated(job: Job, mail: Mail) -> tuple[Parcel, int]:
-    table = mail.read().filter(pl.col("value").is_duplicated()).sort("priority", "repeats")
+    table = mail.take().filter(pl.col("value").is_duplicated()).sort("priority", "repeats")
     again = table.filter(~pl.col("value").is_first_distinct())
     return job.answer(again.filter("goes").select("key", "repeats", "batch")), len(again)
 

@@ -205,7 +205,7 @@ def _entered(
         weight = pl.col("counted_tokens") if stage.tokens else pl.lit(1, pl.Int64)
         table = part.select(place=stage._places(part), rank="tie_rank", weight=weight)
         parts[groups[scope]].append(table)
-    entries = []
+    entries: list[tuple[str, Block, int, int]] = []
     for group, each in parts.items():
         mail = exchange.collect([exchange.send(table := pl.concat(each))])
         with_value = int((table["place"].to_numpy() != NO_VALUE).sum())

@@ -23,8 +23,8 @@ def choose_sides(measurements: Measurements) -> Fit:
     groups, amounts, threshold = _settings(prints)
     channels = [(prints.digests, ~prints.blank), (groups[:, None], groups > 0)]
     channels += bands(prints.signatures, prints.signed, threshold)
-    earlier = on_disk(measurements, "earlier", np.int32, len(channels), measurements.rows)
-    links(channels, earlier)
+    empty = on_disk(measurements, "earlier", np.int32, len(channels), measurements.rows)
+    earlier = links(channels, empty)
     family = _families(earlier, prints.signatures, threshold)
     held_out = _held_out(prints, family, groups, amounts)
     table = pl.DataFrame({"key": prints.keys[held_out]}).with_columns(split=pl.lit("validation"))
