@@ -36,7 +36,7 @@ PART = np.dtype(
 WEIGHT = "_weight"
 BUCKET = "_bucket"
 # The most parts that a task makes, and the bytes that make one worth its cost. With more buckets
-# than that, rows go in several passes. Otherwise the requests would grow with the square of the corpus.
+# than that, rows go in several passes, or the parts would grow with the square of the corpus.
 ON_DISK, ON_S3 = (128, 2**19), (160, 2**20)
 
 
