@@ -16,7 +16,7 @@ from corpus_assets.readers.framing import BROKEN
 from corpus_assets.readers.json_blocks import blocks, objects_in
 from corpus_assets.readers.json_records import has_lines
 from corpus_assets.readers.parquet_frames import parquet_spans
-from corpus_assets.readers.spans import Span, open_exactly, open_span, span_text
+from corpus_assets.readers.spans import Span, open_exactly, open_span, span_count, span_text
 from corpus_assets.store.s3 import S3Path
 
 STEP = 2**16
@@ -46,7 +46,7 @@ def cut(
         first, end = len(head) * (head == codecs.BOM_UTF8), path.stat().st_size
     except BROKEN:
         return []  # reading the file reports the cause
-    count = -(-end // size)
+    count = span_count(end, size)
     return [
         Span(*ends) for ends in pairwise([first, *(end * n // count for n in range(1, count + 1))])
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate, groupby
 
 import polars as pl
 import pyarrow as pa
@@ -17,7 +18,7 @@ from corpus_assets.readers.fields import (
     types_in,
 )
 from corpus_assets.readers.parquet_batches import BATCH_BYTES, opened
-from corpus_assets.readers.spans import Span
+from corpus_assets.readers.spans import Span, span_count
 from corpus_assets.readers.streams import UNDECODED, seekable
 
 BATCH_ROWS = 4096
@@ -54,14 +55,13 @@ def parquet_spans(path: Readable, wanted: Wanted, size: int) -> list[Span]:
     rows = [footer.row_group(index).num_rows for index in groups]
     if sum(rows) != footer.num_rows:
         return []
-    size = max(size, OVER_FOOTER * footer.serialized_size)
-    spans, start, held = [], 0, 0
-    for stop, its_size in enumerate(sizes, 1):
-        held += its_size
-        if stop == len(sizes) or held + sizes[stop] > size:
-            spans.append(Span(start, stop, count := sum(rows[start:stop]), count))
-            start, held = stop, 0
-    return spans
+    total = sum(sizes) + 1
+    count = span_count(total, max(size, OVER_FOOTER * footer.serialized_size))
+    # A row group belongs to the span that its middle falls in.
+    places = [(end - sizes[n] // 2) * count // total for n, end in enumerate(accumulate(sizes))]
+    runs = (list(run) for _, run in groupby(groups, places.__getitem__))
+    counted = ((run, sum(rows[n] for n in run)) for run in runs)
+    return [Span(run[0], run[-1] + 1, records, records) for run, records in counted]
 
 
 @contextmanager

@@ -21,6 +21,11 @@ class Span:
     records_before: int = 0
 
 
+def span_count(total: int, most: int) -> int:
+    """One, or an even number, so that the last span does not run beside an idle worker."""
+    return 1 if total <= most else 2 * -(-total // (2 * most))
+
+
 def open_exactly(path: Readable) -> Any:
     """Without the reading ahead that an object on S3 usually gets."""
     return path.open_unbuffered() if isinstance(path, S3Path) else path.open("rb")
