@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -103,13 +103,17 @@ def _write(store: Store, folder: str, file_bytes: int, write: Write, task: _Task
             yield int(starts[rows.start]), table[rows].drop("rank", WEIGHT)
 
     frames = mine()
-    before, first = next(frames, (0, None))
-    if first is None and task.low:
+    if not (first := list(islice(frames, 1))) and task.low:
         return written
+    before = first[0][0] if first else 0
+
+    def rows() -> Rows:
+        while first:  # popped, so that it is not held to the end
+            yield first.pop()[1]
+        yield from (frame for _, frame in frames)
 
     def write_here(scratch: Path) -> None:
-        rest = (frame for _, frame in frames)
-        write(chain([] if first is None else [first], rest), scratch, before)
+        write(rows(), scratch, before)
         for number, path in reversed([*enumerate(sorted(scratch.iterdir(), key=_number_of))]):
             path.rename(path.with_name(_renamed(path.name, before // file_bytes + number)))
 

@@ -21,7 +21,7 @@ SLICE_BYTES = 64 * 2**20
 # Small shards share a task, up to this size.
 TASK_BYTES = 16 * 2**20
 SAMPLES_A_SLICE = 16
-ROW_BYTES = 300  # besides any text
+ROW_BYTES = 600  # in memory, besides any text
 
 Item = TypeVar("Item")
 # Rows with their `rank`, the slice of each, and anything that was counted on the way.

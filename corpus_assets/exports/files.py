@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROW_GROUP_BYTES = 32 * 2**20
@@ -49,7 +50,8 @@ def write_parquet(
             store_schema=False,
         ) as writer:
             for group in _cut(parts, ROW_GROUP_BYTES):
-                writer.write_table(pl.concat(group, rechunk=True).to_arrow())
+                # Arrow's form is the smaller, so each part is converted as it comes.
+                writer.write_table(pa.concat_tables(p.to_arrow() for p in group).combine_chunks())
 
 
 def _cut(
