@@ -75,6 +75,15 @@ class Job:
     def data(self) -> Path:
         return self.recipe.parent / "data"
 
+    def from_one_file(self) -> Path:
+        """The recipe of the same job, with all the documents in one file and one partition."""
+        keys = json.loads(self.recipe.read_text())
+        keys |= {"categories": ["general"], "sources": ["all.jsonl"]}
+        recipe = write_recipe(self.recipe.parent / "one_file", **keys)
+        with recipe.with_name("all.jsonl").open("wb") as file:
+            file.writelines(path.read_bytes() for path in sorted(self.data.rglob("*.jsonl")))
+        return recipe
+
     def by_peer(self, peer: str) -> tuple[Cost, pl.Series]:
         """With the ids that it exported."""
         (work := self.recipe.parent / peer).mkdir()
@@ -120,9 +129,13 @@ def one_run(small: Job, whole: Job, peer: str | None) -> dict[str, float]:
     one, two = (first_build(whole.recipe, workers) for workers in (1, 2))
     copying, parquet_mb = copy_json_lines(whole.data)
     print(f"  one worker: {one}; two workers: {two}; the plain copy: {copying:.1f} CPU-s")
+    alone = whole.from_one_file()
+    one_alone, two_alone = (first_build(alone, workers) for workers in (1, 2))
+    shutil.rmtree(alone.parent)
     ratios = {
         "an added megabyte over copying it": (one.cpu - start.cpu) * 20 / 19 / copying,
         "the speed of two workers over one": one.wall / two.wall,
+        "the same from one file": one_alone.wall / two_alone.wall,
         "the store's size over the copy's": store_mb(whole.recipe) / parquet_mb,
     }
     if peer:

@@ -31,7 +31,7 @@ def links_among(
             if row == start + 1:
                 sets[: end - start] = np.arange(end - start)
             for other in range(start, row):
-                mine, theirs = _root(sets, row - start), _root(sets, other - start)
+                mine, theirs = root_of(sets, row - start), root_of(sets, other - start)
                 if mine != theirs and _distance(sketches[row], sketches[other]) <= differing:
                     sets[max(mine, theirs)] = min(mine, theirs)
                     later[found], earlier[found] = row, other
@@ -52,7 +52,7 @@ def _distance(first: np.ndarray, second: np.ndarray) -> int:
 
 
 @njit(cache=True)
-def _root(parents: np.ndarray, row: int) -> int:
+def root_of(parents: np.ndarray, row: int) -> int:
     while parents[row] != row:
         parents[row] = parents[parents[row]]
         row = parents[row]
@@ -66,7 +66,7 @@ def unite(parents: np.ndarray, later: np.ndarray, earlier: np.ndarray) -> None:
         for row in (later[link], earlier[link]):
             if parents[row] < 0:
                 parents[row] = row
-        first, second = _root(parents, later[link]), _root(parents, earlier[link])
+        first, second = root_of(parents, later[link]), root_of(parents, earlier[link])
         parents[max(first, second)] = min(first, second)
 
 

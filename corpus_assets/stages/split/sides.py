@@ -7,6 +7,7 @@ from numba import njit
 from corpus_assets.core.columns import carried
 from corpus_assets.core.corpus_stage import Fit, Measurements
 from corpus_assets.core.counts import Check
+from corpus_assets.stages.dedup.linking import root_of
 from corpus_assets.stages.fingerprints import Gathered, bands, gather, links, on_disk
 from corpus_assets.stages.split.leaks import count_leaks
 from corpus_assets.text.hashes import hash_of, ranks
@@ -94,14 +95,6 @@ def _held_out(
     return np.isin(family, table["family"].filter(chosen).to_numpy())
 
 
-@njit(cache=True)
-def _root(parent: np.ndarray, row: int) -> int:
-    while parent[row] != row:
-        parent[row] = parent[parent[row]]
-        row = parent[row]
-    return row
-
-
 @njit(cache=True, nogil=True)
 def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> np.ndarray:
     """Each document's family: its connected component. Chains of similar documents may join unlike
@@ -114,7 +107,7 @@ def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> 
             for _ in range(1 if channel < EXACT_CHANNELS else TRIES):
                 if other < 0:
                     break
-                mine, theirs = _root(parent, row), _root(parent, other)
+                mine, theirs = root_of(parent, row), root_of(parent, other)
                 if mine != theirs and (
                     channel < EXACT_CHANNELS
                     or similarity(signatures[row], signatures[other]) >= threshold
@@ -122,5 +115,5 @@ def _families(earlier: np.ndarray, signatures: np.ndarray, threshold: float) -> 
                     parent[max(mine, theirs)] = min(mine, theirs)
                 other = earlier[channel, other]
     for row in range(rows):
-        parent[row] = _root(parent, row)
+        parent[row] = root_of(parent, row)
     return parent
