@@ -24,3 +24,7 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
         if not means_opposite(wrong.lower(), near):
             return f"Did you mean `{by_lower[near]}`?"
     return f"Choose from: {', '.join(by_lower.values())}." if by_lower else ""
+
+
+class FileError(CorpusError):
+    """A file is missing or cannot be read, at least on this machine."""

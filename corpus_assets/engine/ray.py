@@ -1,17 +1,20 @@
 """Runs tasks on a Ray cluster, which `RAY_ADDRESS` names. Ray runs a lost task again elsewhere."""
 
 import os
+import socket
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import wait
 from itertools import repeat
 from typing import Any
+from urllib.parse import urlsplit
 
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.errors import CorpusError, FileError, in_words
 from corpus_assets.engine import THREAD_LIMITS, Engine
 from corpus_assets.engine.threads import Result, Task, while_open
 
 RETRIES = 5
+CONNECT_SECONDS = 20
 PARTITIONS_AT_ONCE = 32
 # Results are taken in order, so this many tasks a core are queued to keep it busy past a slow one.
 AHEAD = 16
@@ -27,6 +30,26 @@ WORKER_SETTINGS = dict.fromkeys(THREAD_LIMITS, "1") | {
 
 def _call(work: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
     return list(map(work, tasks))
+
+
+def _first_of(running: deque[Any]) -> Any:
+    """Waits in Python and not in Ray, where an interrupt would crash. It waits a second at a
+    time, so that a partition's thread notices when the build is stopped."""
+    result = running[0].future()
+    for _ in while_open(repeat(None)):
+        if wait([result], timeout=1).done:
+            running.popleft()
+            return result.result()
+
+
+def _require_listening(address: str) -> None:
+    """Ray itself would try for many minutes."""
+    parts = urlsplit("//" + address.removeprefix("ray://"))
+    try:
+        if parts.hostname and parts.port:
+            socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+    except (OSError, ValueError):
+        raise CorpusError(f"`engine: ray` found no cluster at RAY_ADDRESS, {address}.") from None
 
 
 class RayEngine(Engine):
@@ -52,10 +75,15 @@ class RayEngine(Engine):
             for start in while_open(range(0, len(tasks), together)):
                 running.append(self._remote.remote(shared, tasks[start : start + together]))
                 if len(running) >= AHEAD * self.workers:
-                    yield from self._first_of(running, ray)
+                    yield from _first_of(running)
             while running:
-                yield from self._first_of(running, ray)
+                yield from _first_of(running)
         except ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, FileError | FileNotFoundError):
+                raise FileError(
+                    f"On a Ray node: {in_words(error.cause).rstrip('.')}. Every node has to reach "
+                    "the sources, `output` and the files that stages name."
+                ) from None
             raise error.cause from None
         except ray.exceptions.RayError as error:
             raise CorpusError(
@@ -65,14 +93,6 @@ class RayEngine(Engine):
         finally:
             for reference in running:
                 ray.cancel(reference)
-
-    def _first_of(self, running: deque[Any], ray: Any) -> Any:
-        # Waits a second at a time, so that a partition's thread notices when the build is stopped.
-        for _ in while_open(repeat(None)):
-            with suppress(ray.exceptions.GetTimeoutError):
-                result = ray.get(running[0], timeout=1)
-                running.popleft()
-                return result
 
     def apart(self, work: Callable[[Task], Result], task: Task) -> Result:
         [result] = self.map(work, [task], 0)
@@ -97,7 +117,7 @@ class RayEngine(Engine):
 
             if not ray.is_initialized():
                 # With an address Ray only connects, and never starts a cluster of its own.
-                address = os.environ.get("RAY_ADDRESS", "auto")
+                _require_listening(address := os.environ.get("RAY_ADDRESS", "auto"))
                 ray.init(address, log_to_driver=False, logging_level="ERROR")
                 self._connected = True
         except ImportError:

@@ -94,7 +94,7 @@ class Client:
         return verdict
 
     async def _try(self, request: Request, is_last: bool) -> dict[str, Any]:
-        """A try ends when the model answers, or when every server that is left has failed it."""
+        """A try ends with a verdict, two useless replies, or a failure of every server."""
         pool = self._pool
         failed: dict[Connection, NoVerdictError] = {}
         while server := await pool.take(failed):
@@ -109,12 +109,14 @@ class Client:
             except LostError as error:
                 pool.lose(server, error)
             except NoVerdictError as error:
-                if not error.by_server:
+                is_second = not all(each.by_server for each in failed.values())
+                # A useless reply may be the fault of the model or of this server. Another tells.
+                if not error.by_server and (is_second or not pool.has_other_than(server)):
                     raise
                 failed[server] = error
                 # The only server gets all of a document's tries before it is doubted.
                 if is_last or pool.has_other_than(server):
-                    pool.doubt(server)
+                    pool.doubt(server, at_once=error.by_server)
             finally:
                 pool.give_back(server)
         raise failed[min(failed, key=lambda server: bool(server.lost))]

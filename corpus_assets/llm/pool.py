@@ -117,10 +117,11 @@ class Pool:
             elif not server.lost and server.is_quiet:
                 self._check(server, self._examine)
 
-    def doubt(self, server: Connection) -> None:
-        """Checks a server that has failed a document. It gets no new request meanwhile."""
-        if not server.lost:
-            server.failures += 1
+    def doubt(self, server: Connection, at_once: bool) -> None:
+        """Checks a server that has failed a document: at once, or else if it has failed many. It
+        gets no new request meanwhile."""
+        server.failures += not server.lost
+        if not server.lost and (at_once or server.failures >= MOST_FAILURES):
             self._doubted.add(server)
             self._check(server, self._examine)
 
@@ -152,7 +153,7 @@ class Pool:
         try:
             await self.trial(server)
         except NoVerdictError as error:
-            if error.by_server:
+            if error.by_server or self.has_other_than(server):
                 raise server.dead(f"failed {MOST_FAILURES} documents in a row ({error})") from None
 
     async def _look_for(self, server: Connection) -> None:

@@ -54,6 +54,7 @@ class LlmSettings(Settings):
     def _base_urls(cls, given: Any) -> Any:
         if given is None:
             return None
+        given = given.strip(", ") if isinstance(given, str) else given
         if isinstance(given, str) and len(several := re.split(r"[,\s]+(?=https?://)", given)) > 1:
             given = several  # as an environment variable would hold them
         if not isinstance(given, list | tuple):

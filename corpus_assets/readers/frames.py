@@ -6,7 +6,7 @@ from itertools import islice
 
 import polars as pl
 
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.errors import CorpusError, FileError
 from corpus_assets.core.places import shown
 from corpus_assets.core.reader import Problem, Readable, Reader, Records
 from corpus_assets.readers import streams
@@ -24,7 +24,7 @@ from corpus_assets.readers.templates import part, rendered
 PROBLEMS = ("unreadable", "unreadable_file", "too_large", "too_slow")
 
 
-class UnreachableError(CorpusError):
+class UnreachableError(FileError):
     def __init__(self, path: object, error: OSError) -> None:
         super().__init__(path, error)
         self.cause = error.strerror or str(error)

@@ -15,7 +15,7 @@ import polars as pl
 import xxhash
 from pydantic import BaseModel, ValidationError
 
-from corpus_assets.core.errors import CorpusError
+from corpus_assets.core.errors import CorpusError, FileError
 from corpus_assets.core.places import shown
 from corpus_assets.store import tables
 from corpus_assets.store.manifest import File
@@ -37,7 +37,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class DamagedFileError(CorpusError):
+class DamagedFileError(FileError):
     pass
 
 

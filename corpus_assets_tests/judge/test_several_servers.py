@@ -110,6 +110,8 @@ def answers_as_another_model(server):
         (dies, "does not answer"),
         (hangs, "does not answer"),
         (lambda server: setattr(server, "answer", lambda _: error(500, "Oops")), "in a row"),
+        (lambda server: setattr(server, "answer", lambda _: error(200, "Not loaded")), "in a row"),
+        (lambda server: setattr(server, "answer", lambda _: completion("!!!!")), "in a row"),
         (lambda server: setattr(server, "key", "another"), "VLLM_API_KEY"),
         (lambda server: setattr(server, "model", "another"), "does not exist"),
         (answers_as_another_model, "`tiny.gguf`"),

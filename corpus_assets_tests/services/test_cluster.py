@@ -2,18 +2,23 @@
 
 import json
 import os
+import signal
+import subprocess
 import threading
 import time
 from functools import partial
 from pathlib import Path
 
+import pytest
+
+from corpus_assets.core.errors import CorpusError
 from corpus_assets.engine.ray import RayEngine
 from corpus_assets.store.files import Store
 from corpus_assets.store.s3 import LostRaceError, S3Path
 from corpus_assets_tests.build.test_many_tasks import tangled
 from corpus_assets_tests.services import ray_nodes
 from corpus_assets_tests.small_tasks import in_small_tasks
-from corpus_assets_tests.waiting import eventually
+from corpus_assets_tests.waiting import eventually, free_port
 
 # The visit of one of dedup's groups, and the writing of one of an export's files.
 FATAL = {"corpus_assets.stages.dedup.find._drop_copies", "corpus_assets.build.numbered._write"}
@@ -75,3 +80,29 @@ def test_nodes_that_die_during_dedup_and_an_export_change_no_byte(project, s3, m
     assert s3.read_all("out/export") == local | {"_SUCCESS": b""}
     assert not read_here  # the building process has seen no row
     assert not s3.read_all("out/store/scratch")
+
+
+def test_a_dead_address_and_an_unshared_source_are_named(project, monkeypatch):
+    project.write("data/a.jsonl", ["A text."])
+    project.recipe(engine="ray")
+    monkeypatch.setenv("RAY_ADDRESS", address := f"127.0.0.1:{free_port()}")
+    with pytest.raises(CorpusError, match=f"no cluster at RAY_ADDRESS, {address}"):
+        project.build()
+    with (
+        ray_nodes.running("a", hidden=[project.folder]),
+        pytest.raises(CorpusError, match=r"On a Ray node: .*a\.jsonl.*Every node has to reach"),
+    ):
+        project.build()
+
+
+def test_an_interrupt_ends_the_wait_for_a_core(project):
+    project.write("data/a.jsonl", ["A text."])
+    with ray_nodes.running():
+        build = project.recipe(engine="ray").start("build", stderr=subprocess.PIPE, text=True)
+        # Ray's own threads show that the build has connected.
+        threads = Path(f"/proc/{build.pid}/task")
+        assert eventually(lambda: any("worker.io" in p.read_text() for p in threads.glob("*/comm")))
+        time.sleep(3)
+        build.send_signal(signal.SIGINT)
+        assert build.communicate(timeout=60)[1].endswith("Stopped. What was finished is kept.\n")
+        assert build.returncode == 130
