@@ -5,7 +5,7 @@ python corpus_assets_tests/services/loopback_only.py python benchmarks/cluster.p
     FOLDER_OF_REAL_TEXT [MEGABYTES [LANGUAGE]]
 
 It needs `weed` on the PATH, which `scripts/install-services` puts in build/services/bin. The
-cluster is one node with one core, which leaves a second core for the S3 server and the build.
+cluster is one node with one core. Most of the wall time is the S3 server's, which compresses text.
 """
 
 import json
@@ -22,9 +22,25 @@ import simulation
 
 
 def timed(work, task):
-    wall, cpu = time.monotonic(), time.process_time()
+    """With the task's CPU time, its requests to S3, and the bytes that they moved."""
+    from corpus_assets.store.s3 import client
+
+    sent, received, events = [], [], client().meta.events
+    hooks = {
+        "before-send.s3": lambda request, **_: sent.append(
+            request.headers.get("Content-Length", 0)
+        ),
+        "after-call.s3.GetObject": lambda parsed, **_: received.append(
+            parsed.get("ContentLength", 0)
+        ),
+    }
+    for event, hook in hooks.items():
+        events.register(event, hook)
+    start = time.process_time()
     result = work(task)
-    return result, time.monotonic() - wall, time.process_time() - cpu
+    for event, hook in hooks.items():
+        events.unregister(event, hook)
+    return result, (time.process_time() - start, len(sent), sum(map(int, sent + received)))
 
 
 def build_and_note(recipe: str, notes: str) -> None:
@@ -37,17 +53,16 @@ def build_and_note(recipe: str, notes: str) -> None:
 
     def noting(engine, work, tasks, *more):
         name = getattr(work, "func", work).__name__
-        rounds.append(mine := {"step": steps[-1], "work": name, "walls": [], "cpu": 0})
-        for result, wall, cpu in on_ray(engine, partial(timed, work), tasks, *more):
-            mine["walls"].append(wall)
-            mine["cpu"] += cpu
+        rounds.append(mine := {"step": steps[-1], "work": name, "tasks": []})
+        for result, cost in on_ray(engine, partial(timed, work), tasks, *more):
+            mine["tasks"].append(cost)
             yield result
 
     RayEngine.map = noting
     driver.Build.run = lambda build, step, *more: steps.append(step.name) or run(build, step, *more)
     if main(["build", recipe]):
         sys.exit(1)
-    Path(notes).write_text(json.dumps([each for each in rounds if each["walls"]]))
+    Path(notes).write_text(json.dumps([each for each in rounds if each["tasks"]]))
 
 
 def on_cluster(pool, language: str, megabytes: float, folder: Path) -> simulation.Run:
@@ -68,8 +83,8 @@ def on_cluster(pool, language: str, megabytes: float, folder: Path) -> simulatio
     before, notes = _of_ray(), folder / "rounds.json"
     cost = run([sys.executable, __file__, "--build", str(job.recipe), str(notes)])
     rounds = json.loads(notes.read_text())
-    in_tasks = sum(each["cpu"] for each in rounds)
-    count = sum(len(each["walls"]) for each in rounds)
+    in_tasks = sum(task[0] for each in rounds for task in each["tasks"])
+    count = sum(len(each["tasks"]) for each in rounds)
     print(f"{language}, {megabytes:g} MB in {len(job.families):,} documents, {count:,} tasks")
     print(f"  the building process: {cost}; the tasks: {in_tasks:.1f} CPU-s")
     print(f"  outside the tasks: {cost.cpu / (cost.cpu + in_tasks):.1%}")
@@ -91,6 +106,7 @@ def main(real: Path, megabytes: float = 5000, language: str = "english") -> None
     from corpus_assets_tests.services import ray_nodes, seaweedfs
 
     os.environ.update(seaweedfs.ENVIRONMENT)
+    del seaweedfs.THRIFT["GOMAXPROCS"]
     with tempfile.TemporaryDirectory() as name:
         pool = pools(real, folder := Path(name))[language]
         with seaweedfs.running(folder), ray_nodes.running("node"):

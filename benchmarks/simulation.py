@@ -1,5 +1,6 @@
-"""Forecasts a build on a cluster from the task times that `cluster.py` measured.
+"""Forecasts a build on a cluster from the tasks that `cluster.py` measured.
 
+A task takes its CPU time, plus an assumed wait for each request to S3 and for each byte moved.
 Each round of tasks ends before the next begins. A round gets tasks in proportion to the corpus,
 drawn from the measured ones and given to the first free core. Three things do not scale that way:
 the task that joins dedup's links gets longer, rows take more passes to reach more buckets, and the
@@ -17,6 +18,7 @@ from corpus_assets.store.exchange import ON_S3
 
 SIZES = {"1 TB": 1e6, "10 TB": 1e7}
 CORES = (64, 512)
+SECONDS_A_REQUEST, BYTES_A_SECOND = 0.02, 50e6  # for each core
 # The rounds that deal rows into buckets, each with the round that has a task for each bucket.
 DEALING = {"_send_values": "_send_links", "_send": "_drop_copies", "_keep": "_counted"}
 
@@ -28,15 +30,20 @@ class Run:
     builder_cpu: float
     rounds: list[dict]
 
-    def walls(self) -> dict[tuple[str, str], list[float]]:
-        """The partitions' rounds run at once, so they count as one."""
+    def tasks(self) -> dict[tuple[str, str], np.ndarray]:
+        """The CPU time, requests and bytes of each. The partitions' rounds count as one, since they
+        run at once."""
         found = defaultdict(list)
         for each in self.rounds:
-            found[each["step"], each["work"]] += each["walls"]
-        return found
+            found[each["step"], each["work"]] += each["tasks"]
+        return {name: np.array(each) for name, each in found.items()}
+
+    def walls(self) -> dict[tuple[str, str], np.ndarray]:
+        seconds = [1, SECONDS_A_REQUEST, 1 / BYTES_A_SECOND]
+        return {name: each @ seconds for name, each in self.tasks().items()}
 
 
-def seconds_on(cores: int, walls: list[float], factor: float) -> float:
+def seconds_on(cores: int, walls: np.ndarray, factor: float) -> float:
     free = [0.0] * cores
     for wall in np.random.default_rng(0).choice(walls, round(len(walls) * factor)):
         heapq.heapreplace(free, free[0] + wall)
@@ -69,9 +76,10 @@ def forecast(small: Run, large: Run, megabytes: float, cores: int) -> dict[str, 
 
 
 def report(small: Run, large: Run) -> None:
-    print("Measured: each round's tasks, their seconds in all, and the longest")
-    for (step, work), mine in large.walls().items():
-        print(f"  {step:14}{work:20}{len(mine):6}{sum(mine):8.1f}{max(mine):7.2f}")
+    print("Measured: each round's tasks, CPU-seconds, requests and gigabytes")
+    for (step, work), mine in large.tasks().items():
+        cpu, requests, size = mine.sum(axis=0)
+        print(f"  {step:14}{work:20}{len(mine):6}{cpu:8.1f}{requests:8.0f}{size / 1e9:7.2f}")
     cases = [(name, cores) for name in SIZES for cores in CORES]
     found = [forecast(small, large, SIZES[name], cores) for name, cores in cases]
     print("Simulated, in minutes:", ", ".join(f"{name} on {cores} cores" for name, cores in cases))
